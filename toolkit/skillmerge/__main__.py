@@ -1,0 +1,3 @@
+from skillmerge.cli import main
+
+main()

@@ -1,0 +1,10 @@
+from .detecting import Survey as Survey
+from .detecting import collisions as collisions
+from .detecting import detect as detect
+from .loading import Registry as Registry
+from .loading import load as load
+from .merging import Outcome as Outcome
+from .merging import after as after
+from .merging import apply as apply
+from .merging import diff as diff
+from .selection import Selection as Selection

@@ -1,0 +1,68 @@
+"""Results to stdout; progress and warnings to stderr."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skillmerge import api
+
+if TYPE_CHECKING:
+    from skillmerge.model import Progress
+    from skillmerge.registry import Registry
+
+_WARNINGS_SHOWN = 5
+_SECONDS_BEFORE_A_BAR = 0.7
+
+
+def emit(text: str) -> None:
+    click.echo(text.rstrip("\n"), color=False if os.environ.get("NO_COLOR") else None)
+
+
+def emit_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def warn(message: str) -> None:
+    from skillmerge.text import printable
+
+    click.echo(printable(message), err=True)
+
+
+def open_registry(source: str, model: str | None = None, *, quiet: bool = False) -> "Registry":
+    """Load a registry and warn of what was not read, unless the command reports that itself."""
+    registry = api.load(source, model=model)
+    for warning in registry.warnings[:_WARNINGS_SHOWN]:
+        warn(f"Warning: {warning.path}: {warning.message}")
+    if (more := len(registry.warnings) - _WARNINGS_SHOWN) > 0:
+        warn(f"Warning: {more} more; `skillmerge detect --format json` lists them all.")
+    for problem in () if quiet else registry.problems:
+        warn(f"Not read: {problem.path}: {problem.message}")
+    return registry
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """A progress callback that draws on a terminal, once the work proves slow."""
+    start = time.monotonic()
+    with ExitStack() as stack:
+        bar = task = None
+
+        def report(stage: str, done: int, total: int) -> None:
+            nonlocal bar, task
+            if bar is None or task is None:
+                if time.monotonic() - start < _SECONDS_BEFORE_A_BAR or not sys.stderr.isatty():
+                    return
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+                task = stack.enter_context(bar).add_task(stage)
+            bar.update(task, description=stage, completed=done, total=total)
+
+        yield report

@@ -1,0 +1,1 @@
+"""Planning merges and splits as verified change sets."""

@@ -1,0 +1,134 @@
+"""Finding every skill in a tree, with symlinks and identical copies folded into one."""
+
+import os
+import posixpath
+import stat
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_LINKED_FILES, MAX_SKILL_BYTES
+from skillmerge.model import Problem, Skill
+from skillmerge.registry.catalogue import Registry
+from skillmerge.registry.merged import with_cases
+from skillmerge.registry.skill_file import parse_skill
+from skillmerge.registry.walk import ignore_spec, walk
+
+
+@dataclass(frozen=True)
+class _Found:
+    path: str  # of a SKILL.md, in the tree
+    linked: bool = False
+
+
+def is_skill_file(path: str) -> bool:
+    return f"/{path[-9:]}".lower().endswith("/skill.md")
+
+
+def exclusion(registry: Registry) -> Callable[[str], bool]:
+    """A test of whether the settings exclude a path of the tree."""
+    settings = registry.settings
+    if not settings.exclude:
+        return lambda path: False
+    spec = ignore_spec(list(settings.exclude))
+    base = "".join(f"{part}/" for part in settings.folder.relative_to(registry.tree.root).parts)
+    return lambda path: path.startswith(base) and spec.match_file(path[len(base) :])
+
+
+def read_skills(registry: Registry) -> Registry:
+    excluded = exclusion(registry)
+    problems = [p for p in registry.tree.problems if not excluded(f"{p.path}/")]
+    warnings: list[Problem] = []
+    copies: dict[tuple[bytes, str], list[Skill]] = defaultdict(list)
+    seen_folders = set()
+    for found in _skill_files(registry, excluded, problems):
+        path = registry.registry_path(found.path)
+        folder = posixpath.dirname(found.path)
+        if folder in seen_folders:
+            warnings.append(Problem(path, "Another SKILL.md in this folder is read instead."))
+            continue
+        seen_folders.add(folder)
+        try:
+            data = registry.tree.read(found.path, MAX_SKILL_BYTES)
+            skill, notes = parse_skill(
+                data, path, posixpath.basename(folder) or registry.folder.name
+            )
+            skill = with_cases(skill, registry.tree, folder)
+        except SkillmergeError as error:
+            problems.append(Problem(path, error.advice))
+            continue
+        warnings += [Problem(path, note) for note in notes]
+        copies[data, skill.name].append(replace(skill, external=True) if found.linked else skill)
+    return replace(
+        registry,
+        entries=tuple(sorted(map(_original, copies.values()), key=lambda skill: skill.id)),
+        problems=tuple(sorted(problems, key=lambda problem: problem.path)),
+        warnings=tuple(warnings),
+    )
+
+
+def _original(copies: list[Skill]) -> Skill:
+    """The copy that people edit: not a link, not in a client's dot-folder, nearest the top."""
+    if len(copies) == 1:
+        return copies[0]
+    first, *rest = sorted(
+        copies, key=lambda s: (s.external, "/." in f"/{s.id}", s.id.count("/"), s.id)
+    )
+    return replace(first, mirrors=tuple(sorted(skill.id for skill in rest)))
+
+
+def _skill_files(
+    registry: Registry, excluded: Callable[[str], bool], problems: list[Problem]
+) -> Iterator[_Found]:
+    for path in registry.tree.under(registry.prefix):
+        if excluded(path) or "/node_modules/" in f"/{path}":
+            continue
+        mode = registry.tree.mode(path)
+        if is_skill_file(path):
+            yield _Found(path, linked=stat.S_ISLNK(mode))
+        elif stat.S_ISLNK(mode) or stat.S_ISDIR(mode):
+            for behind in _behind(registry, path, problems, frozenset()):
+                if not excluded(behind):
+                    yield _Found(behind, linked=True)
+
+
+def _behind(
+    registry: Registry, path: str, problems: list[Problem], visited: frozenset[Path]
+) -> Iterator[str]:
+    """The SKILL.md files behind a symlink to a folder, or in a nested repo."""
+    tree = registry.tree
+    if path in tree.overlay:
+        return  # a link that a change set would write only mirrors a skill that is listed
+    link = tree.root / path
+    try:
+        target = Path(os.path.realpath(link, strict=True))
+        if not target.is_dir():
+            return
+        if target in visited or link.parent.resolve().is_relative_to(target):
+            raise SkillmergeError(
+                "The symlink loops back to a folder above it", remedy="Remove it."
+            )
+        if target.is_relative_to(tree.root) and _is_changed(registry, target):
+            return
+        files, _ = walk(target, MAX_LINKED_FILES)
+    except (OSError, SkillmergeError) as error:
+        message = (
+            error.advice
+            if isinstance(error, SkillmergeError)
+            else f"The symlink leads nowhere: {error.strerror}. Point it at a folder or remove it."
+        )
+        problems.append(Problem(registry.registry_path(path), message))
+        return
+    for file in sorted(files):
+        if is_skill_file(file):
+            yield f"{path}/{file}"
+        elif (target / file).is_symlink():
+            yield from _behind(registry, f"{path}/{file}", problems, visited | {target})
+
+
+def _is_changed(registry: Registry, folder: Path) -> bool:
+    """Whether a change set touches `folder`, so that the disk behind a link is out of date."""
+    below = f"{folder.relative_to(registry.tree.root).as_posix()}/"
+    return any(path.startswith(below) for path in registry.tree.overlay)

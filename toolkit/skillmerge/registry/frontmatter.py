@@ -1,0 +1,74 @@
+"""Splitting a Markdown file's frontmatter from its body, and reading it as clients do."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_FRONTMATTER_BYTES
+from skillmerge.text import one_line
+from skillmerge.yamlio import YamlSyntaxError, load_yaml, quote
+
+_OPENING = re.compile(r"\ufeff?\s*---[ \t]*(?:\r\n?|\n)")
+_CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)")
+_PLAIN_VALUE = re.compile(
+    r"^(?P<indent> *)(?P<key>[\w.-]+):[ \t]+(?![|>][+\d-]*\s*$)"
+    r"(?P<value>\S.*(?:\n(?P=indent)[ \t]+(?![\w.-]+:\s*$)\S.*)*)",
+    re.MULTILINE,
+)
+_FREE_TEXT_KEYS = frozenset({"description", "when_to_use"})
+
+
+@dataclass(frozen=True)
+class Document:
+    """`head + body` is the whole text; `head` holds the YAML and its two delimiter lines."""
+
+    head: str
+    yaml: str
+    body: str
+
+
+def split_document(text: str) -> Document | None:
+    """None when the text does not open with a complete frontmatter block."""
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not (opening and closing):
+        return None
+    end = closing.end()
+    return Document(text[:end], text[opening.end() : closing.start()], text[end:])
+
+
+def parse_frontmatter(yaml: str) -> tuple[dict[str, Any], bool]:
+    """The keys, in lower case, and whether values had to be quoted to read them."""
+    if len(yaml) > MAX_FRONTMATTER_BYTES:
+        cause = f"The frontmatter is over the limit of {MAX_FRONTMATTER_BYTES:,} characters"
+        raise SkillmergeError(cause, remedy="Move the long text into the body.")
+    repaired = False
+    try:
+        keys = load_yaml(yaml, first_line=2)
+    except YamlSyntaxError as error:
+        repaired = True
+        try:
+            keys = load_yaml(_PLAIN_VALUE.sub(_quoted, "\n".join(yaml.splitlines())))
+        except YamlSyntaxError:
+            raise error from None
+    if not isinstance(keys or {}, dict):
+        raise SkillmergeError(
+            "The frontmatter is not a mapping", remedy="Write `key: value` lines."
+        )
+    return {key.lower(): value for key, value in (keys or {}).items()}, repaired
+
+
+def _quoted(entry: re.Match[str]) -> str:
+    """The entry with its value quoted, if that is what keeps it from parsing."""
+    try:
+        load_yaml(entry[0])
+    except YamlSyntaxError:
+        # A further line may be a misindented key, which quoting would swallow.
+        swallows_key = re.search(r"\n\s*[a-z][\w.-]*:\s", entry["value"])
+        if not swallows_key and ("\n" not in entry["value"] or entry["key"] in _FREE_TEXT_KEYS):
+            value = one_line(entry["value"])
+            if value[0] == value[-1] and value[0] in "\"'":
+                value = value[1:-1]
+            return f"{entry['indent']}{entry['key']}: {quote(value)}"
+    return entry[0]

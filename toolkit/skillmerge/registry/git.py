@@ -1,0 +1,55 @@
+"""The few things that are asked of git."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from skillmerge.errors import SkillmergeError
+
+# Hooks export these for their own repo and folder; they would misdirect a run elsewhere.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    """Git's output. Exit status 1, git's plain "no", is not an error."""
+    if not shutil.which("git"):
+        raise SkillmergeError("Git is not installed", path=folder, remedy="Install git.")
+    done = subprocess.run(
+        # A repo's config can name an fsmonitor program, and reading must run none of its code.
+        ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments],
+        cwd=folder,
+        input=stdin,
+        capture_output=True,
+        env={key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES},
+    )
+    if done.returncode not in (0, 1):
+        cause = f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}"
+        raise SkillmergeError(cause, path=folder, remedy="Make `git status` work there first.")
+    return done.stdout
+
+
+def split_paths(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def find_repo(folder: Path) -> tuple[Path, Path] | None:
+    """The work tree's root and the git directory; None outside git or where git ignores it."""
+    if not any(_is_repo(parent) for parent in (folder, *folder.parents)):
+        return None
+    output = run_git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir")
+    root, git_dir = map(Path, os.fsdecode(output).splitlines())
+    if root != folder and run_git(root, "check-ignore", "--", str(folder)):
+        return None
+    return root, git_dir
+
+
+def list_files(root: Path) -> set[str]:
+    """The work tree's files that git tracks or would add. A nested repo is one entry."""
+    listed = split_paths(run_git(root, "ls-files", "-z", "-t", "-cod", "--exclude-standard"))
+    deleted = {entry[2:] for entry in listed if entry[0] == "R"}
+    return {entry[2:].rstrip("/") for entry in listed} - deleted
+
+
+def _is_repo(folder: Path) -> bool:
+    return (folder / ".git").is_file() or (folder / ".git" / "HEAD").is_file()

@@ -1,0 +1,54 @@
+"""From what a user names as REGISTRY to a `Registry`."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from skillmerge.config import load_settings
+from skillmerge.errors import SkillmergeError
+from skillmerge.registry.catalogue import Registry
+from skillmerge.registry.discover import is_skill_file, read_skills
+from skillmerge.registry.tree import locate, open_tree
+
+_SERVER_PREFIXES = ("http://", "https://", "stdio:")
+
+
+def is_server(source: str) -> bool:
+    """Whether `source` names a live MCP server: a URL, or `stdio:COMMAND`."""
+    return source.startswith(_SERVER_PREFIXES)
+
+
+def registry_folder(source: str) -> Path:
+    """The folder that a registry's paths are relative to."""
+    path = Path(os.path.realpath("." if is_server(source) else source))
+    if not path.exists():
+        remedy = "Name a folder of skills, or a file of tool definitions."
+        raise SkillmergeError("No such file or folder", path=source, remedy=remedy)
+    return path if path.is_dir() else path.parent
+
+
+def load_registry(source: str | os.PathLike[str] = ".") -> Registry:
+    source = os.fspath(source)
+    folder = registry_folder(source)
+    file = Path(source).resolve().name if os.path.isfile(source) else ""
+    root, git_dir = locate(folder)
+    unread = Registry(
+        source=source,
+        folder=folder,
+        file="" if is_skill_file(file) else file,
+        tree=open_tree(root, git_dir),
+        settings=load_settings(folder, root),
+    )
+    return read_registry(unread)
+
+
+def read_registry(registry: Registry) -> Registry:
+    """`registry` with its entries read from its tree: skills or, where it has none, tools."""
+    registry = replace(registry, entries=(), problems=(), warnings=())
+    if not (registry.file or is_server(registry.source)):
+        registry = read_skills(registry)
+        if registry.entries or any(is_skill_file(p.path) for p in registry.problems):
+            return registry
+    from skillmerge.registry.tools import read_tools
+
+    return read_tools(registry)

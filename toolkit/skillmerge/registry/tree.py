@@ -1,0 +1,83 @@
+"""A read-only view of a repo's files, as they are or as a change set would leave them."""
+
+import os
+import stat
+from bisect import bisect_left
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from skillmerge.limits import MAX_DATA_BYTES, MAX_FILES
+from skillmerge.model import Blob, Problem
+from skillmerge.registry.git import find_repo, list_files
+from skillmerge.registry.walk import walk
+from skillmerge.text import read_bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Paths are relative to `root`, with forward slashes. What git ignores is left out."""
+
+    root: Path
+    git_dir: Path | None
+    files: Set[str] = field(repr=False)
+    problems: tuple[Problem, ...] = ()
+    overlay: Mapping[str, Blob | None] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(self.files)
+
+    def under(self, folder: str) -> list[str]:
+        """The files below `folder`, sorted. The root is ""."""
+        if not folder:
+            return self.paths
+        start, end = (bisect_left(self.paths, folder + mark) for mark in "/0")  # "0" follows "/"
+        return self.paths[start:end]
+
+    def exists(self, path: str) -> bool:
+        """Whether `path` is a file, or a folder that holds one."""
+        return path in self.files or bool(self.under(path))
+
+    def mode(self, path: str) -> int:
+        """`st_mode`, not following a symlink; 0 if the file cannot be reached."""
+        if blob := self.overlay.get(path):
+            return blob.mode
+        try:
+            return os.lstat(f"{self.root}/{path}").st_mode
+        except OSError:
+            return 0
+
+    def read(self, path: str, limit: int = MAX_DATA_BYTES) -> bytes:
+        """A file's content, through a symlink if it is one."""
+        if (blob := self.overlay.get(path)) and not blob.is_link:
+            return blob.data
+        return read_bytes(f"{self.root}/{path}", limit)
+
+    def blob(self, path: str, limit: int = MAX_DATA_BYTES) -> Blob:
+        """A file or a symlink exactly as it is stored."""
+        if blob := self.overlay.get(path):
+            return blob
+        mode = self.mode(path)
+        if stat.S_ISLNK(mode):
+            return Blob(os.fsencode(os.readlink(self.root / path)), mode)
+        return Blob(self.read(path, limit), mode)
+
+    def overlaid(self, changed: Mapping[str, Blob | None]) -> "Tree":
+        """This tree with files written, or removed where the blob is None."""
+        removed = {path for path, blob in changed.items() if blob is None}
+        files = {*self.files, *changed} - removed
+        return replace(self, files=files, overlay={**self.overlay, **changed})
+
+
+def locate(folder: Path) -> tuple[Path, Path | None]:
+    """The root that paths are relative to, and the git directory if there is one."""
+    return find_repo(folder) or (folder, None)
+
+
+def open_tree(root: Path, git_dir: Path | None) -> Tree:
+    if git_dir:
+        return Tree(root, git_dir, list_files(root))
+    files, problems = walk(root, MAX_FILES)
+    return Tree(root, None, files, tuple(problems))

@@ -1,0 +1,53 @@
+"""Laying out text for a terminal. Whatever passes through here is safe to print."""
+
+import shlex
+import shutil
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from skillmerge.text import printable
+
+_WIDEST = 100
+
+
+def width() -> int:
+    return max(40, min(shutil.get_terminal_size().columns, _WIDEST))
+
+
+def styled(text: str, **style: Any) -> str:
+    """Coloured text; the colour is dropped where stdout is not a terminal."""
+    return click.style(printable(text), **style)
+
+
+def wrap(text: str, first: str = "", rest: str | None = None) -> str:
+    """A paragraph that starts with `first` and hangs under it. Names and paths stay whole."""
+    return textwrap.fill(
+        printable(text),
+        width(),
+        initial_indent=first,
+        subsequent_indent=" " * len(first) if rest is None else rest,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
+def table(rows: Sequence[Sequence[str]], align: str, indent: str = "") -> str:
+    """Columns, each aligned by its letter in `align`: `<` or `>`."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        indent
+        + "  ".join(
+            f"{cell:{side}{size}}" for cell, side, size in zip(row, align, widths, strict=True)
+        ).rstrip()
+        for row in cells
+    )
+
+
+def command_line(command: str, source: str, *arguments: str) -> str:
+    """A skillmerge command that is safe to paste into a shell."""
+    registry = [] if source == "." else [f"./{source}" if source.startswith("-") else source]
+    return printable(shlex.join(["skillmerge", command, *registry, *arguments]))

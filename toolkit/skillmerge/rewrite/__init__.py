@@ -1,0 +1,1 @@
+"""Rewriting references to skills, one module a file format."""

@@ -1,0 +1,88 @@
+"""Text as every layer needs it: read, split, counted and made safe to print."""
+
+import re
+import stat
+from collections.abc import Iterable
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+
+from skillmerge.errors import SkillmergeError
+
+CHARACTERS_PER_TOKEN = 4
+
+_SENTENCE_GAP = re.compile(
+    r"""(?:(?<=[.!?])|(?<=[.!?]["'”)]))"""
+    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bincl\.)(?<!\bcf\.)"
+    r"\s+(?![a-z]+\b(?![-:]))"  # a plain lower-case word continues the sentence
+    r"|(?<=[。！？])\s*"
+)
+_WORD = re.compile(r"[^\W_]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def read_bytes(path: str | PathLike[str], limit: int) -> bytes:
+    """A regular file's content, refused if it is longer than `limit`."""
+    file = Path(path)
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise SkillmergeError("Not a regular file", path=path, remedy="Name a file.")
+        if status.st_size > limit:
+            raise SkillmergeError(
+                f"{status.st_size:,} bytes is over the limit of {limit:,}",
+                path=path,
+                remedy="Split the file or shorten it.",
+            )
+        return file.read_bytes()
+    except OSError as error:
+        raise SkillmergeError(
+            error.strerror or str(error), path=path, remedy="Check the path and its permissions."
+        ) from error
+
+
+def decode(data: bytes, path: str | PathLike[str] | None = None) -> str:
+    """UTF-8 text without its BOM. Line ends stay as they are."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SkillmergeError(
+            f"Line {line} is not UTF-8", path=path, remedy="Save the file as UTF-8."
+        ) from error
+
+
+def read_text(path: str | PathLike[str], limit: int) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_GAP.split(one_line(text)) if sentence]
+
+
+def words(text: str) -> list[str]:
+    """Lower-case runs of letters and digits."""
+    return _WORD.findall(text.casefold())
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text) // CHARACTERS_PER_TOKEN)
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot drive a terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest choice, or nothing if none is near."""
+    nearest = get_close_matches(word, list(choices), n=1, cutoff=0.5)
+    return f"Did you mean '{nearest[0]}'?" if nearest else ""
