@@ -1,0 +1,5 @@
+"""Tool definitions, read from JSON, from Python source or from a live server."""
+
+from skillmerge.registry.tools.read import read_tools
+
+__all__ = ["read_tools"]

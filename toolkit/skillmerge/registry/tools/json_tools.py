@@ -1,0 +1,159 @@
+"""Tools in JSON: MCP's `tools/list`, and the Anthropic and OpenAI request formats."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_NESTING
+from skillmerge.model import Tool
+from skillmerge.registry.tools.cases import META_KEY, Cases, read_record
+
+Pointer = tuple[str | int, ...]
+Dialect = Literal["mcp", "anthropic", "openai"]
+
+SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
+_CONTAINERS = ("tools", "functions", "result")
+_MCP_ONLY = frozenset({"inputSchema", "annotations", "_meta", "meta", "output_schema", "title"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonTool(Tool):
+    pointer: Pointer = ()  # from the document's root to the definition
+    cases: Mapping[str, "JsonTool"] = field(default_factory=dict)  # what was merged into it
+
+    @property
+    def fields(self) -> Mapping[str, Any]:
+        return fields_of(self.definition)
+
+    @property
+    def dialect(self) -> Dialect:
+        if _MCP_ONLY & self.definition.keys() or self.source == "live":
+            return "mcp"
+        return "anthropic" if "input_schema" in self.definition else "openai"
+
+
+def fields_of(definition: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The object that has the name and the schema. Chat Completions nests it."""
+    nested = definition.get("function")
+    return nested if isinstance(nested, dict) else definition
+
+
+def camel_case(key: str) -> str:
+    first, *rest = key.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+def load_json(text: str) -> Any:
+    too_deep = SkillmergeError(
+        f"JSON is nested more than {MAX_NESTING} levels deep", remedy="Flatten it."
+    )
+    try:
+        document = json.loads(text)
+    except ValueError as error:
+        raise SkillmergeError(f"Invalid JSON: {error}", remedy="Correct it.") from error
+    except RecursionError as error:
+        raise too_deep from error
+    level = [document]
+    for _ in range(MAX_NESTING + 1):
+        values = (node.values() if isinstance(node, dict) else node for node in _nested(level))
+        if not (level := [value for group in values for value in group]):
+            return document
+    raise too_deep
+
+
+def _nested(values: list[Any]) -> Iterator[Any]:
+    return (value for value in values if isinstance(value, dict | list))
+
+
+def definitions(
+    node: Any, pointer: Pointer = (), group: str = ""
+) -> Iterator[tuple[Pointer, str, Any]]:
+    """Each place in a document where a tool belongs, with its namespace and what is there."""
+    if isinstance(node, list):
+        for index, item in enumerate(node):
+            yield from definitions(item, (*pointer, index), group)
+    elif isinstance(node, dict) and (keys := [key for key in _CONTAINERS if _holds(node, key)]):
+        if node.get("type") == "namespace":
+            group = str(node.get("name", ""))
+        for key in keys:
+            yield from definitions(node[key], (*pointer, key), group)
+    else:
+        yield pointer, group, node
+
+
+def _holds(node: dict[str, Any], key: str) -> bool:
+    return isinstance(node.get(key), dict | list)
+
+
+def has_schema(definition: Any) -> bool:
+    """Whether this is a tool beyond doubt, and not just something with a name."""
+    if not isinstance(definition, dict) or "name" not in (fields := fields_of(definition)):
+        return False
+    parameters = fields.get("parameters")
+    return (
+        "inputSchema" in fields
+        or "input_schema" in fields
+        or (definition.get("type") == "function" and "inputs" not in fields)  # a contract's ABI
+        or (isinstance(parameters, dict) and parameters.get("type") == "object")
+    )
+
+
+def is_built_in(definition: Any) -> bool:
+    """Whether a vendor defines it, as with web search: there is no description to compare."""
+    return (
+        isinstance(definition, dict)
+        and definition.get("type") not in (None, "function", "custom")
+        and not has_schema(definition)
+    )
+
+
+def json_tool(definition: Any, path: str, sidecar: Mapping[str, Any] | None = None) -> JsonTool:
+    """One definition, in any of the formats. `sidecar` has the case records by tool name."""
+    fields = fields_of(definition) if isinstance(definition, dict) else {}
+    name = fields.get("name")
+    if not isinstance(name, str) or not name.strip():
+        raise SkillmergeError("It has no name", remedy="Give each tool a 'name'.")
+    schema = next((fields[key] for key in SCHEMA_KEYS if fields.get(key)), {"type": "object"})
+    description = _typed(fields, "description", str, name)
+    _typed({"the input schema": schema}, "the input schema", dict, name)
+    _typed(schema, "properties", dict, name)
+    if not all(isinstance(key, str) for key in _typed(schema, "required", list, name)):
+        raise SkillmergeError(
+            f"'required' of '{name}' is not a list of names", remedy="Correct it."
+        )
+    hints = _typed(fields, "annotations", dict, name)
+    meta = _typed(fields, "_meta" if "_meta" in fields else "meta", dict, name)
+    tool = JsonTool(
+        id=name,
+        name=name,
+        description=description,
+        path=path,
+        input_schema={key: value for key, value in schema.items() if value is not None},
+        annotations={camel_case(key): hint for key, hint in hints.items() if hint is not None},
+        tags=_tags(fields, meta),
+        definition=definition,
+    )
+    record = meta.get(META_KEY, (sidecar or {}).get(name))
+    return tool if record is None else _with_cases(tool, read_record(record, name))
+
+
+def _typed(fields: Mapping[str, Any], key: str, kind: type, name: str) -> Any:
+    value = fields.get(key)
+    if value is not None and not isinstance(value, kind):
+        wanted = {str: "a string", dict: "an object", list: "a list"}[kind]
+        raise SkillmergeError(f"In '{name}', {key} is not {wanted}", remedy="Correct it.")
+    return value or kind()
+
+
+def _tags(fields: Mapping[str, Any], meta: Mapping[str, Any]) -> tuple[str, ...]:
+    for holder in (fields, meta, meta.get("fastmcp"), meta.get("_fastmcp")):
+        if isinstance(holder, dict) and isinstance(holder.get("tags"), list):
+            return tuple(map(str, holder["tags"]))
+    return ()
+
+
+def _with_cases(tool: JsonTool, cases: Cases) -> JsonTool:
+    members = {case: json_tool(former, tool.path) for case, former in cases.items()}
+    return replace(tool, cases=members, former_names=tuple(m.name for m in members.values()))
