@@ -1,0 +1,82 @@
+"""Finding the entries that a request needs, by meaning and by words. It may read bodies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from skillmerge.embed import Encoder
+from skillmerge.model import Entry, Progress, Skill
+from skillmerge.routing.bm25 import Bm25, Scores, best_first
+from skillmerge.routing.parts import parts_of
+from skillmerge.routing.terms import spoken, terms, terms_and_pairs
+from skillmerge.text import sentences
+
+# Beside a cosine. The same for every catalogue.
+LISTING_WEIGHT = 0.15
+BODY_WEIGHT = 0.25
+BODY_CHARACTERS = 8000  # a body says what it is for near its top
+PARTS_SHARE = 0.4  # of the results, at most, go to the parts of a request
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    entry: Entry
+    score: float
+
+
+class Index:
+    def __init__(
+        self, entries: Sequence[Entry], encoder: Encoder, progress: Progress | None = None
+    ) -> None:
+        self._entries = entries
+        self._encoder = encoder
+        # A merged skill is found by any of its cases, each as sharp as it was on its own.
+        facets = [(place, f) for place, entry in enumerate(entries) for f in _facets(entry)]
+        self._starts = np.flatnonzero(np.diff([-1, *(place for place, _ in facets)]))
+        listings = [f"{spoken(facet.name)}: {facet.listing}" for _, facet in facets]
+        openings = [next(iter(sentences(listing)), "") for listing in listings]
+        vectors = encoder.encode(listings + openings, progress)
+        self._vectors = (vectors[: len(facets)] + vectors[len(facets) :]) / 2
+        self._listings = Bm25(map(terms_and_pairs, listings))
+        self._bodies = Bm25(
+            terms(f"{listing} {' '.join(facet.former_names)} {facet.content[:BODY_CHARACTERS]}")
+            for listing, (_, facet) in zip(listings, facets, strict=True)
+        )
+
+    def search(self, request: str, k: int) -> list[Hit]:
+        """The `k` best entries: those for the whole request first, then those for its parts."""
+        if not self._entries:
+            return []
+        texts = [request, *parts_of(request)]
+        return self._hits(texts, [self._encoder.encode_request(text) for text in texts], k)
+
+    def search_all(
+        self, requests: Sequence[str], k: int, progress: Progress | None = None
+    ) -> list[list[Hit]]:
+        """`search` for each request, with their vectors cached."""
+        if not self._entries:
+            return [[] for _ in requests]
+        asked = [[request, *parts_of(request)] for request in requests]
+        vectors = iter(self._encoder.encode(list(chain(*asked)), progress))
+        return [self._hits(texts, [next(vectors) for _ in texts], k) for texts in asked]
+
+    def _hits(self, texts: Sequence[str], vectors: Sequence[Scores], k: int) -> list[Hit]:
+        whole, *parts = (self._scores(*asked) for asked in zip(texts, vectors, strict=True))
+        ranked = best_first(whole, k)
+        spare = int(k * PARTS_SHARE)
+        turns = zip(*(best_first(part, spare // len(parts)) for part in parts), strict=True)
+        places = dict.fromkeys(chain(ranked[: k - spare], *turns, ranked))
+        return [Hit(self._entries[place], float(whole[place])) for place in places][:k]
+
+    def _scores(self, text: str, vector: Scores) -> Scores:
+        scores: Scores = self._vectors @ vector
+        scores += LISTING_WEIGHT * self._listings.scores(terms_and_pairs(text))
+        scores += BODY_WEIGHT * self._bodies.scores(terms(text))
+        return np.maximum.reduceat(scores, self._starts)
+
+
+def _facets(entry: Entry) -> list[Entry]:
+    cases = entry.cases if isinstance(entry, Skill) else ()
+    return [entry, *(case.member for case in cases if case.member)]

@@ -1,0 +1,26 @@
+"""A request that may ask for several things, cut into its parts."""
+
+import re
+
+from skillmerge.routing.terms import terms
+from skillmerge.text import sentences
+
+MAX_PARTS = 4
+
+_JOINT = re.compile(
+    r";\s|,? (?:and then|and also|then|after that|as well as|plus|and),? ", re.IGNORECASE
+)
+
+
+def parts_of(request: str) -> list[str]:
+    """Its sentences and clauses, or nothing if it is all of a piece."""
+    parts: list[str] = []
+    for clause in (c for sentence in sentences(request) for c in _JOINT.split(sentence)):
+        if parts and min(len(terms(clause)), len(terms(parts[-1][:200]))) < 2:
+            parts[-1] += f" {clause}"
+        else:
+            parts.append(clause)
+    size = -(-len(parts) // MAX_PARTS)
+    if len(parts) < 2:
+        return []
+    return [" ".join(parts[start : start + size]) for start in range(0, len(parts), size)]
