@@ -1,5 +1,16 @@
 """Change sets: printed as a patch, committed whole or not at all, and taken back."""
 
 from skillmerge.changes.changeset import Change, ChangeSet
+from skillmerge.changes.patch import patch_hash, render_patch
+from skillmerge.changes.transaction import Undone, commit, recover, undo
 
-__all__ = ["Change", "ChangeSet"]
+__all__ = [
+    "Change",
+    "ChangeSet",
+    "Undone",
+    "commit",
+    "patch_hash",
+    "recover",
+    "render_patch",
+    "undo",
+]

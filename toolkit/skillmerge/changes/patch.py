@@ -1,0 +1,156 @@
+"""A change set as a patch that `git apply` takes."""
+
+import base64
+import hashlib
+import io
+import os
+import re
+import stat
+import zlib
+from collections.abc import Iterator
+
+from skillmerge.changes.changeset import Change, ChangeSet
+from skillmerge.changes.linediff import Edit, line_edits
+from skillmerge.model import Blob
+
+_CONTEXT = 3
+_BINARY_LINE_BYTES = 52
+_LENGTH_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+_NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
+
+
+def render_patch(changes: ChangeSet) -> bytes:
+    ordered = sorted(_as_git_sees(changes), key=lambda c: (c.new_path or c.old_path, bool(c.after)))
+    return b"".join(line for change in ordered for line in _file_patch(change, changes))
+
+
+def patch_hash(patch: bytes) -> str:
+    return hashlib.sha256(patch).hexdigest()[:12]
+
+
+def _as_git_sees(changes: ChangeSet) -> Iterator[Change]:
+    """One change a path. A path that is vacated and refilled is edited; only files alike move."""
+    sources = {c.new_path: c.old_path for c in changes.changes}
+    used = set()
+    for path, after in changes.after.items():
+        if after is None:
+            continue
+        source = path if changes.before[path] else sources[path]
+        before = changes.before[source] if source else None
+        if before is None or before.is_link != after.is_link:
+            yield Change(None, path, None, after)
+            continue
+        if source == path or not changes.after[source or path]:
+            used.add(source)
+        if source != path or (before.data, _mode(before)) != (after.data, _mode(after)):
+            yield Change(source, path, before, after)
+    for path, before in changes.before.items():
+        if before and path not in used:
+            yield Change(path, None, before, None)
+
+
+def _file_patch(change: Change, changes: ChangeSet) -> Iterator[bytes]:
+    before, after = change.before, change.after
+    old_path = change.old_path or change.new_path or ""
+    new_path = change.new_path or old_path
+    old, new = (blob.data if blob else b"" for blob in (before, after))
+    binary = b"\0" in old or b"\0" in new
+    old_lines, new_lines = ([] if binary or old == new else _lines(data) for data in (old, new))
+    edits = line_edits(old_lines, new_lines)
+
+    yield b"diff --git %b %b\n" % (_quoted(f"a/{old_path}"), _quoted(f"b/{new_path}"))
+    same_mode = b""
+    if not (before and after):
+        yield b"%b file mode %b\n" % (b"new" if after else b"deleted", _mode(after or before))
+    elif _mode(before) != _mode(after):
+        yield b"old mode %b\nnew mode %b\n" % (_mode(before), _mode(after))
+    else:
+        same_mode = b" " + _mode(after)
+    if old_path != new_path:
+        verb = b"copy" if changes.after[old_path] else b"rename"
+        lost = sum(len(line) for e in edits for line in old_lines[e.old_start : e.old_end])
+        similar = 0 if binary else min(99, 100 * (len(old) - lost) // max(len(old), len(new), 1))
+        yield b"similarity index %d%%\n" % (100 if old == new else similar)
+        yield b"%b from %b\n%b to %b\n" % (verb, _quoted(old_path), verb, _quoted(new_path))
+    # Git must learn that a moved file is a symlink, or it lets no folder take its place.
+    if old != new or not (before and after) or after.is_link:
+        size = None if binary else 7  # git takes a binary patch only with whole ids
+        yield b"index %b..%b%b\n" % (_blob_id(before)[:size], _blob_id(after)[:size], same_mode)
+    if binary and old != new:
+        yield b"GIT binary patch\n"
+        yield from _literal(new)
+        yield from _literal(old)
+    elif edits:
+        yield b"--- %b\n" % (_label(f"a/{old_path}") if before else b"/dev/null")
+        yield b"+++ %b\n" % (_label(f"b/{new_path}") if after else b"/dev/null")
+        for group in _grouped(edits):
+            yield from _hunk(group, old_lines, new_lines)
+
+
+def _lines(data: bytes) -> list[bytes]:
+    return io.BytesIO(data).readlines()  # unlike splitlines, it leaves a lone CR alone
+
+
+def _grouped(edits: list[Edit]) -> list[list[Edit]]:
+    groups = [[edits[0]]]
+    for edit in edits[1:]:
+        if edit.old_start - groups[-1][-1].old_end > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append(edit)
+    return groups
+
+
+def _hunk(edits: list[Edit], old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    first, last = edits[0], edits[-1]
+    lead, tail = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
+    yield b"@@ -%b +%b @@\n" % (
+        _span(first.old_start - lead, last.old_end + tail),
+        _span(first.new_start - lead, last.new_end + tail),
+    )
+    position = first.old_start - lead
+    for edit in edits:
+        yield from _marked(b" ", old[position : edit.old_start])
+        yield from _marked(b"-", old[edit.old_start : edit.old_end])
+        yield from _marked(b"+", new[edit.new_start : edit.new_end])
+        position = edit.old_end
+    yield from _marked(b" ", old[position : position + tail])
+
+
+def _span(start: int, end: int) -> bytes:
+    return b"%d" % end if end - start == 1 else b"%d,%d" % (start + (end > start), end - start)
+
+
+def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        yield mark + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+
+
+def _literal(data: bytes) -> Iterator[bytes]:
+    yield b"literal %d\n" % len(data)
+    packed = zlib.compress(data)
+    for start in range(0, len(packed), _BINARY_LINE_BYTES):
+        part = packed[start : start + _BINARY_LINE_BYTES]
+        yield b"%c%b\n" % (_LENGTH_LETTERS[len(part) - 1], base64.b85encode(part, pad=True))
+    yield b"\n"
+
+
+def _mode(blob: Blob | None) -> bytes:
+    assert blob
+    return b"120000" if blob.is_link else b"100755" if blob.mode & stat.S_IXUSR else b"100644"
+
+
+def _blob_id(blob: Blob | None) -> bytes:
+    if blob is None:
+        return b"0" * 40
+    stored = b"blob %d\0%b" % (len(blob.data), blob.data)
+    return hashlib.sha1(stored, usedforsecurity=False).hexdigest().encode()
+
+
+def _quoted(path: str) -> bytes:
+    name = os.fsencode(path)
+    escaped = _NEEDS_ESCAPE.sub(lambda found: b"\\%03o" % found[0][0], name)
+    return name if escaped == name else b'"%b"' % escaped
+
+
+def _label(path: str) -> bytes:
+    return _quoted(path) + b"\t" * (" " in path)  # the tab marks where such a name ends
