@@ -149,7 +149,8 @@ def _blob_id(blob: Blob | None) -> bytes:
 def _quoted(path: str) -> bytes:
     name = os.fsencode(path)
     escaped = _NEEDS_ESCAPE.sub(lambda found: b"\\%03o" % found[0][0], name)
-    return name if escaped == name else b'"%b"' % escaped
+    # Unquoted, a folder that ends in a space would read as the gap between the two names.
+    return name if escaped == name and b" /" not in name else b'"%b"' % escaped
 
 
 def _label(path: str) -> bytes:
