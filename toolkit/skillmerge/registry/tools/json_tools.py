@@ -142,7 +142,7 @@ def json_tool(definition: Any, path: str, sidecar: Mapping[str, Any] | None = No
 def _typed(fields: Mapping[str, Any], key: str, kind: type, name: str) -> Any:
     value = fields.get(key)
     if value is not None and not isinstance(value, kind):
-        wanted = {str: "a string", dict: "an object", list: "a list"}[kind]
+        wanted = {"str": "a string", "dict": "an object", "list": "a list"}[kind.__name__]
         raise SkillmergeError(f"In '{name}', {key} is not {wanted}", remedy="Correct it.")
     return value or kind()
 

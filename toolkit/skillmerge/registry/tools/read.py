@@ -1,6 +1,7 @@
 """From a file, a folder or a server to a registry of tools."""
 
 import posixpath
+import re
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,10 @@ from skillmerge.registry.load import is_server
 from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure
 from skillmerge.registry.tools.json_file import looks_like_json_tools, read_json
 
+_REGISTERS = re.compile(
+    rb"^[ \t]*(?:@(?:[\w.]+\.)?(?:list_)?tools?\b|[\w.]+\.(?:add_)?tool\()|\bon_list_tools=",
+    re.MULTILINE,
+)
 _VENDORED = frozenset({"node_modules", "site-packages"})
 
 
@@ -42,11 +47,11 @@ def _read_file(files: Files, path: str, named: bool) -> Iterable[Finding]:
         wanted = named or looks_like_json_tools(files.data(path))
         return read_json(files, path, named) if wanted else ()
     data = files.data(path)
-    if not (named or (b"tool" in data and b"mcp" in data.lower())):
+    if not (named or _REGISTERS.search(data)):
         return ()
-    from skillmerge.registry.tools.python_file import read_python
+    from skillmerge.registry.tools.python.source import read_python
 
-    return read_python(files, path, named)
+    return read_python(files, path)
 
 
 def _read_folder(registry: Registry) -> Iterator[tuple[str, Finding]]:

@@ -1,0 +1,104 @@
+"""The tools of a running MCP server. Only a server that the user named is ever reached."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import anyio
+from mcp import Client, StdioServerParameters, stdio_client
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.registry.catalogue import Registry
+from skillmerge.registry.tools.files import Finding, Unread
+from skillmerge.registry.tools.json_tools import definitions, json_tool, load_json
+
+SNAPSHOT = ".skillmerge/live-tools.json"  # in an overlay only: the list after simulated merges
+TIMEOUT_SECONDS = 30.0
+MAX_PAGES = 10_000
+_REMEDY = "Check that the server starts on its own and speaks MCP."
+
+
+def server_label(source: str) -> str:
+    """A server's address without the parts that may hold a secret."""
+    if source.startswith("stdio:"):
+        return source
+    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", source)
+
+
+def client_for(source: str, **options: Any) -> Client:
+    if not source.startswith("stdio:"):
+        from mcp.client.oauth import BearerAuth
+
+        token = os.environ.get("SKILLMERGE_MCP_TOKEN")
+        return Client(source, cache=None, auth=BearerAuth(token) if token else None, **options)
+    try:
+        command, *arguments = shlex.split(source.removeprefix("stdio:"), posix=os.name != "nt")
+    except ValueError as error:
+        remedy = 'Write it as "stdio:python server.py".'
+        raise SkillmergeError("Not a command", path=source, remedy=remedy) from error
+    # As in a shell, the command gets the user's environment: servers take their keys from it.
+    started = StdioServerParameters(command=command, args=arguments, env=dict(os.environ))
+    return Client(stdio_client(started, sys.__stderr__ or sys.stderr), cache=None, **options)
+
+
+async def list_definitions(client: Client) -> list[dict[str, Any]]:
+    """Every page. An empty cursor is a cursor too."""
+    found: list[dict[str, Any]] = []
+    seen: set[str] = set()
+    cursor = None
+    while len(seen) < MAX_PAGES:
+        page = await client.list_tools(cursor=cursor)
+        found += [t.model_dump(mode="json", by_alias=True, exclude_unset=True) for t in page.tools]
+        if (cursor := page.next_cursor) is None:
+            return found
+        if cursor in seen:
+            break
+        seen.add(cursor)
+    raise SkillmergeError("Its list of tools never ends", remedy="Mend the server's nextCursor.")
+
+
+def failure(source: str, error: BaseException, seconds: float) -> SkillmergeError:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    label = server_label(source)
+    if isinstance(error, SkillmergeError):
+        return SkillmergeError(error.cause, path=label, remedy=error.remedy)
+    if isinstance(error, TimeoutError):
+        cause = f"The server did not answer within {seconds:g} seconds"
+    else:
+        detail = str(error).replace(source, label) or type(error).__name__
+        cause = f"The server could not be reached: {detail}"
+    return SkillmergeError(cause, path=label, remedy=_REMEDY)
+
+
+async def _fetch(source: str) -> list[dict[str, Any]]:
+    with anyio.fail_after(TIMEOUT_SECONDS):
+        async with client_for(source) as client:
+            return await list_definitions(client)
+
+
+def read_server(registry: Registry) -> Iterator[tuple[str, Finding]]:
+    label = server_label(registry.source)
+    if simulated := registry.tree.overlay.get(registry.tree_path(SNAPSHOT)):
+        listed = json.loads(simulated.data)
+    else:
+        try:
+            with ThreadPoolExecutor(1) as pool:  # the caller's thread may be running a loop
+                listed = load_json(
+                    json.dumps(pool.submit(anyio.run, _fetch, registry.source).result())
+                )
+        except Exception as error:
+            raise failure(registry.source, error, TIMEOUT_SECONDS) from error
+    for pointer, _, definition in definitions(listed):
+        try:
+            tool = json_tool(definition, label)
+        except SkillmergeError as error:
+            yield label, Unread(error.advice)
+        else:
+            yield label, replace(tool, source="live", server=label, pointer=pointer)

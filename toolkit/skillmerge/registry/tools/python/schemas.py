@@ -1,0 +1,184 @@
+"""From a type annotation to the JSON Schema that pydantic would list for it."""
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import libcst as cst
+
+from skillmerge.registry.tools.python.modules import Module, Place, bindings
+from skillmerge.registry.tools.python.values import Evaluator, is_known, keywords, last_name
+
+Schema = dict[str, Any]
+
+_TYPES = {
+    "string": "str bytes Path UUID date datetime time AnyUrl HttpUrl EmailStr",
+    "integer": "int",
+    "number": "float Decimal",
+    "boolean": "bool",
+    "null": "None",
+    "array": "list List set Set frozenset tuple Tuple Sequence Iterable",
+    "object": "dict Dict Mapping",
+}
+_JSON_TYPE = {name: kind for kind, names in _TYPES.items() for name in names.split()}
+_FIELD_KEYWORDS = {
+    **{name: name for name in ("description", "title", "pattern", "examples", "default")},
+    "ge": "minimum",
+    "le": "maximum",
+    "gt": "exclusiveMinimum",
+    "lt": "exclusiveMaximum",
+    "min_length": "minLength",
+    "max_length": "maxLength",
+    "multiple_of": "multipleOf",
+}
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """A type, apart from the `Annotated` metadata around it."""
+
+    type: Place
+    metadata: tuple[Place, ...] = ()
+
+
+def _subscripts(node: cst.Subscript) -> list[cst.BaseExpression]:
+    return [item.slice.value for item in node.slice if isinstance(item.slice, cst.Index)]
+
+
+def is_field(place: Place) -> bool:
+    node = place.node
+    return isinstance(node, cst.Call) and last_name(place.module, node.func) == "Field"
+
+
+def field_options(place: Place) -> dict[str, cst.BaseExpression]:
+    """The arguments of a call to pydantic's `Field`. `...` stands for no default."""
+    assert isinstance(place.node, cst.Call)
+    first = [arg.value for arg in place.node.args[:1] if not (arg.keyword or arg.star)]
+    options = ({"default": first[0]} if first else {}) | keywords(place.node)
+    return {key: node for key, node in options.items() if not isinstance(node, cst.Ellipsis)}
+
+
+@dataclass
+class Types(Evaluator):
+    _open: list[cst.CSTNode] = field(default_factory=list)  # to cut a type that contains itself
+
+    def __post_init__(self) -> None:
+        super().__init__()
+
+    def followed(self, place: Place) -> Place:
+        """`place` with an alias or a quoted annotation replaced by what it stands for."""
+        if isinstance(place.node, cst.SimpleString):
+            try:
+                place = Place(place.module, cst.parse_expression(str(place.node.evaluated_value)))
+            except cst.ParserSyntaxError:
+                return place
+        target = place.module.resolve(place.node)
+        return target if isinstance(target, Place) else place
+
+    def generic(self, place: Place) -> tuple[str, list[Place]]:
+        """`list` and `[int]` for `list[int]`."""
+        if isinstance(place.node, cst.Subscript):
+            arguments = [Place(place.module, node) for node in _subscripts(place.node)]
+            return last_name(place.module, place.node.value), arguments
+        return last_name(place.module, place.node), []
+
+    def unwrapped(self, place: Place, depth: int = 0) -> Annotation:
+        self.spend(depth)
+        name, arguments = self.generic(self.followed(place))
+        if name != "Annotated" or not arguments:
+            return Annotation(place)
+        inner = self.unwrapped(arguments[0], depth + 1)
+        return Annotation(inner.type, (*inner.metadata, *arguments[1:]))
+
+    def arms(self, place: Place, depth: int = 0) -> Iterator[Place]:
+        """The members of a union as they are written, or the type itself."""
+        self.spend(depth)
+        target = self.followed(place)
+        name, parts = self.generic(target)
+        if isinstance(node := target.node, cst.BinaryOperation):
+            parts = [Place(target.module, node.left), Place(target.module, node.right)]
+        elif name == "Optional":
+            parts.append(Place(target.module, cst.Name("None")))
+        elif name != "Union":
+            yield place
+            return
+        for part in parts:
+            yield from self.arms(part, depth + 1)
+
+    def schema(self, place: Place, depth: int = 0) -> Schema:
+        self.spend(depth)
+        target = self.followed(place)
+        if any(node is target.node for node in self._open):
+            return {}
+        self._open.append(target.node)
+        try:
+            annotation = self.unwrapped(target)
+            if annotation.metadata:
+                schema = self.schema(annotation.type, depth + 1)
+                for extra in annotation.metadata:
+                    schema |= self.constraints(extra)
+                return schema
+            if len(arms := list(self.arms(target))) > 1:
+                return {"anyOf": [self.schema(arm, depth + 1) for arm in arms]}
+            return self._plain(target, depth + 1)
+        finally:
+            self._open.pop()
+
+    def constraints(self, place: Place) -> Schema:
+        """What a call to `Field` adds to a schema."""
+        if not is_field(place := self.followed(place)):
+            return {}
+        values = {
+            _FIELD_KEYWORDS[key]: self.value(place.module, node)
+            for key, node in field_options(place).items()
+            if key in _FIELD_KEYWORDS
+        }
+        return {key: value for key, value in values.items() if is_known(value)}
+
+    def _plain(self, place: Place, depth: int) -> Schema:
+        if isinstance(place.node, cst.ClassDef):
+            return self._class(place.module, place.node, depth)
+        name, arguments = self.generic(place)
+        if name == "Literal":
+            return _choices([self.value(item.module, item.node) for item in arguments])
+        if name in ("Required", "NotRequired") and arguments:
+            return self.schema(arguments[0], depth)
+        kind = _JSON_TYPE.get(name)
+        if kind == "array":
+            return {"type": kind, "items": self.schema(arguments[0], depth) if arguments else {}}
+        if kind == "object":
+            values = self.schema(arguments[-1], depth) if arguments else {}
+            return {"type": kind, "additionalProperties": values or True}
+        return {"type": kind} if kind else {}
+
+    def _class(self, module: Module, node: cst.ClassDef, depth: int) -> Schema:
+        if any(last_name(module, base.value).endswith("Enum") for base in node.bases):
+            members = (v for _, v in bindings(node.body.body) if isinstance(v, cst.BaseExpression))
+            return _choices([self.value(module, member) for member in members])
+        properties: Schema = {}
+        required = []
+        for base in node.bases:
+            inherited = self.schema(Place(module, base.value), depth)
+            properties |= inherited.get("properties", {})
+            required += inherited.get("required", [])
+        lines = (line for line in node.body.body if isinstance(line, cst.SimpleStatementLine))
+        for item in (small for line in lines for small in line.body):
+            if isinstance(item, cst.AnnAssign) and isinstance(item.target, cst.Name):
+                schema = self.schema(Place(module, item.annotation.annotation), depth)
+                if item.value and is_field(given := Place(module, item.value)):
+                    schema |= self.constraints(given)
+                elif item.value and is_known(default := self.value(module, item.value)):
+                    schema["default"] = default
+                properties[item.target.value] = schema
+                required += [] if "default" in schema else [item.target.value]
+        described = {"description": inspect.cleandoc(node.get_docstring() or "")}
+        found = described | {"type": "object", "properties": properties, "required": required}
+        return {key: value for key, value in found.items() if value}
+
+
+def _choices(values: list[Any]) -> Schema:
+    if not is_known(values):
+        return {}
+    kinds = {_JSON_TYPE.get(type(value).__name__) for value in values}
+    return {"enum": values} | ({"type": kinds.pop()} if len(kinds) == 1 and all(kinds) else {})
