@@ -1,0 +1,29 @@
+"""Descriptions stamped from one template, each for another service."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skillmerge.detect.profiles import Profile
+
+# Fewer entries than this from one outline are a family of variants, which is worth merging.
+TEMPLATE_COPIES = 20
+_STAMPED_SHARE = 0.5
+_PHRASE_WORDS = 4
+
+
+def stamped(profiles: Sequence[Profile]) -> list[bool]:
+    """Whether each description, less its own name, is mostly phrases that many others have."""
+    phrases = [_phrases(profile) for profile in profiles]
+    sizes = np.array([len(own) for own in phrases])
+    _, kinds, copies = np.unique(np.concatenate(phrases), return_inverse=True, return_counts=True)
+    owners = np.repeat(np.arange(len(profiles)), sizes)
+    copied = np.bincount(owners[copies[kinds] >= TEMPLATE_COPIES], minlength=len(profiles))
+    return list((copied > _STAMPED_SHARE * sizes).tolist())
+
+
+def _phrases(profile: Profile) -> np.typing.NDArray[np.int64]:
+    name = set(profile.name_words)
+    rest = [word for word in profile.words if word not in name]
+    runs = set(zip(*(rest[offset:] for offset in range(_PHRASE_WORDS)), strict=False))
+    return np.fromiter(map(hash, runs or [tuple(rest)] if rest else []), np.int64)

@@ -1,0 +1,56 @@
+"""The little English that detection knows: words that say nothing, and kinds of action."""
+
+from collections.abc import Iterable
+
+
+def _listed(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+EMPTY_WORDS = _listed("""
+    a about after all also an and any are as ask asked asks at be been before but by can do does
+    each for from has have how i if in include includes including into is it its like may me
+    mention mentions more must my need needs no not of on one only or other our out over should
+    skill so some someone such than that the their them then there these they this those through
+    to tool trigger triggers up use used user users uses using via want wants was we what when
+    whenever where whether which while who why will with without you your
+""")
+
+# Two verbs of one kind are one action in other words; two kinds are two stages of the work.
+_VERBS = {
+    "set up": "install setup init initialize initialise bootstrap onboard provision configure",
+    "plan": "plan design brainstorm",
+    "write": "create generate build write draft author scaffold add implement make produce compose"
+    " update edit modify assemble prepare",
+    "look up": "search find query list get fetch read show view look retrieve explore discover"
+    " display download",
+    "run": "run execute launch invoke operate",
+    "check": "review audit validate verify check lint evaluate eval assess analyze analyse"
+    " analysis inspect scan test benchmark measure detect",
+    "fix": "debug diagnose diagnosis troubleshoot triage fix repair resolve recover recovery",
+    "improve": "optimize optimise tune finetune improve refactor",
+    "convert": "convert migrate upgrade port translate import export",
+    "ship": "deploy release publish rollout promote send",
+    "watch": "monitor track alert",
+    "clear": "delete remove cleanup clear reset wipe purge retire uninstall",
+}
+_ENDINGS = ("ing", "er", "or", "ion", "ation")
+_ACTION_OF = {
+    form: action
+    for action, verbs in _VERBS.items()
+    for verb in verbs.split()
+    for form in (
+        verb,
+        *(verb + ending for ending in ("s", "es", "ment", verb[-1] + "ing")),
+        *(verb.removesuffix("e") + ending for ending in _ENDINGS),
+    )
+}
+
+
+def actions_in(words: Iterable[str]) -> dict[str, str]:
+    """Each kind of action among `words`, in order, with the first word that names it."""
+    found: dict[str, str] = {}
+    for word in words:
+        if word in _ACTION_OF:
+            found.setdefault(_ACTION_OF[word], word)
+    return found
