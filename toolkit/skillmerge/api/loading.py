@@ -1,8 +1,11 @@
 """Opening a registry."""
 
+import logging
 import os
 from dataclasses import replace
+from pathlib import Path
 
+from skillmerge.changes import recover
 from skillmerge.registry import Registry, load_registry
 
 __all__ = ["Registry", "RegistryLike", "load"]
@@ -11,9 +14,17 @@ RegistryLike = Registry | str | os.PathLike[str]
 
 
 def load(registry: RegistryLike = ".", *, model: str | None = None) -> Registry:
-    """Read a folder, a file of tools or a live server. A `Registry` is returned as it is."""
+    """Read a folder, a file of tools or a live server. A `Registry` is returned as it is.
+
+    If an earlier apply was cut short, the files are first restored to a whole state.
+    """
     if not isinstance(registry, Registry):
-        registry = load_registry(registry)
+        registry = load_registry(registry, before_reading=recover_and_say)
     if model:
         registry = replace(registry, settings=replace(registry.settings, model=model))
     return registry
+
+
+def recover_and_say(root: Path, git_dir: Path | None) -> None:
+    if restored := recover(root, git_dir):
+        logging.getLogger("skillmerge").warning(restored)

@@ -72,3 +72,6 @@ def main(debug: bool) -> None:
     REGISTRY is a folder (default: .), a file of tool definitions, or a live MCP server as a URL
     or stdio:COMMAND. Start with `skillmerge detect`.
     """
+    from skillmerge.cli.logs import warn_on_stderr
+
+    warn_on_stderr()

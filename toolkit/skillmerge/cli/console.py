@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from skillmerge.model import Progress
     from skillmerge.registry import Registry
 
-_WARNINGS_SHOWN = 5
+_WARNINGS_SHOWN = 3
 _SECONDS_BEFORE_A_BAR = 0.7
 
 
@@ -26,6 +26,17 @@ def emit(text: str) -> None:
 
 def emit_json(data: Any) -> None:
     click.echo(json.dumps(data, indent=2))
+
+
+def emit_patch(patch: bytes, summary: str = "") -> None:
+    """The exact bytes to a pipe or a file; to a terminal, coloured and made safe."""
+    summary += "\n" * bool(summary)
+    if sys.stdout.isatty():
+        from skillmerge.report.outcome import coloured_patch
+
+        emit(summary + coloured_patch(patch))
+    else:
+        click.echo(summary.encode() + patch, nl=False)
 
 
 def warn(message: str) -> None:

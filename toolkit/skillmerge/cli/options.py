@@ -54,7 +54,7 @@ def selection_options(*, simulated: bool = False) -> Callable[[Callable[..., Any
                     all=every,
                     only=only,
                     plan=plan,
-                    merge=[[name.strip() for name in group.split(",")] for group in merge],
+                    merge=[group.split(",") for group in merge],
                     into=into,
                     ignore_blockers=ignore_blockers,
                 )

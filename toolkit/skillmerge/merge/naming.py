@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from itertools import chain, takewhile
 
 MAX_NAME_LENGTH = 64
 RESERVED_CASES = frozenset({"scripts", "references", "assets", "agents", "evals"})
@@ -59,24 +59,31 @@ def suggest_name(
 def case_names(names: Sequence[str], separator: str = "-") -> list[str]:
     """Each name less the prefix and suffix that all share: distinct, and never reserved."""
     split = [tokens(name) or ["case"] for name in names]
-    start = len(commonprefix(split))  # type: ignore[type-var]
-    end = len(commonprefix([name[start:][::-1] for name in split]))  # type: ignore[type-var]
+    start = shared_start(split)
+    end = shared_start([name[start:][::-1] for name in split])
     cases: list[str] = []
     for name in split:
         case = separator.join(_trimmed(name[start : len(name) - end])) or "general"
         if case in RESERVED_CASES or case in cases:
             case = separator.join(name)
-        cases.append(numbered(case, lambda c: c not in cases and c not in RESERVED_CASES, separator))
+        cases.append(
+            numbered(case, lambda c: c not in cases and c not in RESERVED_CASES, separator)
+        )
     return cases
 
 
+def shared_start(sequences: Sequence[Sequence[str]]) -> int:
+    """How many leading items all of `sequences` have in common."""
+    columns = zip(*sequences, strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
+
+
 def numbered(name: str, is_free: Callable[[str], bool], separator: str = "-") -> str:
-    """`name`, or the first of `name-2`, `name-3` and so on that is free."""
-    candidate, number = name[:MAX_NAME_LENGTH].rstrip(separator), 1
-    while not is_free(candidate):
-        number += 1
-        candidate = f"{name[: MAX_NAME_LENGTH - 6].rstrip(separator)}{separator}{number}"
-    return candidate
+    """`name`, or the first of `name-2`, `name-3` and so on that is free; `name` if none is."""
+    whole = name[:MAX_NAME_LENGTH].rstrip(separator)
+    stem = name[: MAX_NAME_LENGTH - 4].rstrip(separator)
+    candidates = chain([whole], (f"{stem}{separator}{number}" for number in range(2, 1000)))
+    return next(filter(is_free, candidates), whole)
 
 
 def _stem(token: str) -> str:

@@ -1,10 +1,12 @@
 """What a merge is asked to be, what it would be, and what came of it. For skills and tools."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
-from skillmerge.changes import ChangeSet
+from skillmerge.changes import ChangeSet, patch_hash, render_patch
+from skillmerge.errors import RefusedError
 from skillmerge.model import cluster_id
 from skillmerge.rewrite.renames import Mention
 
@@ -39,6 +41,11 @@ class Blocker:
     def liftable(self) -> bool:
         return self.code in LIFTABLE
 
+    @property
+    def advice(self) -> str:
+        lift = f" Or accept it with `allow: [{self.code}]` in a plan." if self.liftable else ""
+        return self.remedy + lift
+
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
@@ -46,6 +53,7 @@ class Proposal:
 
     spec: MergeSpec  # with name, cases and description filled in
     target: str  # the merged entry's id
+    layout: Layout | None = None  # as chosen; None for tools and with `keep`
     owners: tuple[str, ...]
     tokens_before: int  # resident, estimated
     tokens_after: int
@@ -65,6 +73,11 @@ class Proposal:
     def tokens_saved(self) -> int:
         return self.tokens_before - self.tokens_after
 
+    def blocked_by(self, blockers: Iterable[Blocker]) -> "Proposal":
+        """This proposal with these blockers too, less those that its spec lifts."""
+        kept = [b for b in blockers if not (b.liftable and b.code in self.spec.allow)]
+        return replace(self, blockers=tuple(dict.fromkeys((*self.blockers, *kept))))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
@@ -75,3 +88,26 @@ class Outcome:
     refused: tuple[Proposal, ...] = ()  # each with its blockers
     mentions: tuple[Mention, ...] = ()  # of members, left for a person to judge
     reviewers: tuple[str, ...] = ()  # the code owners of every file that changes
+    notes: tuple[str, ...] = ()  # on the whole, such as merges that were applied before
+
+    @cached_property
+    def patch(self) -> bytes:
+        """What `git apply` takes."""
+        return render_patch(self.changes)
+
+    @property
+    def hash(self) -> str:
+        return patch_hash(self.patch)
+
+
+class BlockedError(RefusedError):
+    """Merges that were asked for by name have blockers."""
+
+    def __init__(self, refused: Sequence[Proposal]) -> None:
+        self.refused = tuple(refused)
+        reasons = "".join(
+            f"\n  {proposal.name} ({blocker.code}): {blocker.cause} {blocker.advice}"
+            for proposal in refused
+            for blocker in proposal.blockers
+        )
+        super().__init__(f"Refused, and nothing was changed:{reasons}")

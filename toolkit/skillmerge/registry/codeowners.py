@@ -37,14 +37,22 @@ class CodeOwners:
         return self.text.splitlines(keepends=True)
 
     @cached_property
+    def headers(self) -> dict[int, re.Match[str]]:
+        """GitLab's section headers by line, each with its name and its default owners."""
+        matches = enumerate(_SECTION.fullmatch(line.strip()) for line in self.lines)
+        return {number: header for number, header in matches if header}
+
+    @property
+    def is_gitlab(self) -> bool:
+        return bool(self.headers) or self.path.endswith(".gitlab/CODEOWNERS")
+
+    @cached_property
     def rules(self) -> list[Rule]:
         rules = []
-        section, defaults = "", ()  # type: tuple[str, tuple[str, ...]]
-        gitlab = self.path.endswith(".gitlab/CODEOWNERS") or any(
-            _SECTION.fullmatch(line.strip()) for line in self.lines
-        )
+        section, gitlab = "", self.is_gitlab
+        defaults: tuple[str, ...] = ()
         for number, line in enumerate(self.lines):
-            if header := _SECTION.fullmatch(line.strip()):
+            if header := self.headers.get(number):
                 section, defaults = header[1].lower(), _handles(header[2] or "", gitlab)
             elif (rule := _RULE.match(line)) and (gitlab or not rule[1].startswith("!")):
                 owners = _handles(rule[2], gitlab) or defaults
@@ -57,7 +65,7 @@ class CodeOwners:
     @cached_property
     def _index(self) -> dict[str, list[tuple[re.Pattern[str] | None, Rule]]]:
         """Rules by the fixed folders that they start with, so that a look-up tries few."""
-        index = defaultdict(list)
+        index: dict[str, list[tuple[re.Pattern[str] | None, Rule]]] = defaultdict(list)
         for rule in self.rules:
             anchored = "/" in rule.pattern.rstrip("/")
             literal = re.sub(r"\\(.)", r"\1", rule.pattern.strip("/"))
@@ -65,8 +73,8 @@ class CodeOwners:
                 index[literal].append((None, rule))
             else:
                 fixed = posixpath.dirname(re.split(r"[*?]", literal)[0]) if anchored else ""
-                index[fixed].append((_compile(rule.pattern, anchored), rule))  # type: ignore[arg-type]
-        return dict(index)  # type: ignore[arg-type]
+                index[fixed].append((_compile(rule.pattern, anchored), rule))
+        return dict(index)
 
     def deciding(self, path: str) -> dict[str, Rule]:
         """The rule that decides a file's owners, in each section that has one."""

@@ -12,9 +12,10 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_LINKED_FILES, MAX_SKILL_BYTES
 from skillmerge.model import Problem, Skill
 from skillmerge.registry.catalogue import Registry
+from skillmerge.registry.ignore import ignore_spec
 from skillmerge.registry.merged import with_cases
 from skillmerge.registry.skill_file import parse_skill
-from skillmerge.registry.walk import ignore_spec, walk
+from skillmerge.registry.walk import walk
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def exclusion(registry: Registry) -> Callable[[str], bool]:
     settings = registry.settings
     if not settings.exclude:
         return lambda path: False
-    spec = ignore_spec(list(settings.exclude))
+    spec = ignore_spec("\n".join(settings.exclude))
     base = "".join(f"{part}/" for part in settings.folder.relative_to(registry.tree.root).parts)
     return lambda path: path.startswith(base) and spec.match_file(path[len(base) :])
 

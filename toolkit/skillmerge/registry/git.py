@@ -51,5 +51,13 @@ def list_files(root: Path) -> set[str]:
     return {entry[2:].rstrip("/") for entry in listed} - deleted
 
 
+def outer_ignore_files(root: Path) -> list[Path]:
+    """The user's own ignore file and the repo's `info/exclude`, weakest first."""
+    configured = os.fsdecode(run_git(root, "config", "--path", "core.excludesFile")).strip()
+    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    exclude = os.fsdecode(run_git(root, "rev-parse", "--git-path", "info/exclude")).strip()
+    return [root / (configured or f"{config_home}/git/ignore"), root / exclude]
+
+
 def _is_repo(folder: Path) -> bool:
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").is_file()

@@ -1,6 +1,7 @@
 """From what a user names as REGISTRY to a `Registry`."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,11 +28,17 @@ def registry_folder(source: str) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def load_registry(source: str | os.PathLike[str] = ".") -> Registry:
+def load_registry(
+    source: str | os.PathLike[str] = ".",
+    before_reading: Callable[[Path, Path | None], None] | None = None,
+) -> Registry:
+    """`before_reading` is given the tree's root and the git directory."""
     source = os.fspath(source)
     folder = registry_folder(source)
     file = Path(source).resolve().name if os.path.isfile(source) else ""
     root, git_dir = locate(folder)
+    if before_reading:
+        before_reading(root, git_dir)
     unread = Registry(
         source=source,
         folder=folder,

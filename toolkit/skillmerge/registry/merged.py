@@ -17,7 +17,7 @@ INLINE_HEAD = "FRONTMATTER.md"  # an inline case's old frontmatter, in the case'
 BOOKKEEPING_KEYS = ("merged-from", "merged-cases", "merged-layout", "merged-format")
 
 _BRANCH_LINE = re.compile(
-    r"^- \[?\*{0,2}(?P<case>[a-z0-9-]+)\*{0,2}(?:\]\([^)\n]*\))? \(was .*?\): (?P<when>.*)$",
+    r"^- \[?\*{0,2}(?P<case>[a-z0-9-]+)\*{0,2}(?:\]\([^)\n]*\))? \(was .*?\): (?P<when>[^\r\n]*)",
     re.MULTILINE,
 )
 _CASE_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -26,6 +26,11 @@ _CASE_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 def branch_line(case: Case, inline: bool) -> str:
     target = f"#case-{case.name}" if inline else f"{case.name}/{GUIDE}"
     return f"- [{case.name}]({target}) (was {case.former_name}): {case.when}"
+
+
+def branch_lines(body: str) -> list[re.Match[str]]:
+    """The lines of the branch, each with its `case` and its `when`."""
+    return list(_BRANCH_LINE.finditer(body))
 
 
 def section_marks(case: str) -> tuple[str, str]:
@@ -63,7 +68,7 @@ def with_cases(skill: Skill, tree: Tree, folder: str) -> Skill:
         cause = f"Merged in format {metadata['merged-format']}, and this version reads {FORMAT}"
         raise SkillmergeError(cause, remedy="Upgrade skillmerge.")
     inline = metadata.get("merged-layout") == "inline"
-    when = {line["case"]: line["when"].strip() for line in _BRANCH_LINE.finditer(skill.body)}
+    when = {line["case"]: line["when"].strip() for line in reversed(branch_lines(skill.body))}
     cases = tuple(
         replace(
             case,

@@ -3,6 +3,7 @@
 import os
 import stat
 from bisect import bisect_left
+from collections import ChainMap
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,8 +11,9 @@ from pathlib import Path
 
 from skillmerge.limits import MAX_DATA_BYTES, MAX_FILES
 from skillmerge.model import Blob, Problem
-from skillmerge.registry.git import find_repo, list_files
-from skillmerge.registry.walk import walk
+from skillmerge.registry.git import find_repo, list_files, outer_ignore_files
+from skillmerge.registry.ignore import IGNORED_OUTSIDE_GIT, IgnoreRules
+from skillmerge.registry.walk import read_rules, walk
 from skillmerge.text import read_bytes
 
 
@@ -35,6 +37,10 @@ class Tree:
             return self.paths
         start, end = (bisect_left(self.paths, folder + mark) for mark in "/0")  # "0" follows "/"
         return self.paths[start:end]
+
+    def beside(self, folder: str) -> list[str]:
+        """The files directly in `folder`."""
+        return [path for path in self.under(folder) if "/" not in path[len(folder) + 1 :]]
 
     def exists(self, path: str) -> bool:
         """Whether `path` is a file, or a folder that holds one."""
@@ -63,6 +69,23 @@ class Tree:
         if stat.S_ISLNK(mode):
             return Blob(os.fsencode(os.readlink(self.root / path)), mode)
         return Blob(self.read(path, limit), mode)
+
+    def ignore_rules(self, changed: Mapping[str, Blob | None] | None = None) -> IgnoreRules:
+        """The rules in this tree, once the files in `changed` have changed."""
+        overlay = ChainMap(dict(changed or {}), self.overlay)  # type: ignore[arg-type]
+
+        def read(path: str) -> bytes:
+            if path not in overlay:
+                return read_rules(f"{self.root}/{path}")
+            return blob.data if (blob := overlay[path]) else b""
+
+        if self.git_dir:
+            return IgnoreRules(read, self._outer_ignores)
+        return IgnoreRules(read, always=IGNORED_OUTSIDE_GIT)
+
+    @cached_property
+    def _outer_ignores(self) -> bytes:
+        return b"\n".join(map(read_rules, outer_ignore_files(self.root)))
 
     def overlaid(self, changed: Mapping[str, Blob | None]) -> "Tree":
         """This tree with files written, or removed where the blob is None."""

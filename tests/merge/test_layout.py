@@ -1,0 +1,156 @@
+import os
+
+import pytest
+from skills_ref import validate
+
+from helpers import skill_text, snapshot, write
+from merging import LOKI, MERGED, SPLUNK, merge, merged, pair, refusal
+from skillmerge import api
+
+THIRD = {"skills/kibana-logs/SKILL.md": skill_text("kibana-logs", "Browse logs in Kibana.")}
+
+
+def test_members_move_whole_with_their_modes(tmp_path):
+    pair(tmp_path, {f"{LOKI}/scripts/q.sh": "#!/bin/sh\n", f"{LOKI}/assets/a.bin": b"\0\xff"})
+    (tmp_path / LOKI / "scripts/q.sh").chmod(0o755)
+    (tmp_path / LOKI / "empty").mkdir()
+    before = snapshot(tmp_path / LOKI)
+    merge(tmp_path)
+    before["GUIDE.md"] = before.pop("SKILL.md")
+    assert snapshot(tmp_path / MERGED / "loki") == before
+    assert os.listdir(tmp_path / "skills") == ["log-query"]
+
+
+def test_no_nested_file_is_named_skill_md(tmp_path):
+    merge(pair(tmp_path))
+    assert list(tmp_path.rglob("SKILL.md")) == [tmp_path / MERGED / "SKILL.md"]
+
+
+def test_the_branch_lists_each_case_with_its_guide_and_former_name(tmp_path):
+    merge(pair(tmp_path))
+    skill = merged(tmp_path)
+    assert "- [loki](loki/GUIDE.md) (was loki-logs): Query logs in Loki." in skill.body
+    assert [(c.name, c.member.description) for c in skill.cases] == [
+        ("loki", "Query logs in Loki."),
+        ("splunk", "Search Splunk."),
+    ]
+    assert validate(tmp_path / MERGED) == []
+
+
+def test_owners_tags_and_origins_are_strings_in_the_metadata(tmp_path):
+    loki, splunk = "owner: sre\ntags: [logs]\n", "metadata:\n  author: sec\n  tags: logs, audit\n"
+    merge(pair(tmp_path, loki=loki, splunk=splunk))
+    metadata = merged(tmp_path).frontmatter["metadata"]
+    assert metadata["owners"] == "sre, sec"
+    assert metadata["tags"] == "logs, audit"
+    assert metadata["merged-from"] == "loki-logs, splunk-logs"
+
+
+@pytest.mark.parametrize("text", ["Post to #ops: now", "'Quoted' \"twice\"", "a --- b", "true"])
+def test_an_awkward_description_is_read_back_as_it_was_meant(tmp_path, text):
+    merge(pair(tmp_path), description=f">-\n      {text}")
+    assert merged(tmp_path).description == text
+    assert validate(tmp_path / MERGED) == []
+
+
+def test_a_description_never_passes_1024_characters(tmp_path):
+    long = " ".join(f"Sentence {n} is about é things." for n in range(34))
+    merge(
+        write(tmp_path, {f"{n}/SKILL.md": skill_text(n, f"For {n}. {long}") for n in "ab"}), "a,b"
+    )
+    assert len(merged(tmp_path).description) <= 1024
+
+
+def test_the_merge_may_take_a_members_name(tmp_path):
+    pair(tmp_path, {f"{LOKI}/scripts/q.sh": "q"})
+    original = (tmp_path / LOKI / "SKILL.md").read_bytes()
+    outcome = merge(tmp_path, name="loki-logs")
+    assert (tmp_path / LOKI / "loki/GUIDE.md").read_bytes() == original
+    assert (tmp_path / LOKI / "loki/scripts/q.sh").read_text() == "q"
+    assert f"copy from {LOKI}/SKILL.md".encode() in outcome.patch
+
+
+def test_a_guide_keeps_its_bom_and_line_ends_and_skill_md_has_neither(tmp_path):
+    untidy = ("\ufeff" + skill_text("loki-logs").replace("\n", "\r\n")).encode()
+    merge(pair(tmp_path, {f"{LOKI}/SKILL.md": untidy}))
+    assert (tmp_path / MERGED / "loki/GUIDE.md").read_bytes() == untidy
+    written = (tmp_path / MERGED / "SKILL.md").read_bytes()
+    assert written.startswith(b"---\n") and b"\r" not in written
+
+
+def test_a_member_with_a_placeholder_is_inlined_and_its_paths_follow(tmp_path):
+    body = "Run `${CLAUDE_SKILL_DIR}/scripts/q.sh $ARGUMENTS`, then awk '{print $1}'.\n"
+    merge(pair(tmp_path, {f"{LOKI}/scripts/q.sh": "q"}, loki_body=body))
+    skill = merged(tmp_path)
+    assert skill.inline
+    assert body.replace("/scripts", "/loki/scripts") in skill.body
+    assert (tmp_path / MERGED / "loki/scripts/q.sh").exists()
+    assert "name: loki-logs" in (tmp_path / MERGED / "loki/FRONTMATTER.md").read_text()
+
+
+def test_an_open_fence_does_not_swallow_the_next_inline_case(tmp_path):
+    from markdown_it import MarkdownIt
+
+    merge(pair(tmp_path, loki_body="```sh\nlogcli\n"), layout="inline")
+    assert "<h2>Case: splunk</h2>" in MarkdownIt().render(merged(tmp_path).body)
+
+
+@pytest.mark.parametrize("layout", ["guides", "inline"])
+@pytest.mark.parametrize("name", ["log-query", "logs"])
+def test_merging_again_adds_a_case_and_keeps_edits(tmp_path, layout, name):
+    merge(pair(tmp_path, THIRD), layout=layout)
+    file = tmp_path / MERGED / "SKILL.md"
+    file.write_text(file.read_text().replace("# log-query\n", "# log-query\n\nMask secrets.\n"))
+    merge(tmp_path, "kibana-logs,log-query", name)
+    skill = merged(tmp_path, name)
+    assert [case.name for case in skill.cases] == ["loki", "splunk", "kibana"]
+    assert all(case.member and case.when for case in skill.cases)
+    assert "Mask secrets." in skill.body and "Kibana" in skill.description
+    assert {"loki-logs", "splunk-logs", "kibana-logs"} <= set(skill.former_names)
+
+
+@pytest.mark.parametrize("layout", ["guides", "inline"])
+def test_two_merged_skills_pool_their_cases(tmp_path, layout):
+    pair(tmp_path, {f"skills/{n}/SKILL.md": skill_text(n) for n in ("tail-pod", "tail-vm")})
+    merge(tmp_path, layout=layout)
+    merge(tmp_path, "tail-pod,tail-vm", "tail", layout=layout)
+    file = tmp_path / "skills/tail/SKILL.md"
+    file.write_text(file.read_text() + "\nStop after a minute.\n")
+    merge(tmp_path, "log-query,tail")
+    skill = merged(tmp_path)
+    assert [case.member.name for case in skill.cases] == [
+        *("loki-logs", "splunk-logs", "tail-pod", "tail-vm")
+    ]
+    assert "Stop after a minute." in skill.body
+
+
+def test_keep_retires_the_others_and_the_patch_shows_what_goes(tmp_path):
+    files = {"agent.yaml": "skills: [splunk-logs]\n", f"{SPLUNK}/notes.md": "Only here.\n"}
+    pair(tmp_path, files, loki="# A comment\nmetadata:\n    team: sre\n", splunk="owner: sec\n")
+    outcome = merge(tmp_path, keep="loki-logs")
+    skill = merged(tmp_path, "loki-logs")
+    assert b"-Only here." in outcome.patch and not (tmp_path / SPLUNK).exists()
+    assert skill.former_names == ("splunk-logs",) and not skill.cases
+    assert set(skill.owners) == {"sre", "sec"}
+    assert "# A comment" in (tmp_path / LOKI / "SKILL.md").read_text()
+    assert (tmp_path / "agent.yaml").read_text() == "skills: [loki-logs]\n"
+
+
+def test_members_with_one_name_get_cases_from_their_folders(tmp_path):
+    write(
+        tmp_path,
+        {f"{t}/deploy/SKILL.md": skill_text("deploy", f"For {t}.") for t in ("web", "api")},
+    )
+    merge(tmp_path, "api/deploy,web/deploy", "deploy")
+    assert [case.name for case in merged(tmp_path, "deploy").cases] == ["api", "web"]
+
+
+def test_a_member_that_has_a_guide_of_its_own_is_refused(tmp_path):
+    assert "file-clash" in refusal(pair(tmp_path, {f"{LOKI}/guide.md": "Mine."}))
+
+
+def test_a_newer_merged_format_is_refused_and_not_misread(tmp_path):
+    merge(pair(tmp_path))
+    file = tmp_path / MERGED / "SKILL.md"
+    file.write_text(file.read_text().replace('merged-format: "1"', 'merged-format: "2"'))
+    assert "Upgrade skillmerge" in api.load(tmp_path).problems[0].message

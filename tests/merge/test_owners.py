@@ -1,0 +1,73 @@
+import pytest
+
+from helpers import commit
+from merging import LOKI, MERGED, SPLUNK, merge, pair
+from skillmerge import api
+
+TEAMS = f"# Teams\n* @all\n/{LOKI}/ @sre  # since launch\n/{SPLUNK}/ @sec\n/docs/ @docs\n"
+SCRIPT = {f"{LOKI}/scripts/q.sh": "q"}
+
+
+def test_rules_follow_their_folders_and_skill_md_has_every_owner(tmp_path):
+    outcome = merge(pair(tmp_path, {"CODEOWNERS": TEAMS}))
+    assert (tmp_path / "CODEOWNERS").read_text() == (
+        "# Teams\n* @all\n"
+        f"/{MERGED}/ @sre @sec\n"
+        f"/{MERGED}/loki/ @sre  # since launch\n"
+        f"/{MERGED}/splunk/ @sec\n"
+        "/docs/ @docs\n"
+    )
+    assert outcome.reviewers == ("@all", "@sec", "@sre")
+
+
+@pytest.mark.parametrize("name", ["log-query", "loki-logs"])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        TEAMS,
+        "\ufeff" + TEAMS.replace("\n", "\r\n").rstrip(),
+        f"{TEAMS}*.md @writers\n",
+        f"{TEAMS}**/scripts/ @security\n/{SPLUNK}/SKILL.md @lead\n",
+        f"/{LOKI}/ @sre\n",
+        f"/{LOKI}/* @sre\nsplunk-logs/ @sec",
+        "/skills/loki-*/ @sre\n/skills/*/scripts/ @security\n**/SKILL.md @agents\n",
+        f"* @all\n[Teams][2] @teams\n/{LOKI}/\n[Security]\n/{SPLUNK}/ @sec\n*.sh @shell\n",
+    ],
+)
+def test_every_file_keeps_its_owners_through_merge_and_split(tmp_path, rules, name):
+    pair(tmp_path, {".github/CODEOWNERS": rules, **SCRIPT})
+    moves = {
+        f"{LOKI}/SKILL.md": f"skills/{name}/loki/GUIDE.md",
+        f"{LOKI}/scripts/q.sh": f"skills/{name}/loki/scripts/q.sh",
+        f"{SPLUNK}/SKILL.md": f"skills/{name}/splunk/GUIDE.md",
+    }
+    before = api.load(tmp_path).codeowners
+    merge(tmp_path, name=name)
+    after = api.load(tmp_path).codeowners
+    for old, new in moves.items():
+        assert after.by_section(new) == before.by_section(old)
+    everyone = {*before.of(f"{LOKI}/SKILL.md"), *before.of(f"{SPLUNK}/SKILL.md")}
+    assert set(after.of(f"skills/{name}/SKILL.md")) == everyone
+    api.split(tmp_path, name)
+    restored = api.load(tmp_path).codeowners
+    assert all(restored.by_section(old) == before.by_section(old) for old in moves)
+
+
+def test_a_file_that_needs_no_change_is_left_alone(tmp_path):
+    rules = "* @all\n/skills/ @agents\n/skills/loki-logs-v2/ @other"
+    merge(pair(tmp_path, {"CODEOWNERS": rules}))
+    assert (tmp_path / "CODEOWNERS").read_text() == rules
+
+
+def test_the_repos_file_is_used_when_the_registry_is_a_folder_in_it(tmp_path):
+    commit(pair(tmp_path, {"CODEOWNERS": TEAMS}))
+    merge(tmp_path / "skills", "loki-logs,splunk-logs")
+    assert api.load(tmp_path).codeowners.of(f"{MERGED}/splunk/GUIDE.md") == ("@sec",)
+
+
+def test_keep_gives_the_retired_members_owners_a_say_in_skill_md_alone(tmp_path):
+    merge(pair(tmp_path, {"CODEOWNERS": TEAMS, **SCRIPT}), keep="loki-logs")
+    owners = api.load(tmp_path).codeowners
+    assert owners.of(f"{LOKI}/SKILL.md") == ("@sre", "@sec")
+    assert owners.of(f"{LOKI}/scripts/q.sh") == ("@sre",)
+    assert SPLUNK not in owners.text

@@ -1,0 +1,102 @@
+import os
+
+import pytest
+
+from helpers import commit, skill_text, snapshot, write
+from merging import LOKI, MERGED, SPLUNK, merge, merged, pair
+from skillmerge import api
+
+BODY = "Run [it](scripts/q.sh) as in [the docs](../../README.md), or use the `splunk-logs` skill.\n"
+FILES = {f"{LOKI}/scripts/q.sh": "q", "README.md": f"[Loki]({LOKI}/SKILL.md)\n"}
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+
+
+@pytest.mark.parametrize("layout", ["guides", "inline"])
+@pytest.mark.parametrize("name", ["log-query", "loki-logs"])
+@pytest.mark.parametrize("in_git", [True, False])
+def test_split_restores_every_member(tmp_path, layout, name, in_git):
+    pair(tmp_path, FILES | {".gitignore": ".env", f"{LOKI}/.env": "x"}, loki_body=BODY)
+    if in_git:
+        commit(tmp_path)
+    before = snapshot(tmp_path / "skills")
+    merge(tmp_path, name=name, layout=layout)
+    api.split(tmp_path, name)
+    assert snapshot(tmp_path / "skills") == before
+
+
+def test_references_follow_the_members_back(tmp_path):
+    merge(pair(tmp_path, FILES | {"agent.yaml": "skills: [loki-logs, splunk-logs, x]\n"}))
+    api.split(tmp_path, "log-query")
+    assert (tmp_path / "README.md").read_text() == FILES["README.md"]
+    assert (tmp_path / "agent.yaml").read_text() == "skills: [loki-logs, splunk-logs, x]\n"
+
+
+@pytest.mark.parametrize(("layout", "file"), [("guides", "loki/GUIDE.md"), ("inline", "SKILL.md")])
+def test_edits_to_a_case_are_kept(tmp_path, layout, file):
+    merge(pair(tmp_path, loki_body="Old step.\n"), layout=layout)
+    edit(tmp_path / MERGED / file, "Old step.", "New step.")
+    write(tmp_path, {f"{MERGED}/loki/notes.md": "Added."})
+    api.split(tmp_path, "log-query")
+    assert merged(tmp_path, "loki-logs").body == "New step.\n"
+    assert (tmp_path / LOKI / "notes.md").read_text() == "Added."
+
+
+def test_what_was_added_for_all_cases_goes_to_every_member(tmp_path):
+    merge(pair(tmp_path, loki="allowed-tools: Read Bash\n", splunk="allowed-tools: Read Bash\n"))
+    file = tmp_path / MERGED / "SKILL.md"
+    edit(file, "# log-query\n", "# log-query\n\nFirst read [the rules](rules.md).\n")
+    edit(file, "metadata:", "disable-model-invocation: true\nmetadata:")
+    edit(file, "Read Bash", "Read")
+    write(tmp_path, {f"{MERGED}/rules.md": "Mask secrets."})
+    api.split(tmp_path, "log-query")
+    for skill in api.load(tmp_path).skills:
+        assert "First read [the rules](rules.md)." in skill.body
+        assert not skill.listed and skill.frontmatter["allowed-tools"] == "Read"
+        assert (tmp_path / skill.id / "rules.md").read_text() == "Mask secrets."
+
+
+def test_split_can_be_undone(tmp_path):
+    merge(pair(tmp_path, FILES))
+    before = snapshot(tmp_path)
+    api.split(tmp_path, "log-query")
+    api.undo(tmp_path)
+    assert snapshot(tmp_path) == before
+
+
+def test_mirrors_and_links_are_split_too(tmp_path):
+    pair(pair(tmp_path) / ".codex")
+    (tmp_path / ".claude").mkdir()
+    for member in ("loki-logs", "splunk-logs"):
+        os.symlink(f"../skills/{member}", tmp_path / ".claude" / member)
+    before = snapshot(tmp_path)
+    merge(tmp_path)
+    api.split(tmp_path, "log-query")
+    assert snapshot(tmp_path) == before
+
+
+def test_a_folder_that_is_in_use_again_is_not_overwritten(tmp_path):
+    merge(pair(tmp_path))
+    before = snapshot(write(tmp_path, {f"{SPLUNK}/SKILL.md": skill_text("splunk-logs", "New.")}))
+    with pytest.raises(api.RefusedError, match=SPLUNK):
+        api.split(tmp_path, "log-query")
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("folder", ["../../outside", "../.git/hooks"])
+def test_a_stored_path_cannot_send_files_out_of_the_work_tree(tmp_path, folder):
+    merge(pair(tmp_path / "repo"))
+    edit(tmp_path / "repo" / MERGED / "SKILL.md", "loki-logs/SKILL.md", f"{folder}/SKILL.md")
+    before = snapshot(tmp_path)
+    with pytest.raises(api.RefusedError, match="outside"):
+        api.split(tmp_path / "repo", "log-query")
+    assert snapshot(tmp_path) == before
+
+
+def test_a_plain_skill_cannot_be_split(tmp_path):
+    with pytest.raises(api.SkillmergeError, match="has no cases"):
+        api.split(pair(tmp_path), "loki-logs")

@@ -1,0 +1,113 @@
+"""Planning, reviewing, applying and taking back merges."""
+
+import os
+from dataclasses import replace
+
+from skillmerge import changes
+from skillmerge.api.loading import RegistryLike, load, recover_and_say
+from skillmerge.api.selection import Selection, select
+from skillmerge.changes import Undone
+from skillmerge.errors import RefusedError, SkillmergeError
+from skillmerge.merge.plan_file import render_plan
+from skillmerge.merge.planner import build, with_reviewers
+from skillmerge.merge.proposal import BlockedError, Outcome
+from skillmerge.model import Progress
+from skillmerge.registry import Registry, read_registry
+from skillmerge.registry.load import registry_folder
+from skillmerge.registry.tree import locate
+
+__all__ = [
+    "BlockedError",
+    "Outcome",
+    "RefusedError",
+    "SkillmergeError",
+    "Undone",
+    "after",
+    "apply",
+    "diff",
+    "plan",
+    "split",
+    "undo",
+]
+
+
+def plan(registry: RegistryLike = ".", *, progress: Progress | None = None) -> str:
+    """The proposals as YAML for a person to edit; `Selection(plan=...)` reads it back."""
+    from skillmerge.api.detecting import detect
+
+    return render_plan(detect(registry, progress=progress))
+
+
+def diff(
+    registry: RegistryLike = ".",
+    selection: Selection | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Outcome:
+    """The verified change set for `selection`, by default all. Nothing is written.
+
+    Under `all`, blocked merges are left out and listed in `refused`. One that was asked for
+    in any other way raises `BlockedError`.
+    """
+    registry, selection = load(registry), selection or Selection(all=True)
+    proposals, notes = select(registry, selection, progress)
+    outcome = build(registry, proposals, simulated=selection.ignore_blockers)
+    if outcome.refused and not selection.all:
+        raise BlockedError(outcome.refused)
+    return replace(outcome, notes=(*notes, *outcome.notes))
+
+
+def after(registry: RegistryLike, outcome: Outcome) -> Registry:
+    """The registry as `outcome` would leave it, without writing anything."""
+    registry = load(registry)
+    return read_registry(replace(registry, tree=registry.tree.overlaid(outcome.changes.after)))
+
+
+def apply(
+    registry: RegistryLike,
+    selection: Selection,
+    *,
+    expect: str | None = None,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Carry out exactly what `diff` gives, whole or not at all. `expect` is its hash."""
+    if selection.ignore_blockers:
+        remedy = "Lift a blocker with `allow:` in a plan."
+        raise SkillmergeError("Blockers can be ignored only in a simulation", remedy=remedy)
+    registry = load(registry)
+    outcome = diff(registry, selection, progress=progress)
+    applied_before = outcome.notes and not outcome.changes
+    if expect is not None and expect.strip().lower() != outcome.hash and not applied_before:
+        raise RefusedError(
+            f"The patch is now {outcome.hash}, not {expect}, so nothing was changed",
+            path=registry.source,
+            remedy="Review it again with `skillmerge diff`.",
+        )
+    _commit(registry, outcome, f"merge into {', '.join(p.name for p in outcome.merged)}")
+    return outcome
+
+
+def split(registry: RegistryLike, name: str, *, dry_run: bool = False) -> Outcome:
+    """Turn a merged skill back into its members, with the edits made since."""
+    from skillmerge.merge.skills.split import build_split
+
+    registry = load(registry)
+    outcome = with_reviewers(registry, build_split(registry, registry.find(name)))
+    if not dry_run:
+        _commit(registry, outcome, f"split of {name}")
+    return outcome
+
+
+def undo(registry: RegistryLike = ".") -> Undone:
+    """Take back the last apply or split, byte for byte, unless its files have changed since."""
+    folder = (
+        registry.folder if isinstance(registry, Registry) else registry_folder(os.fspath(registry))
+    )
+    root, git_dir = locate(folder)
+    recover_and_say(root, git_dir)
+    return changes.undo(root, git_dir)
+
+
+def _commit(registry: Registry, outcome: Outcome, label: str) -> None:
+    if outcome.changes:
+        changes.commit(registry.tree.root, registry.tree.git_dir, outcome.changes, label)

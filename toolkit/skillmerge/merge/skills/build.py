@@ -1,0 +1,112 @@
+"""From proposals to one verified change set."""
+
+from collections.abc import Sequence
+
+from skillmerge.changes import ChangeSet
+from skillmerge.merge.proposal import Outcome, Proposal
+from skillmerge.merge.skills.codex import CODEX_FILE, merged_codex_file
+from skillmerge.merge.skills.draft import Draft, Site, make_draft
+from skillmerge.merge.skills.edits import Edits
+from skillmerge.merge.skills.moves import site_carried, site_moves
+from skillmerge.merge.skills.owners import Relocation
+from skillmerge.merge.skills.propose import owners_of, retired_names, unparsable_blockers
+from skillmerge.merge.skills.skill_md import document_of, merged_skill_text
+from skillmerge.merge.skills.surroundings import Surroundings
+from skillmerge.merge.skills.verify import Verifier
+from skillmerge.model import Blob
+from skillmerge.registry import Registry
+from skillmerge.rewrite import rewrite_references
+from skillmerge.rewrite.renames import Renames, Rewritten
+
+
+def build_skills(
+    registry: Registry, proposals: Sequence[Proposal], *, verify: bool = True
+) -> Outcome:
+    """The change set for `proposals`, less any that fails verification."""
+    around = Surroundings(registry)
+    pending = [(proposal, make_draft(around, proposal.spec, ())) for proposal in proposals]
+    refused: list[Proposal] = []
+    while pending:
+        changes, rewritten = _assemble(around, [draft for _, draft in pending])
+        verifier = Verifier(registry, changes, rewritten)
+        sound = []
+        for proposal, draft in pending:
+            broken = unparsable_blockers(rewritten.unparsable, retired_names(draft))
+            if faults := verify and [*broken, *verifier.faults(draft)]:
+                refused.append(proposal.blocked_by(faults))
+            else:
+                sound.append((proposal, draft))
+        if len(sound) == len(pending):
+            return Outcome(
+                changes=changes,
+                merged=tuple(proposal for proposal, _ in sound),
+                refused=tuple(refused),
+                mentions=rewritten.mentions,
+            )
+        pending = sound  # what a refused merge rewrote must go too, so the rest are built anew
+    return Outcome(refused=tuple(refused))
+
+
+def _assemble(around: Surroundings, drafts: Sequence[Draft]) -> tuple[ChangeSet, Rewritten]:
+    registry = around.registry
+    renames = [
+        rename
+        for draft in drafts
+        for site in draft.sites
+        for rename in site.renames
+        if (rename.old_folder, rename.old_names[0]) != (rename.new_folder, rename.new_name)
+    ]
+    rewritten = rewrite_references(
+        registry.tree,
+        Renames(renames=renames, folders_by_name=around.folders_by_name, registry=registry.prefix),
+    )
+    edits = Edits(registry.tree, rewritten.edited)
+    relocation = Relocation()
+    for draft in drafts:
+        for site in draft.sites:
+            _merge_site(registry, draft, site, edits)
+            _relocate_owners(registry, draft, site, relocation)
+        edits.relink(draft.mirrors.links, [draft.sites[0].folder])
+    edits.keep_owners(registry.codeowners, relocation)
+    return edits.change_set(), rewritten
+
+
+def _merge_site(registry: Registry, draft: Draft, site: Site, edits: Edits) -> None:
+    tree = registry.tree
+    moves = site_moves(tree, draft, site)
+    edits.move(moves)
+    edits.carry(site_carried(tree, draft, site))
+    documents = [document_of(_text(registry, edits, r.old_file)) for r in site.renames]
+    text = merged_skill_text(draft, documents, owners_of(registry, draft)).encode()
+    for rename, document in zip(site.renames, documents, strict=True):
+        if rename.case and draft.inline:
+            edits.edit(rename.old_file, document.head.encode())
+    if site.renames[0].case:
+        edits.create(site.skill_file, Blob(text))
+    else:
+        edits.edit(site.renames[0].old_file, text)
+    codex_file = f"{site.folder}/{CODEX_FILE}"
+    codex = merged_codex_file(tree, [rename.old_folder for rename in site.renames])
+    if codex and not draft.spec.keep and codex_file not in moves.values():
+        edits.create(codex_file, Blob(codex.encode()))
+
+
+def _text(registry: Registry, edits: Edits, path: str) -> bytes:
+    blob = edits.content(path)
+    return registry.tree.read(path) if blob.is_link else blob.data
+
+
+def _relocate_owners(registry: Registry, draft: Draft, site: Site, into: Relocation) -> None:
+    moves = site_moves(registry.tree, draft, site)
+    into.files.update({new: [old] for old, new in moves.items() if new})
+    into.files[site.skill_file] = [rename.old_file for rename in site.renames]
+    for member, rename in zip(draft.members, site.renames, strict=True):
+        retired = draft.spec.keep and member.id != draft.spec.keep
+        into.paths[rename.old_folder] = None if retired else rename.new_folder
+        into.paths[rename.old_file] = moves[rename.old_file]
+        for case in member.cases:
+            into.folders[f"{site.folder}/{case.name}"] = [f"{rename.old_folder}/{case.name}"]
+        if rename.case:
+            into.folders[rename.new_folder] = [rename.old_folder]
+    if not draft.spec.keep:
+        into.folders[site.folder] = [rename.old_folder for rename in site.renames]

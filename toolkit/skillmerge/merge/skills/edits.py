@@ -1,0 +1,73 @@
+"""Collecting moves and edits into one change set."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from skillmerge.changes import Change, ChangeSet
+from skillmerge.merge.skills.owners import Relocation, rewrite_codeowners
+from skillmerge.model import Blob
+from skillmerge.registry.codeowners import CodeOwners
+from skillmerge.registry.tree import Tree
+
+_BOM = "\ufeff".encode()
+
+
+class Edits:
+    def __init__(self, tree: Tree, rewritten: Mapping[str, Blob]) -> None:
+        """`rewritten` holds the files whose references changed, by old path."""
+        self._tree = tree
+        self._rewritten = dict(rewritten)
+        self._destinations: dict[str, str | None] = {}
+        self._created: dict[str, Blob] = {}
+        self._carried: dict[str, str] = {}
+
+    def content(self, path: str) -> Blob:
+        return self._rewritten.get(path) or self._tree.blob(path)
+
+    def move(self, moves: Mapping[str, str | None]) -> None:
+        """A file whose new path is None is removed."""
+        self._destinations |= moves
+
+    def carry(self, carried: Mapping[str, str]) -> None:
+        self._carried |= {old: new for old, new in carried.items() if old != new}
+
+    def edit(self, path: str, data: bytes) -> None:
+        self._rewritten[path] = replace(self._tree.blob(path), data=data)
+
+    def create(self, path: str, blob: Blob) -> None:
+        self._created[path] = blob
+
+    def relink(self, links: Iterable[str], folders: Iterable[str]) -> None:
+        """Replace symlinks to skills with one link to each of `folders`, beside them."""
+        links, folders = list(links), list(folders)
+        self.move(dict.fromkeys(links))
+        for parent in {posixpath.dirname(link) for link in links}:
+            for folder in folders:
+                path = posixpath.join(parent, posixpath.basename(folder))
+                target = os.fsencode(posixpath.relpath(f"/{folder}", f"/{parent}"))
+                if path != folder:
+                    self.create(path, Blob(target, stat.S_IFLNK | 0o777))
+
+    def keep_owners(self, codeowners: CodeOwners, relocation: Relocation) -> None:
+        if codeowners.path:
+            bom = _BOM * self._tree.read(codeowners.path).startswith(_BOM)
+            self.edit(
+                codeowners.path, bom + rewrite_codeowners(codeowners, relocation).text.encode()
+            )
+
+    def change_set(self) -> ChangeSet:
+        created = dict(self._created)
+        changes = []
+        for old in sorted({*self._destinations, *self._rewritten}):
+            new, before = self._destinations.get(old, old), self._tree.blob(old)
+            after = None if new is None else self._rewritten.get(old, before)
+            if new is None and old in created:
+                new, after = old, created.pop(old)
+            if (new, after) != (old, before):
+                changes.append(Change(old, new, before, after))
+        changes += [Change(None, path, None, blob) for path, blob in created.items()]
+        changes.sort(key=lambda change: change.new_path or change.old_path or "")
+        return ChangeSet(tuple(changes), tuple(sorted(self._carried.items())))

@@ -1,0 +1,78 @@
+"""Which plugins ship a skill, by their manifests."""
+
+import json
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_REFERRER_BYTES
+from skillmerge.registry import Registry
+from skillmerge.registry.tree import Tree
+from skillmerge.text import decode
+
+
+class Plugins:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._names: dict[str, set[str]] = defaultdict(set)  # by a folder that is listed or scanned
+        self.pinned: dict[str, str] = {}  # the manifest of each plugin that sets a version
+        for path in registry.tree.paths:
+            if path.endswith(("plugin.json", "marketplace.json")):
+                self._read(path, read_json(registry.tree, path))
+
+    def shipping(self, folder: str) -> frozenset[str]:
+        """The names of the plugins that ship the skill in `folder`."""
+        parts = folder.split("/")
+        above = ("/".join(parts[:depth]) for depth in range(len(parts) + 1))
+        return frozenset(name for path in above for name in self._names.get(path, ()))
+
+    def _read(self, path: str, manifest: dict[str, Any]) -> None:
+        root = posixpath.dirname(path)
+        if posixpath.basename(root).startswith(".") and root.endswith("-plugin"):
+            root = posixpath.dirname(root)
+        root = root.removesuffix(".github/plugin").rstrip("/")
+        if posixpath.basename(path) == "plugin.json" and manifest:
+            self._add(path, manifest, root, scans=True)
+        plugins = manifest.get("plugins") if path.endswith("marketplace.json") else None
+        for plugin in plugins if isinstance(plugins, list) else ():
+            if isinstance(plugin, dict) and isinstance(plugin.get("source"), str):
+                source = _joined(root, plugin["source"])
+                self._add(path, plugin, source, scans=source != root or "skills" not in plugin)
+
+    def _add(self, path: str, plugin: dict[str, Any], root: str, scans: bool) -> None:
+        tree = self._registry.tree
+        name = str(plugin.get("name") or posixpath.basename(root))
+        if "version" in plugin:
+            self.pinned.setdefault(name, path)
+        if scans:
+            self._names[_joined(root, "skills")].add(name)
+        for listed in _listed_skills(plugin):
+            # Some repos list paths from their own top, and copy the skills in as they publish.
+            places = (_joined(base, listed) for base in (root, self._registry.prefix, ""))
+            if (folder := next(filter(tree.exists, places), None)) is not None:
+                self._names[folder.removesuffix("/SKILL.md")].add(name)
+
+
+def read_json(tree: Tree, path: str) -> dict[str, Any]:
+    """A JSON object, or an empty one: a broken file that names a member blocks as `unparsable`."""
+    try:
+        document = json.loads(decode(tree.read(path, MAX_REFERRER_BYTES)))
+    except (SkillmergeError, ValueError, RecursionError):
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _listed_skills(manifest: dict[str, Any]) -> Iterator[str]:
+    """The paths under `skills`, which some manifests keep under a vendor's key."""
+    for key, value in manifest.items():
+        if key == "skills" and isinstance(value, str | list):
+            listed = [value] if isinstance(value, str) else value
+            yield from (path for path in listed if isinstance(path, str))
+        elif isinstance(value, dict):
+            yield from _listed_skills(value)
+
+
+def _joined(root: str, path: str) -> str:
+    return posixpath.normpath(f"/{root}/{path}").lstrip("/")

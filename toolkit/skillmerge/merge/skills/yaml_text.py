@@ -1,0 +1,60 @@
+"""Writing frontmatter: block style and quoted strings, which every validator accepts."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from skillmerge.yamlio import quote
+
+_PLAIN_KEY = re.compile(r"[A-Za-z_][\w.-]*")
+_TYPED = re.compile(r"true|false|0|[1-9][0-9]*")
+
+
+class Text(str):
+    """A string that is quoted even where it looks like a number or a boolean."""
+
+
+def dump(mapping: Mapping[str, Any], indent: str = "") -> str:
+    return "".join(
+        f"{indent}{key if _PLAIN_KEY.fullmatch(key) else quote(key)}:{_value(value, indent)}"
+        for key, value in mapping.items()
+    )
+
+
+def set_keys(yaml: str, updates: Mapping[str, Any], indent: str = "") -> str:
+    """`yaml` with these keys replaced, added or, where None, removed. Other lines stay."""
+    for key, value in updates.items():
+        written = "" if value is None else dump({key: value}, indent)
+        if "\r\n" in yaml:
+            written = written.replace("\n", "\r\n")
+        found = _entry(yaml, key, indent)
+        yaml = yaml[: found.start()] + written + yaml[found.end() :] if found else yaml + written
+    return yaml
+
+
+def set_metadata(yaml: str, metadata: Mapping[str, Any], updates: Mapping[str, Any]) -> str:
+    """`yaml`, whose metadata is now `metadata`, with `updates` made to it."""
+    found = _entry(yaml, "metadata", "")
+    indent = found and re.match(r"[^:]*:[ \t]*(?:#.*)?\s*\n( +)\w", found[0])
+    if not (found and indent):
+        return set_keys(yaml, {"metadata": {**metadata, **updates}})
+    return yaml[: found.start()] + set_keys(found[0], updates, indent[1]) + yaml[found.end() :]
+
+
+def _entry(yaml: str, key: str, indent: str) -> re.Match[str] | None:
+    further_line = rf"(?:[ \t\r]*\n)*{indent}[ \t-].*\n"
+    pattern = rf"^{indent}([\"']?){re.escape(key)}\1[ \t]*:.*\n(?:{further_line})*"
+    return re.search(pattern, yaml, re.MULTILINE | re.IGNORECASE)
+
+
+def _value(value: Any, indent: str) -> str:
+    deeper = indent + "  "
+    if isinstance(value, str):
+        plain = _TYPED.fullmatch(value) and not isinstance(value, Text)
+        # Some readers end the frontmatter at `---` wherever it stands.
+        return f" {value if plain else quote(value).replace('---', '--' + chr(92) + 'x2d')}\n"
+    if not value:
+        return " {}\n" if isinstance(value, Mapping) else " []\n"
+    if isinstance(value, Mapping):
+        return "\n" + dump(value, deeper)
+    return "\n" + "".join(f"{deeper}-{_value(item, deeper)}" for item in value)

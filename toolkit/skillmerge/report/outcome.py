@@ -1,0 +1,47 @@
+"""A patch as a terminal shows it, and what `apply` and `split` say they did."""
+
+from collections.abc import Iterator
+
+from skillmerge.merge.proposal import Outcome
+from skillmerge.registry import Registry
+from skillmerge.report.terminal import command_line, styled, wrap
+from skillmerge.text import plural
+
+_MENTIONS_SHOWN = 10
+_LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def coloured_patch(patch: bytes) -> str:
+    lines = patch.decode(errors="replace").replace("\r\n", "\n").split("\n")
+    return "\n".join(
+        styled(line, fg=_LINE_COLOURS.get(line[:1]), bold=line.startswith("diff --git"))
+        for line in lines[:-1]
+    )
+
+
+def applied_text(registry: Registry, outcome: Outcome) -> str:
+    return "\n".join(_applied(registry, outcome))
+
+
+def _applied(registry: Registry, outcome: Outcome) -> Iterator[str]:
+    for proposal in outcome.merged:
+        members = ", ".join(registry.label(registry.by_id[id]) for id in proposal.spec.members)
+        yield wrap(f"Merged {members} into {proposal.target}.", rest="  ")
+        yield from (wrap(note, "  ", "    ") for note in proposal.notes)
+    yield from map(wrap, outcome.notes)
+    for proposal in outcome.refused:
+        codes = ", ".join(dict.fromkeys(blocker.code for blocker in proposal.blockers))
+        yield wrap(f"Left out {proposal.name} ({proposal.id}), blocked by: {codes}.", rest="  ")
+    if not outcome.changes:
+        yield "Nothing to do: no file was changed."
+        return
+    if outcome.mentions:
+        yield f"\n{plural(len(outcome.mentions), 'mention')} left alone, for you to judge:"
+        for m in outcome.mentions[:_MENTIONS_SHOWN]:
+            yield wrap(f"{m.path}:{m.line} {m.name}: {m.reason}", "  ", "    ")
+        if more := len(outcome.mentions[_MENTIONS_SHOWN:]):
+            yield f"  {more:,} more; the summary of `skillmerge diff` lists them."
+    yield f"\nChanged {plural(len(outcome.changes.changes), 'file')} (patch {outcome.hash})."
+    if outcome.reviewers:
+        yield wrap(f"Required reviewers: {' '.join(outcome.reviewers)}", rest="  ")
+    yield f"To take it back: {styled(command_line('undo', registry.source), fg='cyan')}"
