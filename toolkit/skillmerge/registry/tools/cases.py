@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skillmerge.errors import SkillmergeError
+from skillmerge.model import Tool
 
 VERSION = 1
 META_KEY = "skillmerge/merged"  # in an MCP tool's `_meta`
@@ -36,3 +37,9 @@ def read_record(record: Any, name: str) -> Cases:
         if isinstance(cases, dict) and all(isinstance(case, dict) for case in cases.values()):
             return cases
     raise SkillmergeError(f"{what} is damaged", remedy="Restore it from version control.")
+
+
+def former_tools(tool: Tool) -> dict[str, Tool]:
+    """The tools that were merged into this one, by case."""
+    cases: Mapping[str, Tool | None] = getattr(tool, "cases", {})
+    return {case: former for case, former in cases.items() if former}
