@@ -7,7 +7,8 @@ from itertools import chain
 import numpy as np
 
 from skillmerge.embed import Encoder
-from skillmerge.model import Entry, Progress, Skill
+from skillmerge.model import Entry, Progress, Skill, Tool
+from skillmerge.registry.tools import former_tools
 from skillmerge.routing.bm25 import Bm25, Scores, best_first
 from skillmerge.routing.parts import parts_of
 from skillmerge.routing.terms import spoken, terms, terms_and_pairs
@@ -32,7 +33,7 @@ class Index:
     ) -> None:
         self._entries = entries
         self._encoder = encoder
-        # A merged skill is found by any of its cases, each as sharp as it was on its own.
+        # A merged entry is found by any of its cases, each as sharp as it was on its own.
         facets = [(place, f) for place, entry in enumerate(entries) for f in _facets(entry)]
         self._starts = np.flatnonzero(np.diff([-1, *(place for place, _ in facets)]))
         listings = [f"{spoken(facet.name)}: {facet.listing}" for _, facet in facets]
@@ -47,7 +48,7 @@ class Index:
 
     def search(self, request: str, k: int) -> list[Hit]:
         """The `k` best entries: those for the whole request first, then those for its parts."""
-        if not self._entries:
+        if not self._entries or k < 1:
             return []
         texts = [request, *parts_of(request)]
         return self._hits(texts, [self._encoder.encode_request(text) for text in texts], k)
@@ -78,5 +79,7 @@ class Index:
 
 
 def _facets(entry: Entry) -> list[Entry]:
+    if isinstance(entry, Tool):
+        return [entry, *former_tools(entry).values()]
     cases = entry.cases if isinstance(entry, Skill) else ()
     return [entry, *(case.member for case in cases if case.member)]

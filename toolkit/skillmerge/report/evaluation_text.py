@@ -1,0 +1,152 @@
+"""What `eval` prints."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from skillmerge.report.strategies_text import bounds, percent, strategy_sections
+from skillmerge.report.terminal import table, width, wrap
+from skillmerge.routing.evaluation import Evaluation, Shadow
+from skillmerge.routing.merge_effect import MergeEffect
+from skillmerge.routing.requests import Want
+from skillmerge.routing.share import Change, Share
+from skillmerge.text import one_line, plural, printable
+
+_SHOWN = 5
+_MERGES_SHOWN = 15
+
+
+def evaluation_text(evaluation: Evaluation) -> str:
+    subject = (
+        f"{plural(evaluation.requests, 'request')} to {plural(evaluation.entries, evaluation.kind)}"
+    )
+    effect = evaluation.merge
+    return _page(
+        evaluation,
+        subject,
+        *strategy_sections(evaluation),
+        *(_merge(effect, evaluation.kind, evaluation.labels) if effect and effect.by_merge else ()),
+        _confusions(evaluation),
+        _gaps(evaluation),
+    )
+
+
+def shadow_text(shadow: Shadow) -> str:
+    sections = []
+    for found in shadow.surfaces:
+        rate = found.rate
+        heading = (
+            f"{found.surface}: {rate.hits:,.0f} of {plural(rate.total, 'request')} wanted a hidden "
+            f"{shadow.kind}, {percent(rate)} (95% interval {bounds(rate)})."
+        )
+        items = [
+            f"{_counted(hidden.requests, hidden.name)}\n{_quoted(hidden.requests[0])}"
+            for hidden in found.wanted
+        ]
+        sections.append(_listed(heading, items, 2 * _SHOWN) or wrap(heading))
+    replayed = plural(sum(found.rate.total for found in shadow.surfaces), "request")
+    return _page(shadow, f"{replayed} replayed against the whole catalogue", *sections)
+
+
+def _page(report: Evaluation | Shadow, subject: str, *sections: str) -> str:
+    picker = (
+        f"{report.llm} picked."
+        if report.llm
+        else "Picks are an offline estimate; --llm asks a real model."
+    )
+    notes = list(report.notes)
+    if report.unreadable_answers:
+        answers = plural(report.unreadable_answers, "answer")
+        notes.append(f"{answers} from the model named no option, and counted as wrong.")
+    parts = [wrap(f"{subject}. {picker}"), *sections, "\n".join(map(wrap, notes))]
+    return "\n\n".join(filter(None, parts))
+
+
+def _merge(effect: MergeEffect, kind: str, labels: Mapping[str, str]) -> Iterator[str]:
+    inside, others = effect.inside, effect.others
+
+    def row(label: str, share: Share, change: Change | None = None) -> tuple[str, ...]:
+        points = f"{100 * change.value:+.1f}" if change and change.value is not None else ""
+        spread = bounds(change) if change and points else ""
+        return f"  {label}", percent(share), bounds(share), points, spread
+
+    blank = ("",) * 4
+    rows = [
+        (f"{plural(len(effect.by_merge), 'merge')}, flat", "Right", "95%", "Points", "95%"),
+        (f"Inside the clusters ({inside.before.total:,})", *blank),
+        row("before", inside.before),
+        row("before, forgiving mix-ups", inside.forgiving),
+        row(f"after, right {kind}", inside.skill, inside.skill_change),
+        row(f"after, {kind} and case", inside.skill_and_case, inside.skill_and_case_change),
+        (f"All others ({others.before.total:,})", *blank),
+        row("before", others.before),
+        row("after", others.skill, others.skill_change),
+    ]
+    note = (
+        f"Any merge makes the right {kind} easier to hit. Forgiving counts any member of the right "
+        "cluster as right, with nothing merged."
+    )
+    yield f"{table(rows, '<>>>>')}\n{wrap(note)}"
+    ranked = sorted(
+        effect.by_merge.items(),
+        key=lambda item: item[1].skill_and_case_change.gained - item[1].skill_and_case_change.lost,
+    )
+    counts = [
+        (
+            labels[target],
+            *(
+                f"{n:.0f}"
+                for n in (c.before.total, c.before.hits, c.skill.hits, c.skill_and_case.hits)
+            ),
+        )
+        for target, c in ranked[:_MERGES_SHOWN]
+    ]
+    if len(ranked) > 1:
+        header = ("By merge, worst first", "Requests", "Before", kind.title(), "Case")
+        yield table([header, *counts], "<>>>>") + _more(len(ranked) - _MERGES_SHOWN)
+    items = [
+        wrap(f"{_named(b.wanted, labels)} -> {_named(b.picked, labels)}", "  ", " " * 7)
+        + f"\n{_quoted(b.request)}"
+        for b in effect.broken
+    ]
+    yield _listed(f"Right before and wrong after ({len(items):,}):", items)
+
+
+def _named(want: Want | None, labels: Mapping[str, str]) -> str:
+    if want is None:
+        return "nothing"
+    return f"{labels[want.id]} ({want.case})" if want.case else labels[want.id]
+
+
+def _confusions(evaluation: Evaluation) -> str:
+    labels = evaluation.labels
+    items = [
+        _counted(c.requests, f"{labels[c.wanted]} -> {labels.get(c.picked, 'nothing')}")
+        + f"\n{_quoted(c.requests[0])}"
+        for c in evaluation.confusions
+    ]
+    strategy = next(iter(evaluation.strategies)) + ", merged" * bool(evaluation.merge)
+    return _listed(f"Worst confusions ({strategy}), wanted -> picked:", items)
+
+
+def _gaps(evaluation: Evaluation) -> str:
+    items = [
+        _counted(gap.requests, f"{evaluation.labels[gap.id]}: {'; '.join(gap.phrases)}")
+        for gap in evaluation.gaps
+    ]
+    return _listed("Description gaps: misses, and users' phrases to consider adding:", items)
+
+
+def _listed(heading: str, items: Sequence[str], shown: int = _SHOWN) -> str:
+    return "\n".join([wrap(heading), *items[:shown]]) + _more(len(items) - shown) if items else ""
+
+
+def _more(count: int) -> str:
+    return f"\n  ... and {count:,} more in --format json." if count > 0 else ""
+
+
+def _counted(requests: Sequence[str], text: str) -> str:
+    return wrap(text, f"{len(requests):>5}  ")
+
+
+def _quoted(request: str) -> str:
+    text, room = printable(one_line(request)), width() - 9
+    return f'       "{text if len(text) <= room else text[: room - 3] + "..."}"'
