@@ -28,7 +28,7 @@ def build_skills(
     refused: list[Proposal] = []
     while pending:
         changes, rewritten = _assemble(around, [draft for _, draft in pending])
-        verifier = Verifier(registry, changes, rewritten)
+        verifier = Verifier(registry, [draft for _, draft in pending], changes, rewritten)
         sound = []
         for proposal, draft in pending:
             broken = unparsable_blockers(rewritten.unparsable, retired_names(draft))
@@ -76,7 +76,7 @@ def _merge_site(registry: Registry, draft: Draft, site: Site, edits: Edits) -> N
     moves = site_moves(tree, draft, site)
     edits.move(moves)
     edits.carry(site_carried(tree, draft, site))
-    documents = [document_of(_text(registry, edits, r.old_file)) for r in site.renames]
+    documents = [document_of(edits.text(r.old_file)) for r in site.renames]
     text = merged_skill_text(draft, documents, owners_of(registry, draft)).encode()
     for rename, document in zip(site.renames, documents, strict=True):
         if rename.case and draft.inline:
@@ -89,11 +89,6 @@ def _merge_site(registry: Registry, draft: Draft, site: Site, edits: Edits) -> N
     codex = merged_codex_file(tree, [rename.old_folder for rename in site.renames])
     if codex and not draft.spec.keep and codex_file not in moves.values():
         edits.create(codex_file, Blob(codex.encode()))
-
-
-def _text(registry: Registry, edits: Edits, path: str) -> bytes:
-    blob = edits.content(path)
-    return registry.tree.read(path) if blob.is_link else blob.data
 
 
 def _relocate_owners(registry: Registry, draft: Draft, site: Site, into: Relocation) -> None:

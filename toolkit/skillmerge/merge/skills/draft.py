@@ -51,7 +51,9 @@ class Draft:
     @property
     def former_names(self) -> list[str]:
         names = (name for member in self.members for name in (*member.former_names, member.name))
-        hosts = {member.name for member in self.members if member.cases} & {self.spec.name}
+        hosts = {member.name for member in self.members if not self.case_of(member)} & {
+            self.spec.name
+        }
         was_a_case = {case.former_name for case in self.cases}
         return [name for name in dict.fromkeys(names) if name not in hosts or name in was_a_case]
 

@@ -27,6 +27,11 @@ class Edits:
     def content(self, path: str) -> Blob:
         return self._rewritten.get(path) or self._tree.blob(path)
 
+    def text(self, path: str) -> bytes:
+        """A file's rewritten bytes, through a symlink if it is one."""
+        blob = self.content(path)
+        return self._tree.read(path) if blob.is_link else blob.data
+
     def move(self, moves: Mapping[str, str | None]) -> None:
         """A file whose new path is None is removed."""
         self._destinations |= moves

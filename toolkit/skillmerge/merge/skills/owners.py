@@ -46,6 +46,10 @@ def rewrite_codeowners(old: CodeOwners, relocation: Relocation) -> CodeOwners:
     }
     inner = {p: s for p, s in folders.items() if p.rsplit("/", 2)[0] in relocation.folders}
     outer = {path: sources for path, sources in folders.items() if path not in inner}
+    if old.is_gitlab:
+        # No later rule undoes an exclusion there, so a rule over all cases could not be narrowed.
+        above = {f"{path.rsplit('/', 2)[0]}/{_ANY_FILE}" for path in inner}
+        outer = {path: sources for path, sources in outer.items() if path not in above}
     for wanted in (outer, inner, relocation.files):
         new = _corrected(new, {p: owners_wanted(old, sources) for p, sources in wanted.items()})
     return new
@@ -94,6 +98,8 @@ def _corrected(current: CodeOwners, wanted: Mapping[str, Owners]) -> CodeOwners:
         literal = path.removesuffix(_ANY_FILE)
         text = " ".join([f"/{_escaped(literal[len(current.base) :])}", *owners]) + newline
         if not owners and current.is_gitlab:
+            if literal != path:
+                continue  # its files are excluded one by one
             text = f"!{text}"  # there, a bare pattern would take the section's default owners
         if deciding and _literal(current, deciding).rstrip("/") == literal.rstrip("/"):
             lines[deciding.line] = text

@@ -20,15 +20,20 @@ from skillmerge.registry.ignore import IgnoreRules
 from skillmerge.registry.merged import with_cases
 from skillmerge.registry.skill_file import parse_skill
 from skillmerge.registry.tree import Tree
+from skillmerge.rewrite import newly_broken_links
+from skillmerge.rewrite.moves import ancestors
 from skillmerge.rewrite.renames import Rewritten
 
 _REPORT = "Nothing was written. Leave this merge out, and report the fault."
 
 
 class Verifier:
-    def __init__(self, registry: Registry, changes: ChangeSet, rewritten: Rewritten) -> None:
+    def __init__(
+        self, registry: Registry, drafts: Sequence[Draft], changes: ChangeSet, rewritten: Rewritten
+    ) -> None:
         self._registry = registry
         self._before = registry.tree
+        self._drafts = drafts
         self._changes = changes
         self._rewritten = rewritten
 
@@ -106,12 +111,17 @@ class Verifier:
     @cached_property
     def _newly_broken(self) -> dict[str, list[tuple[str, str]]]:
         """Each link that the change breaks, under every folder above its file or its target."""
+        places = {mention.path: mention.path for mention in self._rewritten.mentions}
+        places |= {
+            c.old_path: c.new_path for c in self._changes.changes if c.old_path and c.new_path
+        }
+        for draft in self._drafts:
+            for rename in (rename for site in draft.sites for rename in site.renames):
+                places[rename.old_file] = rename.new_file
         by_folder = defaultdict(list)
-        also = {mention.path for mention in self._rewritten.mentions}
-        for link in newly_broken_links(self._before, self._after, self._changes, also):
-            for path in (link.path, f"{link.resolved}/"):
-                while path := posixpath.dirname(path).rstrip("/"):
-                    by_folder[path].append((link.path, link.target))
+        for link in newly_broken_links(self._before, self._after, places):
+            for folder in {*ancestors(link.path), *ancestors(link.target)}:
+                by_folder[folder].append((link.path, link.destination))
         return dict(by_folder)
 
 
