@@ -7,18 +7,18 @@ from itertools import combinations
 import numpy as np
 
 from skillmerge.config import DetectSettings
-from skillmerge.detect.barriers import barrier
 from skillmerge.detect.cells import cells_of
 from skillmerge.detect.cohesion import Group, refine
 from skillmerge.detect.density import Link, leaves
 from skillmerge.detect.evidence import explain
 from skillmerge.detect.neighbours import Neighbours, nearest
 from skillmerge.detect.profiles import Profile, profile_of
+from skillmerge.detect.proposals import propose
 from skillmerge.detect.rows import Floats
 from skillmerge.detect.scores import collision_scores, ranks_at_both_ends
 from skillmerge.detect.signals import measure
 from skillmerge.detect.templates import stamped
-from skillmerge.detect.verdict import Likeness, odds_of_one_job
+from skillmerge.detect.verdict import Likeness
 from skillmerge.embed import Encoder
 from skillmerge.model import Detection, Entry, Pair, Progress
 
@@ -27,10 +27,8 @@ SEARCHED_NEIGHBOURS = 16
 # Pairs less similar than this never share a cluster.
 SIMILARITY_FLOOR = 0.15
 # A related cluster has a pair that scores this much, and its parts average the second figure.
-COLLIDES = 0.44
+COLLIDES = 0.48
 COHESION_FLOOR = 0.32
-# Log odds of one job. A wrong proposal costs more than a missed one.
-PROPOSAL_FLOOR = 0.5
 
 
 def find_collisions(
@@ -70,7 +68,7 @@ def candidates(
 ) -> dict[Link, Likeness]:
     """The pairs that may share a cluster."""
     close = np.flatnonzero(neighbours.similarity >= SIMILARITY_FLOOR)
-    figures = np.vstack([neighbours.parts[:, close], scores[close]]).T.tolist()
+    figures = np.vstack([neighbours.parts, neighbours.similarity, scores]).T[close].tolist()
     from_template = stamped(profiles)
     links = {}
     for a, b, row in zip(
@@ -90,12 +88,7 @@ def _groups(
     """Each cluster's members, and whether they do one job."""
     scores = {link: likeness.score for link, likeness in links.items()}
     seeds = list(leaves({link: 2 - score for link, score in scores.items()}))
-    odds = {
-        (a, b): odds_of_one_job(profiles[a], profiles[b], likeness)
-        for (a, b), likeness in links.items()
-        if not barrier(profiles[a], profiles[b])
-    }
-    proposals = refine(seeds, odds, PROPOSAL_FLOOR, max_size)
+    proposals = propose(profiles, links, seeds, max_size)
     proposal_of = {member: group for group in proposals for member in group}
     related = [
         group

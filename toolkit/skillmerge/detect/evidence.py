@@ -72,12 +72,11 @@ def _own_words(member: Profile, members: Sequence[Profile]) -> str:
 
 
 def _why_one_job(members: Sequence[Profile], cases: Sequence[str]) -> Iterator[str]:
-    kinds = Counter(member.action[0] for member in members if member.action[0])
-    for kind, count in kinds.most_common(1):
-        verbs = _distinct(member.action[1] for member in members if member.action[0] == kind)
-        if count > 1:
-            who = "" if count == len(members) else f" in {count} of {len(members)}"
-            yield f"Same action{who}: {', '.join(verbs)}."
+    common = set.intersection(*(set(member.actions) for member in members))
+    if common:
+        action = max(sorted(common), key=lambda kind: sum(m.actions[kind] for m in members))
+        verbs = _distinct(actions_in(member.verbs)[action] for member in members)
+        yield f"Same action: {' / '.join(verbs)}."
     if any(cases):
         yield f"They differ by case: {' / '.join(_distinct(c or 'general' for c in cases))}."
 
@@ -92,7 +91,7 @@ def _why_apart(members: Sequence[Profile]) -> str:
     for one, other in permutations(members, 2):
         if one.mentions(other):
             return f"{one.entry.name} refers to {other.entry.name} as another job."
-    if len(actions := actions_in(member.action[1] for member in members)) > 1:
+    if len(actions := actions_in(verb for member in members for verb in member.verbs[:1])) > 1:
         return f"Their descriptions give different actions: {' / '.join(actions.values())}."
     return "Alike in subject, but too little in wording to be sure of one job."
 

@@ -53,7 +53,7 @@ def _search(signals: Signals, count: int) -> Iterator[tuple[Indices, Indices, Fl
     step = max(_BLOCK_CELLS // size, 128)
     for start in range(0, size, step):
         stop = min(start + step, size)
-        blocks = [signals.meaning[start:stop] @ signals.meaning.T]
+        blocks: list[Floats] = [signals.meaning[start:stop] @ signals.meaning.T]
         blocks += [product.block(start, stop) for product in products]
         distance = tie_break - _fused(blocks)
         np.fill_diagonal(distance[:, start:], np.inf)

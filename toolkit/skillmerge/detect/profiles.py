@@ -1,17 +1,15 @@
 """An entry as detection reads it."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from skillmerge.detect.scope import scope_of
 from skillmerge.detect.terms import STEM_LETTERS
-from skillmerge.detect.vocabulary import EMPTY_WORDS, actions_in
+from skillmerge.detect.vocabulary import ACTION_OF, EMPTY_WORDS, actions_in, verbs_in
 from skillmerge.model import Entry
 from skillmerge.text import words
-
-# A description says what it does within its first words.
-OPENING_WORDS = 14
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 
@@ -40,9 +38,21 @@ class Profile:
         return self.entry.content
 
     @cached_property
-    def action(self) -> tuple[str, str]:
-        """The kind of action that the description opens with, and its word for it."""
-        return next(iter(actions_in(self.words[:OPENING_WORDS]).items()), ("", ""))
+    def verbs(self) -> list[str]:
+        return verbs_in(self.words)
+
+    @cached_property
+    def actions(self) -> dict[str, float]:
+        """A unit vector over the kinds of action that it describes. Early verbs count most."""
+        weights: dict[str, float] = {}
+        for place, verb in enumerate(self.verbs, 1):
+            weights[ACTION_OF[verb]] = weights.get(ACTION_OF[verb], 0) + 1 / place
+        length = math.hypot(*weights.values())
+        return {action: weight / length for action, weight in weights.items()}
+
+    @cached_property
+    def named_actions(self) -> dict[str, str]:
+        return actions_in(self.name_words)
 
     @property
     def spoken_name(self) -> str:

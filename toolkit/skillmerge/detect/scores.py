@@ -8,9 +8,10 @@ from skillmerge.detect.rows import Floats, Indices
 CROWD_SIZE = 5
 # Stands in for the neighbours that a tiny registry lacks.
 _USUAL_SIMILARITY = 0.15
-_CROWD_DISCOUNT = 0.5
-_MUTUAL_BONUS = 0.1
-_ONE_SIDED_BONUS = 0.05
+_CROWD_DISCOUNT = 0.6
+_MUTUAL_BONUS = 0.2
+_ONE_SIDED_BONUS = 0.1
+_SCORE_OF_TWINS = 1.25
 
 
 def collision_scores(neighbours: Neighbours, size: int) -> Floats:
@@ -29,7 +30,7 @@ def collision_scores(neighbours: Neighbours, size: int) -> Floats:
         + _MUTUAL_BONUS * nearness.min(axis=0)
         + _ONE_SIDED_BONUS * nearness.sum(axis=0)
     )
-    return scores.clip(0, 1).round(4)
+    return (scores / _SCORE_OF_TWINS).clip(0, 1).round(4)
 
 
 def ranks_at_both_ends(neighbours: Neighbours, values: Floats, share_ties: bool = False) -> Indices:

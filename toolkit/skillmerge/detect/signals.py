@@ -13,7 +13,7 @@ from skillmerge.embed import Encoder
 from skillmerge.model import Progress
 
 # Of meaning, wording, name and content, in the fused similarity.
-WEIGHTS = (0.14, 0.14, 0.16, 0.56)
+WEIGHTS = (0.12, 0.10, 0.17, 0.61)
 # The content signal counts the name and description this often, so an empty body still has one.
 _HEADING_REPEATS = 3
 

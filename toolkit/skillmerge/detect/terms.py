@@ -26,8 +26,8 @@ _MIXER = np.uint32(0x9E3779B1)
 
 
 def stems(letters: Letters) -> tuple[Indices, Indices]:
-    """The start of each word."""
-    edges = np.flatnonzero(np.diff(letters > 0))
+    """The start of each word. Digits, mostly step numbers and dates, count as spaces."""
+    edges = np.flatnonzero(np.diff(letters > ord("9")))
     starts = edges[::2] + 1
     return starts, np.minimum(edges[1::2] - edges[::2], STEM_LETTERS)
 

@@ -1,69 +1,64 @@
 """Whether two look-alikes do one job."""
 
+from operator import mul
 from typing import NamedTuple
 
 from skillmerge.detect.profiles import Profile
 from skillmerge.detect.terms import STEM_LETTERS
-from skillmerge.detect.vocabulary import actions_in
 
 
 class Likeness(NamedTuple):
-    """A pair's similarity in each signal, and its collision score."""
+    """A pair's similarity in each signal and in all, and its collision score."""
 
     meaning: float
     wording: float
     name: float
     content: float
+    similarity: float
     score: float
 
 
 class Clues(NamedTuple):
     wording: float
     content: float
-    score: float
-    same_action: float  # their descriptions open with one kind of verb
+    same_action: float  # their descriptions use verbs of the same kinds
     same_head: float  # their names end in one word, which is usually what they deliver
     other_stage: float  # their names differ by verbs of two kinds
-    reinvented: float  # their meaning, where nothing shows that the authors knew of each other
+    reinvented: float  # their meaning, unless a shared product prefix explains it
+    hand_off: float  # one names the other, so its author saw two jobs
 
 
 # A logistic model, rounded.
-WEIGHTS = Clues(4.5, 2.5, 2.2, 1.3, 1.5, -3.8, 2.1)
-BIAS = -5.0
+WEIGHTS = Clues(4.8, 4.1, 2.4, 1.6, -2.5, 1.5, -0.5)
+BIAS = -5.7
 
 
-def odds_of_one_job(one: Profile, other: Profile, likeness: Likeness) -> float:
+def odds_of_one_job(found: Clues) -> float:
     """Log odds: above 0, one job is likelier than two."""
-    found = clues(one, other, likeness)
-    return BIAS + sum(clue * weight for clue, weight in zip(found, WEIGHTS, strict=True))
+    return BIAS + sum(map(mul, found, WEIGHTS))
 
 
 def clues(one: Profile, other: Profile, likeness: Likeness) -> Clues:
     return Clues(
         wording=likeness.wording,
         content=likeness.content,
-        score=likeness.score,
-        same_action=same_action(one, other),
+        same_action=_same_action(one, other),
         same_head=one.name_words[-1][:STEM_LETTERS] == other.name_words[-1][:STEM_LETTERS],
         other_stage=stages(one, other) is not None,
-        reinvented=0 if _are_siblings(one, other) else likeness.meaning,
+        reinvented=0 if one.name_words[0] == other.name_words[0] else likeness.meaning,
+        hand_off=one.mentions(other) or other.mentions(one),
     )
 
 
-def same_action(one: Profile, other: Profile) -> bool:
-    if one.action[0] or other.action[0]:
-        return one.action[0] == other.action[0]
-    return one.scope[:2] == other.scope[:2] and one.words[:1] == other.words[:1]
+def _same_action(one: Profile, other: Profile) -> float:
+    if not one.actions or not other.actions:
+        return 0.5  # another language, or no verb that is known
+    return sum(weight * other.actions.get(action, 0) for action, weight in one.actions.items())
 
 
 def stages(one: Profile, other: Profile) -> tuple[str, str] | None:
-    """The verbs by which the two names differ, if those are of different kinds."""
-    mine = actions_in(word for word in one.name_words if word not in other.name_words)
-    theirs = actions_in(word for word in other.name_words if word not in one.name_words)
-    if mine and theirs and mine.keys().isdisjoint(theirs):
-        return next(iter(mine.values())), next(iter(theirs.values()))
-    return None
-
-
-def _are_siblings(one: Profile, other: Profile) -> bool:
-    return one.name_words[0] == other.name_words[0] or one.mentions(other) or other.mentions(one)
+    """A verb from each name, of a kind that the other name lacks."""
+    mine, theirs = one.named_actions, other.named_actions
+    own = [verb for action, verb in mine.items() if action not in theirs]
+    others = [verb for action, verb in theirs.items() if action not in mine]
+    return (own[0], others[0]) if own and others else None

@@ -1,6 +1,6 @@
 """The little English that detection knows: words that say nothing, and kinds of action."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def _listed(text: str) -> frozenset[str]:
@@ -18,24 +18,28 @@ EMPTY_WORDS = _listed("""
 
 # Two verbs of one kind are one action in other words; two kinds are two stages of the work.
 _VERBS = {
-    "set up": "install setup init initialize initialise bootstrap onboard provision configure",
+    "set up": "install setup init initialize initialise bootstrap onboard provision configure"
+    " customize customise",
     "plan": "plan design brainstorm",
     "write": "create generate build write draft author scaffold add implement make produce compose"
-    " update edit modify assemble prepare",
+    " update edit modify assemble prepare integrate",
     "look up": "search find query list get fetch read show view look retrieve explore discover"
     " display download",
     "run": "run execute launch invoke operate",
     "check": "review audit validate verify check lint evaluate eval assess analyze analyse"
-    " analysis inspect scan test benchmark measure detect",
-    "fix": "debug diagnose diagnosis troubleshoot triage fix repair resolve recover recovery",
+    " analysis inspect scan test benchmark measure detect compare",
+    "fix": "debug diagnose diagnosis troubleshoot triage fix repair resolve recover recovery"
+    " investigate remediate",
     "improve": "optimize optimise tune finetune improve refactor",
-    "convert": "convert migrate upgrade port translate import export",
+    "convert": "convert migrate upgrade port translate import export transform modernize modernise",
     "ship": "deploy release publish rollout promote send",
     "watch": "monitor track alert",
-    "clear": "delete remove cleanup clear reset wipe purge retire uninstall",
+    "clear": "delete remove cleanup clear reset wipe purge retire uninstall"
+    " prune truncate destroy teardown",
 }
+_BEFORE_NOUNS = _listed("a an the of")
 _ENDINGS = ("ing", "er", "or", "ion", "ation")
-_ACTION_OF = {
+ACTION_OF = {
     form: action
     for action, verbs in _VERBS.items()
     for verb in verbs.split()
@@ -51,6 +55,15 @@ def actions_in(words: Iterable[str]) -> dict[str, str]:
     """Each kind of action among `words`, in order, with the first word that names it."""
     found: dict[str, str] = {}
     for word in words:
-        if word in _ACTION_OF:
-            found.setdefault(_ACTION_OF[word], word)
+        if word in ACTION_OF:
+            found.setdefault(ACTION_OF[word], word)
     return found
+
+
+def verbs_in(words: Sequence[str]) -> list[str]:
+    """The known verbs, less those used as nouns, as in "a test plan"."""
+    return [
+        word
+        for place, word in enumerate(words)
+        if word in ACTION_OF and _BEFORE_NOUNS.isdisjoint(words[max(place - 2, 0) : place])
+    ]
