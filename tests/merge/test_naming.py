@@ -24,6 +24,12 @@ def test_the_name_is_what_members_share(tmp_path, members, name):
     assert suggested(tmp_path, members) == name
 
 
+def test_a_lone_word_is_joined_by_one_that_every_description_has(tmp_path):
+    names = ["qa-env-reset", "reset-staging"]
+    write(tmp_path, {f"{n}/SKILL.md": skill_text(n, "Wipes an environment.") for n in names})
+    assert api.diff(tmp_path, api.Selection(merge=[names])).merged[0].name == "env-reset"
+
+
 def test_a_taken_name_gives_way_to_the_most_referenced_member(tmp_path):
     write(tmp_path, {"x/SKILL.md": skill_text("x", body="Then use `deploy-gcp`.")})
     assert suggested(tmp_path, ["deploy-aws", "deploy-gcp"], ["deploy"]) == "deploy-gcp"
@@ -34,6 +40,7 @@ def test_a_taken_name_gives_way_to_the_most_referenced_member(tmp_path):
     [
         (["convert-pdf-to-md", "convert-word-to-md"], ["pdf", "word"]),
         (["lint", "lint-strict"], ["general", "strict"]),
+        (["reset-staging", "sandbox-reset", "qa-refresh"], ["staging", "sandbox", "qa-refresh"]),
         (["review-scripts", "review-docs"], ["review-scripts", "docs"]),
         (["scripts", "tools"], ["scripts-2", "tools"]),
         (["Ahrefs Automation", "Über Automation"], ["ahrefs", "uber"]),

@@ -41,14 +41,14 @@ def test_a_plan_saved_on_windows_means_the_same(sample, plan):
 
 def test_names_and_cases_can_be_edited(sample, plan):
     edit(plan, f"name: {log_merge(sample, plan).name}\n", "name: log-query\n")
-    edit(plan, "loki-logs: loki-logs", "loki-logs: grafana")
+    edit(plan, "loki-logs: loki\n", "loki-logs: grafana\n")
     run("apply", sample, "--plan", plan)
     assert (sample / "skills/log-query/grafana/GUIDE.md").is_file()
 
 
 def test_an_untouched_description_follows_the_members(sample, plan):
     assert "Splunk" in log_merge(sample, plan).spec.description
-    edit(plan, "      splunk-search: splunk-search\n", "")
+    edit(plan, "      splunk-search: splunk\n", "")
     assert "Splunk" not in log_merge(sample, plan).spec.description
 
 
@@ -77,9 +77,9 @@ def test_an_edited_plan_is_not_overwritten(sample, plan):
         ("layout:", "layuot:", "Did you mean 'layout'"),
         ("layout: auto", "layout: tabs", "Unknown layout"),
         ("skillmerge-plan: 1", "skillmerge-plan: 2", "Upgrade skillmerge"),
-        ("loki-logs: loki-logs", "loki-logs: scripts", "is reserved"),
-        ("loki-logs: loki-logs", "loki-log: loki", "Did you mean 'loki-logs'"),
-        ("loki-logs: loki-logs", "reset-staging: staging", "is in two merges"),
+        ("loki-logs: loki\n", "loki-logs: scripts\n", "is reserved"),
+        ("loki-logs: loki\n", "loki-log: loki\n", "Did you mean 'loki-logs'"),
+        ("loki-logs: loki\n", "reset-staging: staging\n", "is in two merges"),
         ("    members:", "  members:", "Invalid YAML at line"),
     ],
 )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import chain, takewhile
 
 MAX_NAME_LENGTH = 64
@@ -39,36 +39,43 @@ def suggest_name(
     is_free: Callable[[str], bool],
     fallback: str,
     separator: str = "-",
+    descriptions: Sequence[str] = (),
 ) -> str:
-    """The tokens that `names` share, where they read as a name and are free; else `fallback`."""
+    """The tokens that `names` share, where they read as a name and are free; else `fallback`.
+
+    A lone token is joined by another from some name, if every description has that word.
+    """
     split = [tokens(name) for name in names]
-    counts = Counter(stem for name in split for stem in {_stem(token) for token in name})
-    majority = max(2, -(-len(names) // 2))
-    for fewest_tokens in (2, 1):
-        for needed in (len(names), majority):
-            shared = max(
-                (_trimmed([t for t in name if counts[_stem(t)] >= needed]) for name in split),
-                key=len,
-            )
-            name = separator.join(shared)
-            if len(shared) >= fewest_tokens and _reads_as_name(shared) and is_free(name):
-                return name
+    candidates = [
+        max((_trimmed([t for t in name if _stem(t) in stems]) for name in split), key=len)
+        for stems in (_shared_stems(split, len(names)), _shared_stems(split))
+    ]
+    lone = [candidate for candidate in candidates if len(candidate) == 1]
+    paired = [pair for (token,) in lone for pair in _pairs(token, split, descriptions)]
+    for candidate in (*(c for c in candidates if len(c) > 1), *paired, *lone):
+        if _reads_as_name(candidate) and is_free(separator.join(candidate)):
+            return separator.join(candidate)
     return fallback
 
 
 def case_names(names: Sequence[str], separator: str = "-") -> list[str]:
-    """Each name less the prefix and suffix that all share: distinct, and never reserved."""
+    """Each name less the prefix and suffix that they share: distinct, and never reserved."""
     split = [tokens(name) or ["case"] for name in names]
     start = shared_start(split)
     end = shared_start([name[start:][::-1] for name in split])
+    rests = [_trimmed(name[start : len(name) - end]) for name in split]
+    if not (start or end):
+        # Teams put the job's word at either end: reset-staging, sandbox-reset.
+        common = _shared_stems(split)
+        shorter = [_trimmed(name, common) for name in split]
+        if all(shorter) and len(set(map(tuple, shorter))) == len(names):
+            rests = shorter
     cases: list[str] = []
-    for name in split:
-        case = separator.join(_trimmed(name[start : len(name) - end])) or "general"
+    for name, rest in zip(split, rests, strict=True):
+        case = separator.join(rest) or "general"
         if case in RESERVED_CASES or case in cases:
             case = separator.join(name)
-        cases.append(
-            numbered(case, lambda c: c not in cases and c not in RESERVED_CASES, separator)
-        )
+        cases.append(numbered(case, lambda c: c not in (*cases, *RESERVED_CASES), separator))
     return cases
 
 
@@ -90,10 +97,28 @@ def _stem(token: str) -> str:
     return token.removesuffix("s") if len(token) > 3 else token
 
 
-def _trimmed(name: list[str]) -> list[str]:
-    """Without connectives left dangling at either end."""
-    kept = [index for index, token in enumerate(name) if token not in _CONNECTIVES]
-    return name[kept[0] : kept[-1] + 1] if kept else name if len(name) == 1 else []
+def _shared_stems(names: Sequence[list[str]], needed: int = 0) -> set[str]:
+    """The stems in `needed` names or more; by default in half of them, and at least two."""
+    counts = Counter(stem for name in names for stem in {_stem(token) for token in name})
+    needed = needed or max(2, -(-len(names) // 2))
+    return {stem for stem, count in counts.items() if count >= needed}
+
+
+def _pairs(
+    token: str, names: Sequence[list[str]], descriptions: Sequence[str]
+) -> Iterator[list[str]]:
+    told = [f" {' '.join(tokens(description))}" for description in descriptions]
+    for name in names if told else ():
+        for index, other in enumerate(name):
+            is_new = _stem(other) != _stem(token) and _reads_as_name([other])
+            if is_new and all(f" {_stem(other)}" in text for text in told):
+                yield [token, other] if token in name[:index] else [other, token]
+
+
+def _trimmed(name: list[str], stems: Set[str] = frozenset()) -> list[str]:
+    """Without `stems`, or connectives left dangling, at either end."""
+    kept = [i for i, t in enumerate(name) if t not in _CONNECTIVES and _stem(t) not in stems]
+    return name[kept[0] : kept[-1] + 1] if kept else name if len(name) == 1 and not stems else []
 
 
 def _reads_as_name(name: list[str]) -> bool:

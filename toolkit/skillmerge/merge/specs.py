@@ -10,6 +10,7 @@ from skillmerge.merge.naming import RESERVED_CASES, is_portable, name_fault
 from skillmerge.merge.proposal import LIFTABLE, Layout, MergeSpec
 from skillmerge.model import Entry, Skill
 from skillmerge.registry import Registry
+from skillmerge.registry.merged import former_id
 from skillmerge.text import did_you_mean, one_line
 
 MAX_DESCRIPTION_LENGTH = 1024
@@ -115,4 +116,4 @@ def _skill_fault(registry: Registry, spec: MergeSpec) -> tuple[str, str] | None:
 
 def _former_ids(entry: Entry) -> list[str]:
     cases = entry.cases if isinstance(entry, Skill) else ()
-    return [posixpath.normpath(f"{entry.id}/../{case.former_folder}") for case in cases]
+    return [former_id(entry.id, case) for case in cases]

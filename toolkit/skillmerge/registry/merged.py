@@ -1,6 +1,7 @@
 """The stored form of a merged skill, and reading its cases back."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -21,6 +22,11 @@ _BRANCH_LINE = re.compile(
     re.MULTILINE,
 )
 _CASE_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+
+
+def former_id(skill_id: str, case: Case) -> str:
+    """The id that a case had as a skill."""
+    return posixpath.normpath(f"{skill_id}/../{case.former_folder}")
 
 
 def branch_line(case: Case, inline: bool) -> str:

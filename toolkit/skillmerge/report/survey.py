@@ -37,7 +37,8 @@ def survey_text(survey: Survey, limit: int) -> str:
 
 
 def proposal_text(registry: Registry, proposal: Proposal, evidence: Sequence[str]) -> str:
-    saved = f"{proposal.tokens_saved:,} tokens a request"
+    saved = f"{plural(proposal.tokens_saved, 'token')} a request"
+    saved = saved if proposal.tokens_saved > 0 else "no tokens"
     lines = [
         *_members(registry, proposal.spec.members),
         *_field("Why", evidence),
@@ -60,8 +61,7 @@ def _headline(survey: Survey, related: int) -> str:
     text = f"{read}: {plural(len(survey.proposals), 'merge')} proposed"
     text += f" ({blocked} blocked)" if blocked else ""
     lines = [styled(f"{text}, {plural(related, 'related group')}.", bold=True)]
-    if ready:
-        saved = sum(proposal.tokens_saved for proposal in ready)
+    if (saved := sum(proposal.tokens_saved for proposal in ready)) > 0:
         resident = sum(estimate_tokens(entry.resident) for entry in registry.entries)
         lines.append(
             wrap(f"Merging saves about {saved:,} of {resident:,} tokens on every request.")

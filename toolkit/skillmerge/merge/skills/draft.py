@@ -19,7 +19,7 @@ from skillmerge.merge.skills.mirrors import Mirrors, find_mirrors
 from skillmerge.merge.skills.placeholders import expanded_placeholder
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Case, Skill
-from skillmerge.registry.merged import GUIDE
+from skillmerge.registry.merged import GUIDE, former_id
 from skillmerge.rewrite.renames import Rename
 from skillmerge.text import one_line, words
 
@@ -113,7 +113,8 @@ def _name(
         own = sum(name in tokens(member.name) for member in members)
         return is_free(name) and ("-" in name or around.name_tokens[name] <= own)
 
-    if name := suggest_name([member.name for member in members], is_specific, ""):
+    names, descriptions = [m.name for m in members], [m.description for m in members]
+    if name := suggest_name(names, is_specific, "", descriptions=descriptions):
         return name
     ranked = sorted(members, key=lambda member: -around.reference_counts[member.name])
     legal = ["-".join(t for t in tokens(m.name) if is_portable(t)) or "skill" for m in ranked]
@@ -142,7 +143,7 @@ def _cases(
         return posixpath.relpath(f"/{around.registry.tree_path(path)}", f"/{folder}/..")
 
     old = [
-        replace(case, former_folder=relative(f"{member.id}/../{case.former_folder}"))
+        replace(case, former_folder=relative(former_id(member.id, case)))
         for member in members
         for case in member.cases
     ]

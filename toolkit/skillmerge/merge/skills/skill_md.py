@@ -18,6 +18,7 @@ from skillmerge.registry.merged import (
 )
 from skillmerge.registry.skill_file import metadata_of
 
+_NOT_A_PLAIN_STRING = re.compile(r"\d.*|y|n|yes|no|on|off|true|false|null")
 _SEVERAL_OR_NONE = "Follow several cases if the request needs them. If none clearly fits, ask."
 _GUIDES_INTRO = (
     "Pick the case that fits and read its guide before you act. "
@@ -60,7 +61,7 @@ def merged_skill_text(draft: Draft, documents: Sequence[Document], owners: Seque
         **shared_keys(draft.members),
     }
     keys["metadata"] = {**shared_metadata(draft.members), **metadata_of(own), **written}
-    name = spec.name if re.fullmatch(r"[a-z][a-z0-9-]{5,}", spec.name) else f'"{spec.name}"'
+    name = f'"{spec.name}"' if _NOT_A_PLAIN_STRING.fullmatch(spec.name) else spec.name
     return f"---\nname: {name}\n{dump(keys)}---\n{_body(draft, documents)}"
 
 

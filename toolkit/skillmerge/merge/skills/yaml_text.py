@@ -50,11 +50,18 @@ def _entry(yaml: str, key: str, indent: str) -> re.Match[str] | None:
 def _value(value: Any, indent: str) -> str:
     deeper = indent + "  "
     if isinstance(value, str):
-        plain = _TYPED.fullmatch(value) and not isinstance(value, Text)
-        # Some readers end the frontmatter at `---` wherever it stands.
-        return f" {value if plain else quote(value).replace('---', '--' + chr(92) + 'x2d')}\n"
+        return f" {_scalar(value)}\n"
     if not value:
         return " {}\n" if isinstance(value, Mapping) else " []\n"
     if isinstance(value, Mapping):
         return "\n" + dump(value, deeper)
     return "\n" + "".join(f"{deeper}-{_value(item, deeper)}" for item in value)
+
+
+def _scalar(text: str) -> str:
+    if _TYPED.fullmatch(text) and not isinstance(text, Text):
+        return text
+    if '"' in text and text.isprintable() and "'" not in text and "---" not in text:
+        return f"'{text}'"
+    # Some readers end the frontmatter at `---` wherever it stands.
+    return quote(text).replace("---", "--\\x2d")
