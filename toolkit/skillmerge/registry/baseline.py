@@ -18,6 +18,7 @@ from skillmerge.text import one_line, read_text
 from skillmerge.yamlio import as_list, known_keys, load_yaml
 
 FORMAT = "1"
+FORMAT_KEY = "skillmerge-baseline"  # it comes first, which tells `apply` to leave the file alone
 SECTIONS = ("accepted", "dismissed")
 
 _LIVE = "live:"
@@ -83,7 +84,7 @@ class Baseline:
         path = re.sub(r"(?i)/skill\.md$", "", posixpath.normpath(key.replace("\\", "/")))
         if found := self._by_key.get(key) or self._by_key.get(path):
             return found
-        if len(named := self.registry.by_name.get(key, ())) == 1:
+        if len(named := self.registry.by_name.get(key, [])) == 1:
             return named[0]
         name = posixpath.basename(path)  # `keep` records a name, but no folder
         ours = name == key or key.startswith(self.key(""))
@@ -106,10 +107,14 @@ def dismissed_pairs(registry: Registry) -> frozenset[frozenset[str]]:
 
 
 def parse_baseline(text: str, file: Path) -> tuple[Listed, ...]:
-    document = known_keys(load_yaml(text, file) or {}, ("format", *SECTIONS), "the baseline", file)
-    if document.get("format", FORMAT) != FORMAT:
-        cause = f"The baseline has format {document['format']}, and this version reads {FORMAT}"
+    document = load_yaml(text, file) or {FORMAT_KEY: FORMAT}
+    if isinstance(document, dict) and (found := document.get(FORMAT_KEY, FORMAT)) != FORMAT:
+        cause = f"The baseline has format {found}, and this version reads {FORMAT}"
         raise SkillmergeError(cause, path=file, remedy="Upgrade skillmerge.")
+    document = known_keys(document, (FORMAT_KEY, *SECTIONS), "the baseline", file)
+    if next(iter(document)) != FORMAT_KEY:
+        remedy = f"Start it with `{FORMAT_KEY}: {FORMAT}`."
+        raise SkillmergeError("The baseline does not say its format", path=file, remedy=remedy)
     listed = []
     for section in SECTIONS:
         items = document.get(section) or []

@@ -1,0 +1,66 @@
+"""The gate, and the baseline that it reads."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from skillmerge.api.loading import RegistryLike, load
+from skillmerge.check.accepting import BaselineEdit, accept_collisions, dismiss_groups
+from skillmerge.check.base import find_base
+from skillmerge.check.budgets import settings_file
+from skillmerge.check.findings import Finding, Findings
+from skillmerge.check.gate import run_rules
+from skillmerge.check.rules import Rule, rules_named
+from skillmerge.errors import SkillmergeError
+from skillmerge.model import Progress
+from skillmerge.registry import Registry
+
+__all__ = ["BaselineEdit", "Finding", "Findings", "Rule", "check", "dismiss", "write_baseline"]
+
+
+def check(
+    registry: RegistryLike = ".",
+    *,
+    base: str | None = None,
+    disable: Sequence[str] = (),
+    accuracy_floor: float | None = None,
+    requests: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Findings:
+    """Run every rule but those in `disable` and in the settings. Nothing is written.
+
+    With `base`, a git ref, a pair that is as it was there is not a new collision.
+    """
+    registry = _not_empty(load(registry))
+    settings = registry.settings
+    if accuracy_floor is not None:
+        settings = replace(settings, check=replace(settings.check, accuracy_floor=accuracy_floor))
+        registry = replace(registry, settings=settings)
+    if requests and not settings.check.accuracy_floor:
+        cause = "Requests are read only to test an accuracy floor"
+        raise SkillmergeError(cause, remedy="Set one, as in --accuracy-floor 0.9.")
+    off = rules_named([disable] if isinstance(disable, str) else disable)
+    off |= rules_named(settings.check.disable, settings_file(registry))
+    then = None if base is None else find_base(registry, base)
+    return run_rules(registry, {*Rule} - off, then, Path(requests) if requests else None, progress)
+
+
+def write_baseline(
+    registry: RegistryLike = ".", *, progress: Progress | None = None
+) -> BaselineEdit:
+    """Accept today's collisions and drop stale entries. Comments and reasons stay."""
+    return accept_collisions(_not_empty(load(registry)), progress)
+
+
+def dismiss(registry: RegistryLike, *groups: Iterable[str], reason: str) -> BaselineEdit:
+    """Record that the members of each group, by name or id, differ on purpose."""
+    return dismiss_groups(load(registry), [list(group) for group in groups], reason)
+
+
+def _not_empty(registry: Registry) -> Registry:
+    """A gate that is pointed at the wrong folder must not pass."""
+    if registry.entries or registry.problems:
+        return registry
+    remedy = "Name the folder that has them, and check `exclude` in the settings."
+    raise SkillmergeError("No skills or tools were found", path=registry.source, remedy=remedy)

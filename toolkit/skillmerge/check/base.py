@@ -1,0 +1,124 @@
+"""The registry as a pull request found it, to tell what the request changed."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from skillmerge.check.members import Member, members_of, retired_in
+from skillmerge.errors import SkillmergeError
+from skillmerge.model import Blob, Entry
+from skillmerge.registry import Registry, read_registry
+from skillmerge.registry.git import run_git, split_paths
+from skillmerge.registry.load import is_server
+from skillmerge.text import words
+
+_READ = (".md", ".json", ".py")  # the only files that define a skill or a tool
+_LAYOUT_WORDS = ("skill", "guide", "md", "case")
+
+
+@dataclass(frozen=True)
+class Base:
+    registry: Registry
+    commit: str
+
+    def is_new(self, entry: Entry) -> bool:
+        return entry.id not in self._ids
+
+    def has_changed(self, member: Member) -> bool:
+        """Whether its words differ. A move, or a reference that a merge rewrote, is no change."""
+        now = member.entry
+        if old := self._members.get(now.id):
+            same = (old.name, old.listing, old.content) == (now.name, now.listing, now.content)
+            return not same and self._wording(old) != self._wording(now)
+        return self._wording(now) not in self._moved
+
+    @cached_property
+    def _then(self) -> Registry:
+        registry, tree = self.registry, self.registry.tree
+        overlay = dict(self._old_files())
+        file = registry.tree_path(registry.file)
+        if registry.file and not overlay.get(file, file in tree.files):
+            return replace(registry, entries=())
+        if not overlay:
+            return registry
+        try:
+            return read_registry(replace(registry, tree=tree.overlaid(overlay)))
+        except SkillmergeError:  # the request mends a file of tools, so all of it is new
+            return replace(registry, entries=())
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        mirrors = (mirror for skill in self._then.skills for mirror in skill.mirrors)
+        return {*self._then.by_id, *mirrors}
+
+    @cached_property
+    def _members(self) -> dict[str, Entry]:
+        return {member.entry.id: member.entry for member in members_of(self._then)}
+
+    @cached_property
+    def _moved(self) -> set[tuple[str, ...]]:
+        staying = {member.entry.id for member in members_of(self.registry)}
+        return {self._wording(old) for id, old in self._members.items() if id not in staying}
+
+    @cached_property
+    def _rewritten_words(self) -> set[str]:
+        """The words that the request's own merges and splits may have put in or taken out."""
+        then, now = (
+            {(r.name, r.id, r.holder.name, r.holder.id, r.case.name if r.case else "") for r in rs}
+            for rs in map(retired_in, (self._then, self.registry))
+        )
+        changed = {word for merge in then ^ now for part in merge for word in words(part)}
+        return changed and changed | {*_LAYOUT_WORDS, *words(self.registry.prefix)}
+
+    def _wording(self, entry: Entry) -> tuple[str, ...]:
+        said = words(f"{entry.listing} {entry.content}")
+        return (entry.name, *(word for word in said if word not in self._rewritten_words))
+
+    def _old_files(self) -> Iterator[tuple[str, Blob | None]]:
+        """Each file that differs from the base, as it was there; None if it was not."""
+        root = self.registry.tree.root
+        scope = ("--", f":(literal){self.registry.prefix or '.'}")
+        raw = split_paths(run_git(root, "diff-index", "--raw", "-z", self.commit, *scope))
+        added = split_paths(run_git(root, "ls-files", "-z", "-o", "--exclude-standard", *scope))
+        yield from ((path.rstrip("/"), None) for path in added)
+        wanted = []
+        for status, path in zip(raw[::2], raw[1::2], strict=True):
+            mode, _, object_id, *_ = status.lstrip(":").split()
+            if not mode.startswith("100"):  # absent, a symlink or a submodule
+                yield path, None
+            elif path.lower().endswith(_READ):
+                wanted.append((path, object_id))
+        asked = "".join(f"{object_id}\n" for _, object_id in wanted).encode()
+        output, end = run_git(root, "cat-file", "--batch=%(objectsize)", stdin=asked), -1
+        for path, _ in wanted:
+            start = output.index(b"\n", end + 1) + 1
+            if not (size := output[end + 1 : start - 1]).isdigit():
+                cause = f"The base's version of {path} is not in this clone"
+                raise SkillmergeError(cause, path=root, remedy="Fetch the base in full.")
+            end = start + int(size)
+            yield path, Blob(output[start:end])
+
+
+def find_base(registry: Registry, ref: str) -> Base:
+    """The base is where HEAD left `ref` or, in a clone too shallow to tell, `ref` itself."""
+    root = registry.tree.root
+    if not registry.tree.git_dir or is_server(registry.source):
+        cause = "--base needs a registry whose files are in git"
+        raise SkillmergeError(cause, remedy="Leave it out, and use a baseline.")
+
+    def commit_of(name: str) -> str:
+        if not name or name.startswith(("-", "^")) or "\0" in name:
+            return ""
+        try:
+            found = run_git(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+        except SkillmergeError:
+            return ""
+        return os.fsdecode(found).strip()
+
+    if not (commit := commit_of(ref)):
+        remedy = "Check the name and fetch it; in CI, check out with fetch-depth: 0."
+        raise SkillmergeError(f"Git knows no commit '{ref}'", path=root, remedy=remedy)
+    head = commit_of("HEAD")
+    fork = head and run_git(root, "merge-base", commit, head).decode().strip()
+    return Base(registry, fork or commit)

@@ -1,0 +1,112 @@
+"""The pairs that collide, and which of them are new."""
+
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+
+from skillmerge.check.base import Base
+from skillmerge.check.findings import Finding, Place
+from skillmerge.check.members import Member, members_of
+from skillmerge.check.rules import Rule
+from skillmerge.model import Cluster, Progress
+from skillmerge.registry import Registry
+from skillmerge.registry.baseline import Baseline, Listed
+
+
+@dataclass(frozen=True)
+class Clash:
+    """Two members of different entries in one cluster."""
+
+    members: tuple[Member, Member]
+    score: float
+    cluster: Cluster
+    holders: tuple[str, ...]  # the ids of all the entries that the cluster touches
+
+
+Clashes = Mapping[frozenset[str], list[Clash]]  # by the two entries' ids, strongest first
+
+
+def find_clashes(registry: Registry, progress: Progress | None) -> tuple[Clashes, Clashes]:
+    """Those that do one job, and those that are only related."""
+    from skillmerge.detect import find_collisions
+    from skillmerge.embed import load_encoder
+
+    members = {member.entry.id: member for member in members_of(registry)}
+    settings = registry.settings
+    # Dismissed pairs are dropped afterwards: keeping them apart here could form new pairs.
+    detection = find_collisions(
+        [member.entry for member in members.values()],
+        load_encoder(settings.model or None),
+        settings.detect,
+        progress=progress,
+    )
+    colliding: dict[frozenset[str], list[Clash]] = {}
+    related: dict[frozenset[str], list[Clash]] = {}
+    for cluster in detection.clusters:
+        holders = tuple(sorted({members[id].holder.id for id in cluster.members}))
+        for pair in cluster.pairs:
+            one, other = members[pair.a], members[pair.b]
+            if one.holder is not other.holder:
+                ids = frozenset((one.holder.id, other.holder.id))
+                found = colliding if cluster.verdict.mergeable else related
+                found.setdefault(ids, []).append(Clash((one, other), pair.score, cluster, holders))
+    return colliding, {ids: clashes for ids, clashes in related.items() if ids not in colliding}
+
+
+def new_clashes(
+    registry: Registry, clashes: Clashes, listed: Set[frozenset[str]], base: Base | None
+) -> Iterator[Finding]:
+    """One finding a pair, placed on the member that is likelier to have caused it."""
+    known = {id for pair in listed for id in pair}
+
+    def blame(member: Member) -> tuple[bool, bool, bool]:
+        changed = bool(base and base.has_changed(member))
+        return changed, not member.is_case, member.holder.id not in known
+
+    for ids, found in clashes.items():
+        for clash in () if ids in listed else found:
+            other, culprit = sorted(clash.members, key=blame)
+            if base is None or base.has_changed(culprit):
+                yield _finding(registry, clash, culprit, other)
+                break
+
+
+def stale_entries(baseline: Baseline, colliding: Clashes) -> dict[Listed, str]:
+    """The entries that do nothing, each with why. A dismissal stands while its pair exists."""
+    stale = {}
+    seen = set()
+    for listed in sorted(filter(baseline.covers, baseline.listed), key=lambda e: not e.reason):
+        entries, pair = baseline.entries(listed), baseline.pair(listed)
+        both = " and ".join(listed.keys)
+        if None in entries:
+            stale[listed] = f"{listed.keys[entries.index(None)]} no longer exists."
+        elif len(pair) == 1:
+            stale[listed] = f"{both} are now one {baseline.registry.kind}."
+        elif listed.section == "accepted" and pair not in colliding:
+            stale[listed] = f"{both} no longer collide."
+        elif listed.section == "accepted" and pair in seen:
+            stale[listed] = f"Another entry covers {both}."
+        seen.add(pair)
+    return stale
+
+
+def _finding(registry: Registry, clash: Clash, culprit: Member, other: Member) -> Finding:
+    def called(member: Member) -> str:
+        label = registry.label(member.holder)
+        return f"{label} (its case {member.entry.name})" if member.is_case else label
+
+    cluster = clash.cluster
+    if cluster.verdict.mergeable:
+        rule, verb = Rule.NEW_COLLISION, "collides with"
+        remedy = "Merge them, reword one to say how it differs, or dismiss the pair with a reason."
+    else:
+        rule, verb, remedy = Rule.LOOK_ALIKE, "may be confused with", cluster.advice
+    return Finding(
+        rule=rule,
+        place=Place.of(culprit.entry),
+        message=f"{called(culprit)} {verb} {called(other)}: {cluster.verdict}, {clash.score:.2f}.",
+        remedy=remedy,
+        subjects=(culprit.holder.id, other.holder.id),
+        related=(Place.of(other.entry),),
+        evidence=cluster.evidence,
+        cluster=tuple(registry.label(registry.by_id[id]) for id in clash.holders),
+    )

@@ -1,0 +1,83 @@
+"""Files that cannot be read, and merged skills that have lost a guide or an owner."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from skillmerge.check.findings import Finding, Place
+from skillmerge.check.rules import Rule
+from skillmerge.model import Case, Skill, Tool
+from skillmerge.registry import Registry
+from skillmerge.registry.merged import GUIDE, INLINE_HEAD, find_section
+
+
+def unreadable(registry: Registry) -> Iterator[Finding]:
+    seen: Counter[str] = Counter()
+    for problem in registry.problems:
+        seen[problem.path] += 1
+        yield Finding(
+            rule=Rule.UNREADABLE,
+            place=Place(problem.path),
+            message=problem.message,
+            subjects=(problem.path, *[str(seen[problem.path])] * (seen[problem.path] > 1)),
+        )
+
+
+def missing_guides(registry: Registry) -> Iterator[Finding]:
+    for skill in registry.skills:
+        for case in skill.cases:
+            if case.member is None:
+                yield Finding(
+                    rule=Rule.MISSING_GUIDE,
+                    place=Place.of(skill),
+                    message=f"The {case.name} case of {skill.name} {_loss(registry, skill, case)}.",
+                    remedy="Restore it, or take the case out of the list and of merged-cases.",
+                    subjects=(skill.id, case.name),
+                )
+    for tool in registry.tools:
+        cases: Mapping[str, Tool | None] = getattr(tool, "cases", {})
+        for name in (name for name, former in cases.items() if former is None):
+            yield Finding(
+                rule=Rule.MISSING_GUIDE,
+                place=Place.of(tool),
+                message=f"The {name} case of {tool.name} has lost its function.",
+                remedy="Restore it, or remove the case.",
+                subjects=(tool.id, name),
+            )
+
+
+def unowned_cases(registry: Registry) -> Iterator[Finding]:
+    """A member that never had an owner merges as it is, so only an owner that is lost fails."""
+    for skill in registry.skills:
+        members = {case.name: case.member for case in skill.cases if case.member}
+        handles = {
+            name: registry.codeowners.of(registry.tree_path(member.path))
+            for name, member in members.items()
+        }
+        left = {
+            owner.casefold()
+            for name, member in members.items()
+            for owner in (*handles[name], *member.owners)
+        }
+        whole = len(members) == len(skill.cases)
+        lost = [owner for owner in skill.owners if whole and owner.casefold() not in left]
+        for name, member in members.items():
+            if handles[name] or member.owners or not skill.owners:
+                continue
+            since = f" No case is left to {', '.join(lost)}." if lost else ""
+            yield Finding(
+                rule=Rule.UNOWNED_CASE,
+                place=Place.of(member),
+                message=f"The {name} case of {skill.name} has no owner.{since}",
+                remedy="Give its folder a CODEOWNERS rule, or its frontmatter a metadata.owner.",
+                subjects=(skill.id, name),
+                related=(Place.of(skill),),
+                doubtful=not lost,
+            )
+
+
+def _loss(registry: Registry, skill: Skill, case: Case) -> str:
+    if skill.inline and find_section(skill.body, case.name) is None:
+        return "has lost its section, or the comments that mark it"
+    file = f"{case.name}/{INLINE_HEAD if skill.inline else GUIDE}"
+    there = registry.tree.mode(registry.tree_path(f"{skill.id}/{file}"))
+    return f"needs {file}, " + ("whose frontmatter cannot be read" if there else "which is missing")

@@ -1,0 +1,85 @@
+from pathlib import Path
+
+import click
+
+from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
+from skillmerge.cli.options import format_option, model_option, registry_argument
+
+
+@click.command("check")
+@registry_argument
+@format_option("github", "sarif")
+@click.option("--base", metavar="REF", help="Pass pairs that are unchanged since this git ref.")
+@click.option("--disable", multiple=True, metavar="RULE", help="Switch a rule off; repeats.")
+@click.option(
+    "--accuracy-floor",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Fail if fewer requests than this, such as 0.9, reach the right skill.",
+)
+@click.option("--requests", type=click.Path(path_type=Path), help="The requests for that floor.")
+@click.option(
+    "--update-baseline",
+    "--write-baseline",
+    "update",
+    is_flag=True,
+    help="Accept today's collisions in the baseline, and drop its stale entries.",
+)
+@click.option("--dismiss", multiple=True, metavar="A,B", help="These differ on purpose; repeats.")
+@click.option("--reason", default="", help="Why, for --dismiss.")
+@click.option("--list-rules", is_flag=True, help="Print the rules' ids.")
+@model_option
+def command(
+    source: str,
+    output_format: str,
+    base: str | None,
+    disable: tuple[str, ...],
+    accuracy_floor: float | None,
+    requests: Path | None,
+    update: bool,
+    dismiss: tuple[str, ...],
+    reason: str,
+    list_rules: bool,
+    model: str | None,
+) -> None:
+    """Fail on new collisions and on damage to merged skills: the CI gate."""
+    from skillmerge.api import checking as api
+    from skillmerge.report import findings as report
+
+    as_json = output_format == "json"
+    if list_rules:
+        return emit_json(report.rules_data()) if as_json else emit(report.rules_text())
+    if reason and not dismiss:
+        raise click.UsageError("--reason goes with --dismiss.")
+    checks = base is not None or disable or accuracy_floor is not None or requests
+    if update + bool(dismiss) + bool(checks or output_format in ("github", "sarif")) > 1:
+        raise click.UsageError("Run --update-baseline, --dismiss and a check one at a time.")
+
+    registry = open_registry(source, model, quiet=not (update or dismiss))
+    if update or dismiss:
+        groups = ([name.strip() for name in group.split(",")] for group in dismiss)
+        with progress_bar() as progress:
+            if update:
+                edit = api.write_baseline(registry, progress=progress)
+            else:
+                edit = api.dismiss(registry, *groups, reason=reason)
+        return emit_json(report.edit_data(edit)) if as_json else emit(report.edit_text(edit))
+
+    with progress_bar() as progress:
+        findings = api.check(
+            registry,
+            base=base,
+            disable=disable,
+            accuracy_floor=accuracy_floor,
+            requests=requests,
+            progress=progress,
+        )
+    if output_format == "sarif":
+        from skillmerge.report.sarif import sarif_log
+
+        emit_json(sarif_log(findings))
+    elif as_json:
+        emit_json(report.findings_data(findings))
+    else:
+        emit((report.annotations if output_format == "github" else report.findings_text)(findings))
+    raise click.exceptions.Exit(0 if findings.passed else 1)

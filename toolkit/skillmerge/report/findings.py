@@ -1,0 +1,163 @@
+"""`check`'s findings as text, as JSON-ready data and as GitHub annotations."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any
+
+from skillmerge.check.accepting import BaselineEdit
+from skillmerge.check.findings import Finding, Findings, Place
+from skillmerge.check.rules import Rule
+from skillmerge.registry import Registry
+from skillmerge.registry.load import is_server
+from skillmerge.report.terminal import command_line, styled, table, wrap
+from skillmerge.text import plural, printable
+
+_NOTICES_SHOWN = 5  # of each rule
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def findings_text(findings: Findings) -> str:
+    groups = groupby(findings.findings, lambda finding: (finding.rule, finding.fails))
+    blocks = [block for _, group in groups for block in _rule_blocks(findings.registry, [*group])]
+    return "\n\n".join([*blocks, _summary(findings)])
+
+
+def findings_data(findings: Findings) -> dict[str, Any]:
+    return {
+        "passed": findings.passed,
+        "checked": len(findings.registry.entries),
+        "accepted": findings.accepted,
+        "unchanged": findings.unchanged,
+        "findings": [_finding_data(finding) for finding in findings.errors],
+        "notices": [_finding_data(finding) for finding in findings.notices],
+    }
+
+
+def annotations(findings: Findings) -> str:
+    lines = []
+    for finding in findings.findings:
+        properties = {"title": f"skillmerge {finding.rule}"}
+        if file := repo_path(findings.registry, finding.place):
+            properties = {"file": file, "line": str(finding.place.line), **properties}
+        named = ",".join(
+            f"{k}={printable(v.translate(_IN_PROPERTY))}" for k, v in properties.items()
+        )
+        text = "\n".join((finding.advice, *finding.evidence)).translate(_IN_MESSAGE)
+        lines.append(f"::{finding.level} {named}::{printable(text)}")
+    return "\n".join([*lines, _summary(findings)])
+
+
+def repo_path(registry: Registry, place: Place) -> str:
+    """A place's file, from the git root; nothing if it is no file of the repo."""
+    path = registry.tree_path(place.path)
+    is_file = not path.startswith("../") and not (registry.tree.root / path).is_dir()
+    return path if is_file and not is_server(registry.source) else ""
+
+
+def rules_text() -> str:
+    return table([list(rule.values()) for rule in rules_data()], "<<<")
+
+
+def rules_data() -> list[dict[str, str]]:
+    return [
+        {"id": rule, "level": "error" if rule.fails else "notice", "summary": rule.summary}
+        for rule in Rule
+    ]
+
+
+def edit_text(edit: BaselineEdit) -> str:
+    file = os.path.relpath(edit.file)
+    if not edit.added and not edit.removed:
+        return wrap(f"{file} is up to date.")
+    if edit.added and edit.added[0].section == "dismissed":
+        return wrap(f"Dismissed {plural(len(edit.added), 'pair')} in {file}.")
+    dropped = f", and dropped {plural(len(edit.removed), 'stale pair')}" if edit.removed else ""
+    return wrap(f"Accepted {plural(len(edit.added), 'new pair')} in {file}{dropped}. Commit it.")
+
+
+def edit_data(edit: BaselineEdit) -> dict[str, Any]:
+    added, removed = ([listed.keys for listed in part] for part in (edit.added, edit.removed))
+    return {"baseline": os.path.relpath(edit.file), "added": added, "removed": removed}
+
+
+def _finding_data(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "level": finding.level,
+        "path": finding.place.path,
+        "line": finding.place.line,
+        "message": finding.message,
+        "remedy": finding.remedy,
+        "subjects": finding.subjects,
+        "related": [asdict(place) for place in finding.related],
+        "evidence": finding.evidence,
+        "fingerprint": finding.fingerprint,
+    }
+
+
+def _rule_blocks(registry: Registry, findings: Sequence[Finding]) -> Iterator[str]:
+    """Findings that share a cluster or a remedy share one block, which says that once."""
+    rule, fails = findings[0].rule, findings[0].fails
+    title = styled(f"{findings[0].level} [{rule}]", bold=True, fg="red" if fails else "yellow")
+    shown = findings if fails else findings[:_NOTICES_SHOWN]
+    lines = [f"{title} {rule.summary}"]
+    for (cluster, remedy), group in groupby(
+        shown, lambda finding: (finding.cluster, finding.remedy)
+    ):
+        for place, here in groupby(group, lambda finding: _shown_path(registry, finding.place)):
+            lines.append("  " + styled(place, bold=True))
+            for finding in here:
+                lines.append(wrap(finding.message, "    ", "      "))
+        if rule is Rule.NEW_COLLISION:
+            lines.append(wrap(" ".join(finding.evidence), "  Why    "))
+            merge = command_line("diff", registry.source, "--merge", ",".join(cluster))
+            lines.append("  Merge  " + styled(merge, fg="cyan"))
+        elif remedy:
+            lines.append(wrap(remedy, "  Fix    "))
+        yield "\n".join(lines)
+        lines = []
+    if hidden := len(findings) - len(shown):
+        yield f"  {hidden:,} more; --format json lists them all."
+    if rule is Rule.NEW_COLLISION:
+        yield "\n".join(_other_ways(registry, findings[0]))
+
+
+def _other_ways(registry: Registry, finding: Finding) -> Iterator[str]:
+    pair = ",".join(registry.label(registry.by_id[id]) for id in finding.subjects)
+    for text, arguments in (
+        (
+            "If two differ on purpose, say how in their descriptions, or dismiss the pair:",
+            ["--dismiss", pair, "--reason", "..."],
+        ),
+        (
+            "To accept all of today's collisions, and fail only on later ones:",
+            ["--update-baseline"],
+        ),
+    ):
+        yield wrap(text, "  ")
+        yield "    " + styled(command_line("check", registry.source, *arguments), fg="cyan")
+
+
+def _shown_path(registry: Registry, place: Place) -> str:
+    """From the current folder where it can be, so that a terminal or an editor opens it."""
+    if is_server(registry.source):
+        return place.path
+    file = os.path.normpath(registry.folder / place.path)
+    near = os.path.relpath(file)
+    return f"{place.path if near.startswith('..') else near}:{place.line}"
+
+
+def _summary(findings: Findings) -> str:
+    registry = findings.registry
+    counts = ((len(findings.errors), "error"), (len(findings.notices), "notice"))
+    found = " and ".join(plural(*count) for count in counts if count[0]) or "no findings"
+    text = f"{'Passed' if findings.passed else 'Failed'}: {found}"
+    text += f" in {plural(len(registry.entries), registry.kind)}."
+    if findings.accepted:
+        text += f" The baseline covers {plural(findings.accepted, 'colliding pair')}."
+    if findings.unchanged:
+        text += f" Unchanged since the base: {plural(findings.unchanged, 'colliding pair')}."
+    return wrap(text)
