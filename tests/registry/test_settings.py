@@ -30,6 +30,8 @@ def test_settings_at_the_top_of_the_repo_apply_to_a_folder_in_it(tmp_path):
         ("[check]\naccuracy-floor = 90", "from 0 to 1"),
         ("[tokens]\nbudget = true", "a whole number"),
         ("exclude = [old]", "Invalid TOML"),
+        ("```toml\nexclude = []\n```", "Remove the code fence"),
+        ("\nmodel =\u00a0'x'", "no-break space on line 2"),
     ],
 )
 def test_a_wrong_setting_is_an_error_that_names_the_file(tmp_path, text, message):

@@ -71,6 +71,7 @@ ALIASES = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("", "No frontmatter"),
         ("---\nname: logs\n---\n", "No description"),
         ("---\nname: logs\ndescription:\n  a: b\n---\n", "not text"),
+        ("---\nmetadata:\n\towner: a\n---\n", "Indent line 3 with spaces"),
         ("---\n- a\n---\n", "not a mapping"),
         ("---\nname: logs\nstray line\ndescription: x\n---\n", "Invalid YAML at line"),
         ("---\ndescription: x\n disable-model-invocation: true\n---\n", "Invalid YAML"),

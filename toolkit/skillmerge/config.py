@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
-from skillmerge.text import read_text
+from skillmerge.text import paste_remedy, read_text
 from skillmerge.yamlio import known_keys
 
 _Section = TypeVar("_Section")
@@ -80,7 +80,8 @@ def _read_table(path: Path) -> Any:
     try:
         document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        remedy = "Correct it; strings need quotes."
+        # TOML may be indented with tabs, so those are no fault.
+        remedy = paste_remedy(text.expandtabs()) or "Correct it; strings need quotes."
         raise SkillmergeError(f"Invalid TOML: {error}", path=path, remedy=remedy) from error
     tool = document.get("tool")
     nested = tool.get("skillmerge") if isinstance(tool, dict) else None

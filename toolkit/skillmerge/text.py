@@ -19,6 +19,13 @@ _SENTENCE_GAP = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PASTE_FAULTS = (
+    (r"\A\s*```", "Remove the code fence around it."),
+    (r"^[\w -]*[:=]? ?\u00a0", "Replace the no-break space on line {line} with a plain one."),
+    (r"[:=] *[“‘]", "Replace the curly quotes on line {line} with straight ones."),
+    (r"^ *\t", "Indent line {line} with spaces, not tabs."),
+    (r"\r(?!\n)", "Save it with LF or CRLF line ends."),
+)
 
 
 def read_bytes(path: str | PathLike[str], limit: int) -> bytes:
@@ -54,6 +61,14 @@ def decode(data: bytes, path: str | PathLike[str] | None = None) -> str:
 
 def read_text(path: str | PathLike[str], limit: int) -> str:
     return decode(read_bytes(path, limit), path)
+
+
+def paste_remedy(text: str) -> str:
+    """What to do about a leftover from pasting that breaks a settings file, if it has one."""
+    for pattern, remedy in _PASTE_FAULTS:
+        if found := re.search(pattern, text, re.MULTILINE):
+            return remedy.format(line=text.count("\n", 0, found.start()) + 1)
+    return ""
 
 
 def one_line(text: str) -> str:

@@ -10,7 +10,7 @@ import yaml
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_ALIAS_NODES, MAX_NESTING
-from skillmerge.text import did_you_mean
+from skillmerge.text import did_you_mean, paste_remedy
 
 _TRUE = frozenset({"true", "yes", "on", "1"})
 _FALSE = frozenset({"false", "no", "off", "0"})
@@ -44,7 +44,8 @@ def load_yaml(text: str, path: str | PathLike[str] | None = None, first_line: in
         raise YamlSyntaxError(
             f"Invalid YAML{place}: {problem}",
             path=path,
-            remedy="Check its indentation and quoting.",
+            remedy=paste_remedy("\n" * (first_line - 1) + text)
+            or "Check its indentation and quoting.",
         ) from error
 
 

@@ -1,5 +1,6 @@
 """The command line: one module a command, and the one place where errors become messages."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -75,3 +76,5 @@ def main(debug: bool) -> None:
     from skillmerge.cli.logs import warn_on_stderr
 
     warn_on_stderr()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a registry's letters

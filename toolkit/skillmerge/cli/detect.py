@@ -12,7 +12,7 @@ from skillmerge.cli.options import format_option, model_option, registry_argumen
 @click.option(
     "--limit",
     type=click.IntRange(min=0),
-    default=8,
+    default=5,
     show_default=True,
     help="Clusters of each kind that the text shows in full; 0 for all.",
 )

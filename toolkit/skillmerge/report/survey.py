@@ -43,7 +43,7 @@ def proposal_text(registry: Registry, proposal: Proposal, evidence: Sequence[str
         *_members(registry, proposal.spec.members),
         *_field("Why", evidence),
         *_field("Saves", [f"{saved} ({proposal.tokens_before:,} to {proposal.tokens_after:,})"]),
-        *_field("Note", proposal.notes),
+        *_field("Note", () if proposal.blockers else proposal.notes),
         *_field("Blocked", [f"[{b.code}] {b.cause} {b.advice}" for b in proposal.blockers], "red"),
     ]
     return "\n".join(lines)

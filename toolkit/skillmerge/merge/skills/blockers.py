@@ -119,14 +119,13 @@ def _audience_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     members = draft.members
     shipped = [around.plugins.shipping(r.old_folder) for r in draft.sites[0].renames]
     if len(set(shipped)) > 1:
-        sides = "; ".join(
-            f"{member.name} in {', '.join(sorted(plugins)) or 'none'}"
-            for member, plugins in zip(members, shipped, strict=True)
-        )
-        cause = (
-            f"Members ship in different plugins ({sides}), so a plugin would gain or lose cases."
-        )
-        yield Blocker("plugins", cause, "Ship them in the same plugins first.")
+        held = {
+            plugin: [m.name for m, its in zip(members, shipped, strict=True) if plugin in its]
+            for plugin in sorted(frozenset.union(*shipped) - frozenset.intersection(*shipped))
+        }
+        sides = "; ".join(f"{plugin} has only {', '.join(names)}" for plugin, names in held.items())
+        cause = f"Members ship in different plugins: {sides}."
+        yield Blocker("plugins", cause, "Ship them together first.")
     tags = [tag for member in members for tag in member.tags]
     for surface in around.surfaces.values():
         shown = surface.shows(tags)

@@ -44,8 +44,8 @@ class Plugins:
     def _add(self, path: str, plugin: dict[str, Any], root: str, scans: bool) -> None:
         tree = self._registry.tree
         name = str(plugin.get("name") or posixpath.basename(root))
-        if "version" in plugin:
-            self.pinned.setdefault(name, path)
+        if "version" in plugin and (name not in self.pinned or path.endswith("plugin.json")):
+            self.pinned[name] = path  # a plugin's own manifest beats its marketplace entry
         if scans:
             self._names[_joined(root, "skills")].add(name)
         for listed in _listed_skills(plugin):
