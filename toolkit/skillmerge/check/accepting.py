@@ -1,12 +1,14 @@
 """Bringing the baseline up to date, and dismissing pairs."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
+from skillmerge.changes import Change
 from skillmerge.check.baseline_text import edited, save
 from skillmerge.check.collisions import find_clashes, stale_entries
+from skillmerge.check.findings import Place
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
@@ -27,6 +29,23 @@ def accept_collisions(registry: Registry, progress: Progress | None) -> Baseline
     new = colliding.keys() - baseline.pairs("accepted", "dismissed")
     added = [_listed(baseline, "accepted", pair) for pair in new]
     return _write(baseline, stale_entries(baseline, colliding).keys(), added)
+
+
+def accept_tipped(before: Registry, after: Registry) -> Change | None:
+    """The baseline's part in a change set that retires skills with `keep`.
+
+    Their text goes, so their neighbours regroup, and pairs that nobody touched can tip over.
+    """
+    baseline = load_baseline(after)
+    path = after.tree_path(Place.of_file(after, baseline.file).path)
+    if path not in before.tree.files or (old := before.tree.blob(path)).is_link:
+        return None
+    collided = [_listed(baseline, "accepted", pair) for pair in find_clashes(before, None)[0]]
+    known = baseline.pairs("accepted", "dismissed") | {*map(baseline.pair, collided)}
+    tipped = [_listed(baseline, "accepted", p) for p in find_clashes(after, None)[0].keys() - known]
+    if not tipped:
+        return None
+    return Change(path, path, old, replace(old, data=edited(baseline, (), tipped).encode()))
 
 
 def dismiss_groups(

@@ -14,6 +14,7 @@ from skillmerge.model import Case, Skill
 from skillmerge.registry.merged import GUIDE
 
 _REACH = 300  # how far a case's label may stand from its skill's name
+_OWN_GUIDE = re.compile(rf"{GUIDE}(?<![\w-]{GUIDE})")
 
 
 class FormerWording:
@@ -24,7 +25,7 @@ class FormerWording:
                 self._by_case[case.name].append((skill, case))
         cases = "|".join(self._by_case)  # they hold only letters, digits and hyphens
         self._label = re.compile(rf" \(({cases}) case\)")
-        self._step = re.compile(rf"/(?:SKILL\.md#case-)?({cases})(?![\w-])")
+        self._step = re.compile(rf"/(?:SKILL\.md#case-)?({cases})(?![\w-])(/{GUIDE})?")
 
     def of(self, skill: Skill, holder: Skill, case: str = "") -> Skill:
         """`skill` is `holder` itself, or its `case`."""
@@ -41,12 +42,14 @@ class FormerWording:
         edits = [edit for found in self._label.finditer(text) for edit in self._name(text, found)]
         for found in self._step.finditer(text):
             edits += self._path(text, found, holder)
+        if holder.cases and not holder.inline:
+            edits += [(*found.span(), "SKILL.md") for found in _OWN_GUIDE.finditer(text)]
         pieces, position = [], 0
         for start, end, old in sorted(edits):
             if start >= position:
                 pieces += [text[position:start], old]
                 position = end
-        return ("".join(pieces) + text[position:]).replace(GUIDE, "SKILL.md")
+        return "".join(pieces) + text[position:]
 
     def _name(self, text: str, label: re.Match[str]) -> list[tuple[int, int, str]]:
         """`new` (x case) was `old`."""
@@ -63,7 +66,9 @@ class FormerWording:
     def _path(self, text: str, step: re.Match[str], holder: Skill) -> list[tuple[int, int, str]]:
         """new/x was old; so was ../x, from a fellow case."""
         for skill, case in self._by_case[step[1]]:
-            old = posixpath.basename(case.former_folder) + "/SKILL.md" * ("#" in step[0])
+            old = posixpath.basename(case.former_folder) + "/SKILL.md" * (
+                step[0] != f"/{case.name}"
+            )
             if text.endswith(folder := posixpath.basename(skill.id), 0, step.start()):
                 return [(step.start() - len(folder), step.end(), old)]
             if skill is holder and text.endswith("..", 0, step.start()):
