@@ -9,7 +9,7 @@ from math import log
 from skillmerge.embed import Encoder
 from skillmerge.model import Entry, Progress, Skill, Tool
 from skillmerge.registry.skill_file import metadata_of
-from skillmerge.routing.terms import FILLER, spoken
+from skillmerge.routing.terms import SAYS_NOTHING, spoken
 from skillmerge.text import one_line, words
 from skillmerge.yamlio import as_list
 
@@ -23,7 +23,6 @@ class Domain:
     name: str
     description: str
     entries: tuple[Entry, ...]
-    declared: bool
 
     @property
     def resident(self) -> str:
@@ -41,7 +40,7 @@ def domains_of(
         name = "-".join(ranked[:2]) or "domain"
         names.append(f"{name}-{len(names)}" if name in names else name)
     domains = (
-        Domain(name, _in_sentences(ranked), tuple(group), bool(declared))
+        Domain(name, f"Covers {', '.join(ranked)}.", tuple(group))
         for name, ranked, group in zip(names, telling, groups, strict=True)
     )
     return tuple(sorted(domains, key=lambda domain: domain.name))
@@ -93,17 +92,15 @@ def _telling_words(groups: Sequence[Sequence[Entry]]) -> list[list[str]]:
     for counted in counts:
         overall.update(counted)
     ranked = []
-    for counted in counts:
-        weight = {w: log(1 + n) * (n / overall[w]) ** 2 for w, n in counted.items()}
-        ranked.append(sorted(weight, key=lambda w: (-weight[w], w))[:DESCRIBING_WORDS])
+    for group, counted in zip(groups, counts, strict=True):
+        weight = {w: log(1 + n) * (n / overall[w]) ** 0.5 for w, n in counted.items()}
+        ranked.append(
+            sorted(weight, key=lambda w: (-weight[w], w))[: min(DESCRIBING_WORDS, 10 * len(group))]
+        )
     return ranked
 
 
 def _vocabulary(entry: Entry) -> list[str]:
     named = set(spoken(entry.name).split())
     every = [*named, *named, *named, *set(words(entry.listing))]
-    return [word for word in every if len(word) > 1 and word not in FILLER and not word.isdigit()]
-
-
-def _in_sentences(ranked: Sequence[str]) -> str:
-    return f"Covers {', '.join(ranked)}."
+    return [w for w in every if len(w) > 1 and w not in SAYS_NOTHING and not w.isdigit()]

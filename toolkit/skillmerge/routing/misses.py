@@ -7,20 +7,13 @@ from dataclasses import dataclass
 from math import log
 
 from skillmerge.model import Entry
-from skillmerge.routing.terms import FILLER, spoken, terms
+from skillmerge.routing.terms import SAYS_NOTHING, spoken, terms
 from skillmerge.routing.trials import Trial
 from skillmerge.text import words
 
 MAX_PHRASES = 4
 
 _CLAUSE = re.compile(r"[^,;:.!?()\[\]\"\n—–]+")
-_SAYS_NOTHING = FILLER | frozenset(
-    "about after again all already also am any anything been before but could d did didn doesn "  # noqa: SIM905
-    "don each get give go got had has have he help her here him his if into isn just keep keeps "
-    "let like ll m make many more much need needs no not now off one only out over re s she should "
-    "show since so some something still t tell than their them then there they too two up us use "
-    "using ve very want wants was were when where whether who why will without would yet".split()
-)
 
 
 @dataclass(frozen=True)
@@ -96,7 +89,7 @@ def _phrases(text: str) -> Iterator[str]:
     for clause in _CLAUSE.findall(text.casefold()):
         run: list[str] = []
         for word in (word.strip("`'*") for word in clause.split()):
-            if re.search(r"\d\d|^\d|[/=_]", word) or _SAYS_NOTHING.issuperset(words(word)):
+            if re.search(r"\d\d|^\d|[/=_]", word) or SAYS_NOTHING.issuperset(words(word)):
                 run = []
                 continue
             run = [*run[-2:], word]

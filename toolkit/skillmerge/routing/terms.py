@@ -10,6 +10,14 @@ FILLER = frozenset(
     "a an and are as at be by can do does for from how i in is it its me my of on or our please "  # noqa: SIM905
     "that the these this those to we what which with you your".split()
 )
+# Also too vague to show to a person as what a request or a domain is about.
+SAYS_NOTHING = FILLER | frozenset(
+    "about after again all already also am any anything been before but could d did didn doesn "  # noqa: SIM905
+    "don each get give go got had has have he help her here him his if into isn just keep keeps "
+    "let like ll m make many more much need needs no not now off one only out over re s she should "
+    "show since so some something still t tell than their them then there they too two up us use "
+    "using ve very want wants was were when where whether who why will without would yet".split()
+)
 _ENDINGS = (("ies", "y"), ("sses", "ss"), ("ss", "ss"), ("ing", ""), ("ed", ""), ("s", ""))
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
