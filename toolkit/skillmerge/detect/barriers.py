@@ -1,6 +1,7 @@
 """Pairs that are never proposed for merging, however alike they are."""
 
 from skillmerge.detect.profiles import Profile
+from skillmerge.detect.templates import share_a_placeholder
 from skillmerge.detect.vocabulary import actions_in
 from skillmerge.model import Skill, Tool
 
@@ -38,6 +39,8 @@ def barrier(one: Profile, other: Profile) -> str:
     for parent, child in ((a, b), (b, a)):
         if parent.id == "." or child.id.startswith(f"{parent.id}/"):
             return f"{child.name} is nested inside {parent.name}."
+    if share_a_placeholder(one, other):
+        return "They have one description, which says little about either body."
     return ""
 
 

@@ -56,7 +56,6 @@ def find_collisions(
         explain([profiles[member] for member in group], _within(group, links), one_job, usage)
         for group, one_job in groups.items()
     ]
-    clusters.sort(key=lambda c: (not c.verdict.mergeable, -c.score, c.members))
     return Detection(_listed_pairs(profiles, neighbours, scores), tuple(clusters))
 
 
@@ -85,7 +84,7 @@ def candidates(
 def _groups(
     profiles: Sequence[Profile], links: Mapping[Link, Likeness], max_size: int
 ) -> dict[Group, bool]:
-    """Each cluster's members, and whether they do one job."""
+    """Each cluster's members, ranked, and whether they do one job."""
     scores = {link: likeness.score for link, likeness in links.items()}
     seeds = list(leaves({link: 2 - score for link, score in scores.items()}))
     proposals = propose(profiles, links, seeds, max_size)
@@ -98,6 +97,7 @@ def _groups(
             for a, b in combinations(group, 2)
         )
     ]
+    related.sort(key=lambda group: -max(scores[link] for link in combinations(group, 2)))
     return dict.fromkeys(proposals, True) | dict.fromkeys(related, False)
 
 

@@ -6,13 +6,12 @@ from itertools import combinations, permutations
 
 from skillmerge.detect.barriers import barrier
 from skillmerge.detect.profiles import Profile
-from skillmerge.detect.terms import STEM_LETTERS
 from skillmerge.detect.verdict import Likeness, stages
-from skillmerge.detect.vocabulary import actions_in
-from skillmerge.model import Cluster, Pair, Skill, Verdict
+from skillmerge.detect.vocabulary import ACTION_OF, actions_in, stem
+from skillmerge.model import Cluster, Pair, Tool, Verdict
 
 SHOWN_WORDS = 6
-_DUPLICATE_WORDING = 0.4
+_DUPLICATE = 0.4
 _TELLING_LINE = 20  # characters; shorter lines are fences, rules and stock headings
 
 
@@ -26,18 +25,20 @@ def explain(
     links = sorted(likeness, key=lambda link: -likeness[link].score)
     pairs = [Pair(members[a].entry.id, members[b].entry.id, likeness[a, b].score) for a, b in links]
     shared = _shared_words(members, usage)
-    cases = [_own_words(member, members) for member in members]
+    cases = _cases(members) if one_job else []
     if not one_job:
         verdict = Verdict.RELATED
-    elif any(cases) or min(each.wording for each in likeness.values()) < _DUPLICATE_WORDING:
-        verdict = Verdict.VARIANT
-    else:
+    elif not any(cases) and _are_interchangeable(members, likeness.values()):
         verdict = Verdict.DUPLICATE
+    else:
+        verdict = Verdict.VARIANT
+    a, b = links[-1]
     lines = [
         f"Descriptions share: {', '.join(shared)}." if shared else "",
         *(_why_one_job(members, cases) if one_job else [_why_apart(members)]),
         _shared_lines(members),
-        _weakest(members, links[-1], likeness[links[-1]]),
+        _weakest(members[a], members[b], usage) if len(members) > 2 else "",
+        f"The two are alike in {_figures(likeness[a, b])}.",
     ]
     return Cluster(
         verdict=verdict,
@@ -50,25 +51,37 @@ def explain(
     )
 
 
+def _are_interchangeable(members: Sequence[Profile], likeness: Iterable[Likeness]) -> bool:
+    same_parameters = len({frozenset(_parameters(member)) for member in members}) == 1
+    return same_parameters and all(min(p.wording, p.content) >= _DUPLICATE for p in likeness)
+
+
+def _parameters(member: Profile) -> set[str]:
+    entry = member.entry
+    return set(entry.input_schema.get("properties", ())) if isinstance(entry, Tool) else set()
+
+
 def _shared_words(members: Sequence[Profile], usage: Counter[str]) -> list[str]:
     """Words of most members' descriptions: those that more have first, then the rarest."""
-    holders = Counter(stem for member in members for stem in member.stems)
-    spelled = {s: word for member in reversed(members) for s, word in member.stems.items()}
-    shared = [stem for stem, count in holders.items() if count > len(members) / 2]
-    shared.sort(key=lambda stem: (-holders[stem], usage[stem]))
-    return [spelled[stem] for stem in shared[:SHOWN_WORDS]]
+    holders = Counter(key for member in members for key in member.stems)
+    spelled = {key: word for member in reversed(members) for key, word in member.stems.items()}
+    shared = [key for key, count in holders.items() if count > len(members) / 2]
+    shared.sort(key=lambda key: (-holders[key], usage[key]))
+    return [spelled[key] for key in shared[:SHOWN_WORDS]]
 
 
-def _own_words(member: Profile, members: Sequence[Profile]) -> str:
-    """The words of its name that its description bears out, and some other member lacks."""
-    return " ".join(
-        word
-        for word in member.name_words
-        if word[:STEM_LETTERS] in member.stems
-        and not all(
-            word in each.name_words or word[:STEM_LETTERS] in each.stems for each in members
-        )
-    )
+def _cases(members: Sequence[Profile]) -> list[str]:
+    """For each, the words of its name that its description makes much more of than most do."""
+    uses = [Counter(map(stem, (*member.name_words, *member.words))) for member in members]
+
+    def is_own(key: str, member: Profile, own: Counter[str]) -> bool:
+        fewer = sum(2 * other[key] < own[key] for other in uses)
+        return key in member.stems and fewer > (len(members) - 1) / 2
+
+    return [
+        " ".join(word for word in member.name_words if is_own(stem(word), member, own))
+        for member, own in zip(members, uses, strict=True)
+    ]
 
 
 def _why_one_job(members: Sequence[Profile], cases: Sequence[str]) -> Iterator[str]:
@@ -89,17 +102,17 @@ def _why_apart(members: Sequence[Profile]) -> str:
         if verbs := stages(one, other):
             return f"Their names give different stages: {verbs[0]} / {verbs[1]}."
     for one, other in permutations(members, 2):
+        if one.verbs and other.verbs and ACTION_OF[one.verbs[0]] not in other.actions:
+            return f"Their descriptions give different actions: {one.verbs[0]} / {other.verbs[0]}."
+    for one, other in permutations(members, 2):
         if one.mentions(other):
-            return f"{one.entry.name} refers to {other.entry.name} as another job."
-    if len(actions := actions_in(verb for member in members for verb in member.verbs[:1])) > 1:
-        return f"Their descriptions give different actions: {' / '.join(actions.values())}."
-    return "Alike in subject, but too little in wording to be sure of one job."
+            return f"{one.entry.name} refers to {other.entry.name}, so its authors knew of both."
+    return "They share a subject, but not enough to be sure that the job is one."
 
 
 def _shared_lines(members: Sequence[Profile]) -> str:
-    if not isinstance(members[0].entry, Skill):
-        parameters = [{line.partition(":")[0] for line in m.content.splitlines()} for m in members]
-        common = sorted(set.intersection(*parameters))[:SHOWN_WORDS]
+    if isinstance(members[0].entry, Tool):
+        common = sorted(set.intersection(*map(_parameters, members)))[:SHOWN_WORDS]
         return f"Parameters in common: {', '.join(common) or 'none'}."
     bodies = [
         {line for line in map(str.strip, member.content.splitlines()) if len(line) > _TELLING_LINE}
@@ -107,24 +120,27 @@ def _shared_lines(members: Sequence[Profile]) -> str:
     ]
     shortest = min(map(len, bodies))
     same = len(set.intersection(*bodies))
-    return f"Identical lines: {same} of the shortest body's {shortest}." if same else ""
+    return f"Identical lines: {same} of the shortest body's {shortest}." if same > 1 else ""
 
 
-def _weakest(members: Sequence[Profile], link: tuple[int, int], likeness: Likeness) -> str:
-    one, other = (members[end].entry for end in link)
-    figures = ", ".join(
+def _weakest(one: Profile, other: Profile, usage: Counter[str]) -> str:
+    a, b = one.entry, other.entry
+    names = (a.id, b.id) if a.name == b.name else (a.name, b.name)
+    shared = _shared_words([one, other], usage)[:3]
+    sharing = f" ({', '.join(shared)})" if shared else ""
+    return f"Weakest pair: {' and '.join(names)}{sharing}."
+
+
+def _figures(likeness: Likeness) -> str:
+    return ", ".join(
         f"{signal} {max(getattr(likeness, signal), 0):.0%}"
         for signal in ("meaning", "wording", "name", "content")
     )
-    if len(members) == 2:
-        return f"Alike in {figures}."
-    names = (one.id, other.id) if one.name == other.name else (one.name, other.name)
-    return f"Weakest pair: {' and '.join(names)}, alike in {figures}."
 
 
 def _advice(shared: Sequence[str]) -> str:
-    move = f"move '{shared[0]}' and the other shared words later, " if shared else ""
-    return f"Open each description with what only it does, {move}and say when to use the other."
+    words = f", not with {', '.join(map(repr, shared[:3]))}" if shared else ""
+    return f"Open each description with what only it does{words}. Say when to use the other."
 
 
 def _distinct(items: Iterable[str]) -> list[str]:

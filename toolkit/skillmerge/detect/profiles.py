@@ -4,13 +4,14 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from skillmerge.detect.scope import scope_of
-from skillmerge.detect.terms import STEM_LETTERS
-from skillmerge.detect.vocabulary import ACTION_OF, EMPTY_WORDS, actions_in, verbs_in
+from skillmerge.detect.vocabulary import ACTION_OF, EMPTY_WORDS, actions_in, stem, verbs_in
 from skillmerge.model import Entry
 from skillmerge.text import words
 
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2,}")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 
 
@@ -22,15 +23,21 @@ class Profile:
 
     @cached_property
     def words(self) -> list[str]:
-        return words(self.scope)
+        """The scope's words. In a script without spaces, each two characters are one."""
+        if self.scope.isascii():
+            return words(self.scope)
+        return words(_UNSPACED.sub(_as_pairs, self.scope))
+
+    @cached_property
+    def frame(self) -> list[str]:
+        """Its words less its own name: what a template would have supplied."""
+        return [word for word in self.words if word not in self.name_words]
 
     @cached_property
     def stems(self) -> dict[str, str]:
-        """The description's telling words in order, by how they start."""
+        """The description's telling words in order, by stem."""
         return {
-            word[:STEM_LETTERS]: word
-            for word in self.words
-            if len(word) > 1 and word not in EMPTY_WORDS
+            stem(word): word for word in self.words if len(word) > 1 and word not in EMPTY_WORDS
         }
 
     @cached_property
@@ -70,6 +77,10 @@ class Profile:
 def profile_of(entry: Entry) -> Profile:
     name_words = tuple(words(_CAMEL_HUMP.sub(" ", entry.name))) or (entry.name,)
     return Profile(entry, scope_of(entry.listing) or " ".join(name_words), name_words)
+
+
+def _as_pairs(run: re.Match[str]) -> str:
+    return f" {' '.join(a + b for a, b in pairwise(run[0]))} "
 
 
 def _names(text: str, name: str, marks: str) -> bool:

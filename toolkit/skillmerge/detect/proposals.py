@@ -10,11 +10,13 @@ from skillmerge.detect.cohesion import Group, refine
 from skillmerge.detect.density import Link
 from skillmerge.detect.profiles import Profile
 from skillmerge.detect.verdict import Clues, Likeness, clues, odds_of_one_job
+from skillmerge.model import Skill
 
 # Log odds of one job. A wrong proposal costs more than a missed one.
 SURE = 1.6
 # Enough for a family, whose members bear each other out.
 PLAUSIBLE = -1.0
+_STANDS_OUT = 0.22  # a score; below it, each has several nearer neighbours
 _FAMILY_ACTION = 0.5
 _FAMILY_WORDING = 0.18
 _FAMILY_GAP = 1.25
@@ -26,7 +28,7 @@ def propose(
     leaves: Sequence[list[int]],
     max_size: int,
 ) -> list[Group]:
-    """Disjoint groups that each do one job."""
+    """Disjoint groups that each do one job, the surest first."""
     found = {
         (a, b): clues(profiles[a], profiles[b], likeness)
         for (a, b), likeness in links.items()
@@ -34,10 +36,16 @@ def propose(
     }
     odds = {link: odds_of_one_job(each) for link, each in found.items()}
     fitting = {link: odds[link] for link, each in found.items() if _fits_a_family(each)}
-    families = list(_set_apart(refine(leaves, fitting, PLAUSIBLE, max_size), links, found))
+    plausible = refine(leaves, fitting, PLAUSIBLE, max_size)
+    families = list(_set_apart((g for g in plausible if not _is_suite(profiles, g)), links))
     taken = {member for family in families for member in family}
     rest = {link: value for link, value in odds.items() if taken.isdisjoint(link)}
-    return families + refine(leaves, rest, SURE, max_size)
+    sure = [
+        group
+        for group in refine(leaves, rest, SURE, max_size)
+        if max(links[link].score for link in combinations(group, 2)) >= _STANDS_OUT
+    ]
+    return sorted(families + sure, key=lambda g: -fmean(map(odds.__getitem__, combinations(g, 2))))
 
 
 def _fits_a_family(pair: Clues) -> bool:
@@ -48,10 +56,16 @@ def _fits_a_family(pair: Clues) -> bool:
     )
 
 
-def _set_apart(
-    groups: Iterable[Group], links: Mapping[Link, Likeness], found: Mapping[Link, Clues]
-) -> Iterator[Group]:
-    """Three or more, named separately, each much nearer to the others than to anything else.
+def _is_suite(profiles: Sequence[Profile], group: Group) -> bool:
+    """Skills under one prefix were divided on purpose. A tool's prefix is only its verb."""
+    prefixed = [
+        profiles[a].name_words[0] == profiles[b].name_words[0] for a, b in combinations(group, 2)
+    ]
+    return isinstance(profiles[group[0]].entry, Skill) and fmean(prefixed) > 0.5
+
+
+def _set_apart(groups: Iterable[Group], links: Mapping[Link, Likeness]) -> Iterator[Group]:
+    """Three or more, each much nearer to the others than to anything else.
 
     Teams that solve one problem in their own words leave this trace, though no single pair of
     theirs shares enough text to be sure of.
@@ -60,12 +74,12 @@ def _set_apart(
     for (a, b), likeness in links.items():
         near[a][b] = near[b][a] = likeness.similarity
     for group in groups:
-        named_apart = [found[link].reinvented > 0 for link in combinations(group, 2)]
-        if len(group) > 2 and fmean(named_apart) > 0.5:
-            inside = [near[a][b] for a, b in combinations(group, 2)]
-            outside = [
-                max((value for other, value in near[a].items() if other not in group), default=0)
-                for a in group
-            ]
-            if fmean(inside) >= _FAMILY_GAP * max(outside):
-                yield group
+        set_apart = all(_stands_with(group, near[member]) for member in group)
+        if len(group) > 2 and set_apart:
+            yield group
+
+
+def _stands_with(group: Group, similarity: Mapping[int, float]) -> bool:
+    inside = [value for other, value in similarity.items() if other in group]
+    outside = [value for other, value in similarity.items() if other not in group]
+    return fmean(inside) >= _FAMILY_GAP * max(outside, default=0)

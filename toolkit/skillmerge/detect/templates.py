@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from skillmerge.detect.profiles import Profile
+from skillmerge.detect.rows import Indices
+from skillmerge.detect.vocabulary import EMPTY_WORDS, stem
 
 # Fewer entries than this from one outline are a family of variants, which is worth merging.
 TEMPLATE_COPIES = 20
 _STAMPED_SHARE = 0.5
 _PHRASE_WORDS = 4
+_BORNE_OUT_SHARE = 0.25
 
 
 def stamped(profiles: Sequence[Profile]) -> list[bool]:
@@ -22,8 +25,22 @@ def stamped(profiles: Sequence[Profile]) -> list[bool]:
     return list((copied > _STAMPED_SHARE * sizes).tolist())
 
 
-def _phrases(profile: Profile) -> np.typing.NDArray[np.int64]:
-    name = set(profile.name_words)
-    rest = [word for word in profile.words if word not in name]
+def share_a_placeholder(one: Profile, other: Profile) -> bool:
+    """Whether two different bodies sit under one description that says little of either."""
+    return (
+        one.frame == other.frame
+        and one.content.split() != other.content.split()
+        and not any(map(_is_borne_out, (one, other)))
+    )
+
+
+def _is_borne_out(profile: Profile) -> bool:
+    body = profile.content.casefold()
+    told = [stem(word) in body for word in profile.frame if word not in EMPTY_WORDS]
+    return sum(told) > len(told) * _BORNE_OUT_SHARE
+
+
+def _phrases(profile: Profile) -> Indices:
+    rest = profile.frame
     runs = set(zip(*(rest[offset:] for offset in range(_PHRASE_WORDS)), strict=False))
     return np.fromiter(map(hash, runs or [tuple(rest)] if rest else []), np.int64)

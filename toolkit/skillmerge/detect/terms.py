@@ -11,13 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillmerge.detect.rows import TERM_BITS, TERMS, Indices, Rows, snapped
-from skillmerge.detect.vocabulary import EMPTY_WORDS
+from skillmerge.detect.vocabulary import EMPTY_WORDS, STEM_LETTERS
 
 Letters = NDArray[np.uint32]  # lower-case code points, 0 between words
 Cutter = Callable[[Letters], tuple[Indices, Indices]]  # where each term starts, and its length
 
-# Cutting words short joins their inflections, in any language.
-STEM_LETTERS = 6
 # Rarity is judged as if there were this many more texts, made of empty words alone. Without
 # them, whatever two texts out of three share would count as commonplace.
 IMAGINED_TEXTS = 10

@@ -4,7 +4,8 @@ from operator import mul
 from typing import NamedTuple
 
 from skillmerge.detect.profiles import Profile
-from skillmerge.detect.terms import STEM_LETTERS
+from skillmerge.detect.vocabulary import ACTION_OF, stem
+from skillmerge.model import Tool
 
 
 class Likeness(NamedTuple):
@@ -39,15 +40,29 @@ def odds_of_one_job(found: Clues) -> float:
 
 
 def clues(one: Profile, other: Profile, likeness: Likeness) -> Clues:
+    tools = isinstance(one.entry, Tool)
+    siblings = tools or one.name_words[0] == other.name_words[0]
     return Clues(
         wording=likeness.wording,
         content=likeness.content,
         same_action=_same_action(one, other),
-        same_head=one.name_words[-1][:STEM_LETTERS] == other.name_words[-1][:STEM_LETTERS],
+        same_head=_same_operation(one, other) if tools else _same_last_word(one, other),
         other_stage=stages(one, other) is not None,
-        reinvented=0 if one.name_words[0] == other.name_words[0] else likeness.meaning,
+        reinvented=0 if siblings else likeness.meaning,
         hand_off=one.mentions(other) or other.mentions(one),
     )
+
+
+def _same_last_word(one: Profile, other: Profile) -> bool:
+    return stem(one.name_words[-1]) == stem(other.name_words[-1])
+
+
+def _same_operation(one: Profile, other: Profile) -> float:
+    """A tool's name is a verb and a resource, in either order. The verb must be the same."""
+    mine, theirs = (set(map(stem, profile.name_words)) for profile in (one, other))
+    verbs = {stem(v) for p in (one, other) for v in p.named_actions.values() or p.name_words[:1]}
+    shared = mine & theirs
+    return (1 + bool(shared - verbs)) / 2 if shared & verbs else 0
 
 
 def _same_action(one: Profile, other: Profile) -> float:
@@ -57,7 +72,11 @@ def _same_action(one: Profile, other: Profile) -> float:
 
 
 def stages(one: Profile, other: Profile) -> tuple[str, str] | None:
-    """A verb from each name, of a kind that the other name lacks."""
+    """The verbs that the names open with, if of two kinds; else one from each name, of a kind
+    that the other name lacks."""
+    openers = one.name_words[0], other.name_words[0]
+    if len({ACTION_OF.get(word) for word in openers} - {None}) == 2:
+        return openers
     mine, theirs = one.named_actions, other.named_actions
     own = [verb for action, verb in mine.items() if action not in theirs]
     others = [verb for action, verb in theirs.items() if action not in mine]

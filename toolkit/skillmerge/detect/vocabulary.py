@@ -2,6 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+# Cutting words short joins their inflections, in any language.
+STEM_LETTERS = 6
+
+
+def stem(word: str) -> str:
+    return word.removesuffix("s")[:STEM_LETTERS] or word
+
 
 def _listed(text: str) -> frozenset[str]:
     return frozenset(text.split())
