@@ -31,7 +31,7 @@ def read_json(files: Files, path: str, named: bool) -> Iterator[Finding]:
     found = list(definitions(document))
     if not any(has_schema(item) or (named and _is_described(item)) for _, _, item in found):
         return
-    sidecar = read_sidecar(files, path)
+    sidecar = _by_namespace(read_sidecar(files, path))
     lines = _name_lines(text)
     for number, (pointer, group, definition) in enumerate(found, 1):
         if is_built_in(definition):
@@ -50,6 +50,7 @@ def read_json(files: Files, path: str, named: bool) -> Iterator[Finding]:
             line=lines.get(tool.name, 1),
             server=f"{server}:{group}" if group else server,
             pointer=pointer,
+            namespace=group,
         )
     page = document.get("result", document) if isinstance(document, dict) else None
     if isinstance(page, dict) and page.get("nextCursor", page.get("next_cursor")) is not None:
@@ -57,7 +58,7 @@ def read_json(files: Files, path: str, named: bool) -> Iterator[Finding]:
 
 
 def read_sidecar(files: Files, path: str) -> dict[str, Any]:
-    """The case records beside a file, by namespace ("" for none) and then by tool name."""
+    """The case records beside a file, by NAME or NAMESPACE.NAME."""
     if not files.exists(beside := sidecar_path(path)):
         return {}
     try:
@@ -65,8 +66,10 @@ def read_sidecar(files: Files, path: str) -> dict[str, Any]:
     except SkillmergeError as error:
         raise SkillmergeError(f"{beside}: {error.cause}", remedy=error.remedy) from error
     records = document.get("merged") if isinstance(document, dict) else None
-    if not isinstance(records, dict):
-        return {}
+    return records if isinstance(records, dict) else {}
+
+
+def _by_namespace(records: dict[str, Any]) -> dict[str, Any]:
     grouped: dict[str, Any] = {}
     for key, record in records.items():
         group, _, name = key.rpartition(".")

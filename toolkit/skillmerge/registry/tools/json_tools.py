@@ -21,6 +21,7 @@ _MCP_ONLY = frozenset({"inputSchema", "annotations", "_meta", "meta", "output_sc
 @dataclass(frozen=True, kw_only=True)
 class JsonTool(Tool):
     pointer: Pointer = ()  # from the document's root to the definition
+    namespace: str = ""
     cases: Mapping[str, "JsonTool"] = field(default_factory=dict)  # what was merged into it
 
     @property

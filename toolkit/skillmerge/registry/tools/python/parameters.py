@@ -18,6 +18,7 @@ _INJECTORS = ("Depends", "Resolve", "Progress", "Current", "TokenClaim")
 class Parameter:
     name: str
     code: str  # the whole parameter, as written
+    annotation: str = "Any"
     role: Literal["argument", "context", "injected"] = "argument"
     listed_name: str = ""
     schema: Schema = field(default_factory=dict)
@@ -85,6 +86,7 @@ def _parameter(
     return Parameter(
         name=name,
         code=code_of(bare),
+        annotation=_type_code(types, written),
         listed_name=listed if isinstance(listed, str) else name,
         schema=schema,
         description=str(schema.get("description", documented)),

@@ -23,7 +23,9 @@ from skillmerge.registry.tools.python.values import is_known
 
 MARK = "# Merged by skillmerge, format"
 _FORMAT = re.compile(rf"^[ \t]*{MARK} (\d+)", re.MULTILINE)
-_CASE = re.compile(r'^[ \t]*# case (\S+): was (\S+), calls ([\w.]+)(?:: (".*"))?\r?$', re.MULTILINE)
+_CASE = re.compile(
+    r'^[ \t]*# case (\S+): was (\S+?)(?:, calls ((?!\d)\w+))?(?:: (".*"))?\r?$', re.MULTILINE
+)
 _LOW_LEVEL = re.compile(r"^[ \t]*@\w+\.list_tools\(|\bon_list_tools=", re.MULTILINE)
 _LIVE = "Name the server as stdio:COMMAND to read it live."
 
@@ -112,21 +114,27 @@ def _with_cases(tool: PythonTool, possible: bool) -> PythonTool:
         return tool
     check_version(int(marked[1]), f"The merged tool '{tool.name}'")
     registration = tool.registration
-    local = dict(bindings(registration.block.body))
+    local = registration.module.names | dict(bindings(registration.block.body))
     cases: dict[str, PythonTool | None] = {}
     comments = _CASE.findall(code)
-    for case, former, reference, description in comments:
-        place = registration.module.resolve(cst.parse_expression(reference))
+    for case, former, called, description in comments:
+        reference = called or former
+        cases[case] = None
         if isinstance(node := local.get(reference), cst.FunctionDef):
             place = Place(registration.module, node)
-        cases[case] = None
-        if isinstance(place, Place) and isinstance(place.node, cst.FunctionDef):
             own = {"name": cst.SimpleString(json.dumps(former))}
-            own |= {"description": cst.SimpleString(description or '""')}
+            own |= {"description": cst.SimpleString(json.dumps(_unquoted(description)))}
             options = {**registration.options, **own}
             member = replace(registration, function=place, reference=reference, options=options)
             cases[case] = _tool(member)
     return replace(tool, cases=cases, former_names=tuple(former for _, former, *_ in comments))
+
+
+def _unquoted(quoted: str) -> str:
+    try:
+        return str(json.loads(quoted))
+    except ValueError:
+        return quoted.strip('"')  # empty, or reworded by hand
 
 
 def _definition_lines(text: str) -> dict[str, int]:

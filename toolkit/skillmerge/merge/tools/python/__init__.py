@@ -1,0 +1,1 @@
+"""Merging tools in Python source: a new function that calls the old ones."""
