@@ -52,3 +52,12 @@ class Rewritten:
     edited: Mapping[str, Blob] = field(default_factory=dict)  # by old path; changed files only
     mentions: tuple[Mention, ...] = ()
     unparsable: tuple[Unparsable, ...] = ()
+
+
+@dataclass(frozen=True, order=True)
+class Reference:
+    """A place that surely means a skill by its former name or path."""
+
+    path: str
+    line: int
+    name: str

@@ -1,0 +1,74 @@
+"""Files that are never edited, whatever they name."""
+
+import posixpath
+import re
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_SKILL_BYTES
+from skillmerge.registry.frontmatter import parse_frontmatter, split_document
+from skillmerge.registry.skill_file import metadata_of
+from skillmerge.registry.tree import Tree
+from skillmerge.rewrite.moves import ancestors
+from skillmerge.text import decode
+
+REQUESTS = "in labelled requests, where it tells the cases apart"
+LOG = "in a log"
+
+_OWN_RECORD = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s*+(?:#.*|---))*+\s*+skillmerge-(?:plan|baseline):"
+)
+_CHANGELOG = re.compile(
+    r"(?i)(?:^|/)(?:(?:change-?log|changes|history|news|versions|release[-_]?notes|releases)"
+    r"(?:[.-][\w.-]*)?(?<![.]json)(?<![.]yaml)(?<![.]yml)(?<![.]py)$|(?:\.changeset|changelog(?:s|\.d)?)/)"
+)
+_FIXTURE = re.compile(
+    r"(?i)(?:^|/)(?:_*(?:test[-_]?)?fixtures?_*|test[-_]?data|_*snapshots_*|golden|evals?/files)/"
+    r"|\.snap$"
+)
+_LOG = re.compile(r"(?i)\.log$|(?:^|[/_.-])(?:usage|logs?)(?:[_.-][^/]*)?\.(?:jsonl|ndjson|csv)$")
+_REQUEST_FILES = (".jsonl", ".ndjson", ".csv", ".tsv")
+_EXPECTED = re.compile(rb"""(?im)"expected"\s*:|(?:^|[,;\t])"?expected"? *(?:[,;\t]|\r?$)""")
+
+
+def is_not_read(path: str, data: bytes) -> bool:
+    """Whether the file's names are meant to stay, so that they are not even listed."""
+    return posixpath.basename(path) == "CODEOWNERS" or bool(_OWN_RECORD.match(data))
+
+
+def record_reason(path: str, data: bytes) -> str:
+    """What kind of record the file is, if rewriting it would falsify it."""
+    lower = path.lower()
+    if lower.endswith((".patch", ".diff")):
+        return "in a saved patch"
+    if lower.endswith(_REQUEST_FILES) and _EXPECTED.search(data):
+        return REQUESTS
+    if _LOG.search(path):
+        return LOG
+    if _FIXTURE.search(path):
+        return "in a test fixture"
+    return "in a changelog" if _CHANGELOG.search(path) else ""
+
+
+def sealed_reason(tree: Tree, path: str) -> str:
+    """Why the skill that holds `path` must not be edited, if it must not."""
+    for folder in ancestors(posixpath.dirname(path)):
+        for name in ("SKILL.md", "skill.md", "SKILL.MD"):
+            file = posixpath.join(folder, name)
+            if file in tree.files:
+                if _is_signed(tree, folder):
+                    return "in a signed skill"
+                return "in a generated skill" if _is_generated(tree, file) else ""
+    return ""
+
+
+def _is_signed(tree: Tree, folder: str) -> bool:
+    return any(p.endswith(".sig") and posixpath.dirname(p) == folder for p in tree.under(folder))
+
+
+def _is_generated(tree: Tree, file: str) -> bool:
+    try:
+        data = tree.read(file, MAX_SKILL_BYTES)
+        document = split_document(decode(data)) if b"generator" in data else None
+        return bool(document and "generator" in metadata_of(parse_frontmatter(document.yaml)[0]))
+    except SkillmergeError:
+        return False
