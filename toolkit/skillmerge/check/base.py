@@ -108,7 +108,7 @@ def find_base(registry: Registry, ref: str) -> Base:
         raise SkillmergeError(cause, remedy="Leave it out, and use a baseline.")
 
     def commit_of(name: str) -> str:
-        if not name or name.startswith(("-", "^")) or "\0" in name:
+        if not name or name.startswith(("-", "^")) or ".." in name or "\0" in name:
             return ""
         try:
             found = run_git(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")

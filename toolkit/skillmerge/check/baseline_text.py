@@ -86,14 +86,15 @@ def _edit_section(
         heading = f"{lines[first][: key.end_mark.column]}:{lines[last][node.end_mark.column :]}"
         entries = (_entry(listed, "  ") for listed in sorted(kept + new, key=_order))
         return "".join([*lines[:first], heading, *entries, *lines[last + 1 :]])
-    indent = re.split(r"\S", lines[node.value[0].start_mark.line])[0]
+    indent = " " * node.start_mark.column
     ends = {listed: _end_line(node.value[listed.index]) for listed in old}
     after: dict[int, str] = defaultdict(str)
     for listed in new:
         place = bisect(kept, _order(listed), key=_order)
         after[ends[kept[place - 1]] if place else key.end_mark.line] += _entry(listed, indent)
     for listed in set(old) - set(kept):
-        for number in range(node.value[listed.index].start_mark.line, ends[listed] + 1):
+        first = node.value[listed.index].start_mark.line
+        for number in range(first - (lines[first - 1].strip() == "-"), ends[listed] + 1):
             lines[number] = ""
     return "".join(line + after.get(number, "") for number, line in enumerate(lines))
 

@@ -32,8 +32,8 @@ class FormerWording:
         if not self._by_case:
             return skill
         body = self._text(skill.body, holder)
-        if case and holder.inline:
-            body = re.sub(rf"(?<![\w-]){case}/", "", body)
+        for fellow in holder.cases if holder.inline else ():
+            body = _from_own_folder(body, fellow, is_own=fellow.name == case)
         description = self._text(skill.description, holder)
         when_to_use = self._text(skill.when_to_use, holder)
         return replace(skill, body=body, description=description, when_to_use=when_to_use)
@@ -74,3 +74,10 @@ class FormerWording:
             if skill is holder and text.endswith("..", 0, step.start()):
                 return [(step.start() + 1, step.end(), old)]
         return []
+
+
+def _from_own_folder(body: str, case: Case, is_own: bool) -> str:
+    """An inline section's paths into a case start from the merged folder."""
+    old = "" if is_own else f"{posixpath.basename(case.former_folder)}/"
+    path = rf"(?:(?<![\w/-])|(?<=[.}}]/)){case.name}/|(SKILL\.md)#case-{case.name}(?![\w-])"
+    return re.sub(path, lambda found: old + (found[1] or ""), body)

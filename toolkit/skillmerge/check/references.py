@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 
 def retired_references(registry: Registry) -> Iterator[Finding]:
-    retired = [old for old in retired_in(registry) if isinstance(old.holder, Skill)]
+    retired = [
+        old
+        for old in (retired_in(registry) if registry.skills else ())
+        if registry.by_id.get(old.id, old.holder) is old.holder  # one that is back has its own rule
+    ]
     if not retired:
         return
     from skillmerge.rewrite import Renames, find_references

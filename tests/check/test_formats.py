@@ -1,0 +1,97 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import yaml
+
+from check_helpers import add_twin, edit
+from helpers import PROJECT, commit, git, run, write
+
+SCHEMA = json.loads((Path(__file__).parent / "schema/sarif-2.1.0-rtm.5.json").read_bytes())
+
+
+def sarif_results(root, *arguments, code=1):
+    log = json.loads(run("check", root, "--format", "sarif", *arguments, code=code).stdout)
+    jsonschema.validate(log, SCHEMA)
+    return log["runs"][0]["results"]
+
+
+def uri(location):
+    return location["physicalLocation"]["artifactLocation"]["uri"]
+
+
+def test_text_fits_80_columns_and_says_what_to_type(sample, monkeypatch):
+    monkeypatch.chdir(sample)
+    lines = run("check", code=1).stdout.splitlines()
+    assert all(len(line) <= 80 for line in lines if "skillmerge " not in line)
+    assert "    skillmerge check --update-baseline" in lines
+    assert lines[-1] == "Failed: 12 errors in 49 skills."
+
+
+def test_sarif_is_valid_and_points_at_both_skills_from_the_git_root(merged):
+    commit(merged.parent)
+    add_twin(merged, folder="skills/new one")
+    (result,) = sarif_results(merged, "--base", "HEAD")
+    assert result["ruleId"] == "new-collision"
+    assert uri(result["locations"][0]) == "merged/skills/new%20one/SKILL.md"
+    assert uri(result["relatedLocations"][0]) == "merged/skills/postmortem/SKILL.md"
+
+
+def test_sarif_is_valid_with_no_findings_and_with_other_kinds(merged):
+    assert sarif_results(merged, code=0) == []
+    stale = "skillmerge-baseline: 1\naccepted: [[a, b]]\n"
+    write(merged, {"skills/bad/SKILL.md": "", "skillmerge-baseline.yaml": stale})
+    results = sarif_results(merged)
+    assert [result["level"] for result in results] == ["error", "note"]
+
+
+def test_a_fingerprint_survives_edits_and_differs_by_pair(sample):
+    def fingerprints():
+        return {result["partialFingerprints"]["skillmerge/v1"] for result in sarif_results(sample)}
+
+    before = fingerprints()
+    edit(sample / "skills/loki-logs/SKILL.md", "Query application logs", "Query service logs")
+    assert len(before) == 12
+    assert fingerprints() == before
+
+
+def test_a_registrys_text_cannot_forge_an_annotation(merged):
+    commit(merged.parent)
+    folder = "skills/a,b%\n::warning::x\x1b"
+    write(merged, {f"{folder}/SKILL.md": "No frontmatter"})
+    annotation, summary = run("check", merged, "--format", "github", code=1).stdout.splitlines()
+    assert annotation.startswith(
+        "::error file=merged/skills/a%2Cb%25%0A%3A%3Awarning%3A%3Ax\\x1b/SKILL.md,line=1,"
+        "title=skillmerge unreadable::No frontmatter."
+    )
+    assert summary.startswith("Failed: 1 error")
+
+
+def test_the_hook_stops_a_commit_that_adds_a_collision(merged, tmp_path):
+    manifest = PROJECT / ".pre-commit-hooks.yaml"
+    (hook,) = yaml.safe_load(manifest.read_text())
+    # The hook as published, but run from this environment and not from a new one.
+    config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"}]}]}
+    commit(write(merged, {".pre-commit-config.yaml": yaml.safe_dump(config)}))
+    environment = os.environ | {
+        "PRE_COMMIT_HOME": str(tmp_path / "pre-commit"),
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
+    }
+
+    def call(*command):
+        return subprocess.run(command, cwd=merged, env=environment, capture_output=True, text=True)
+
+    def try_to_commit():
+        git(merged, "add", "-A")
+        return call("git", "-c", "user.name=T", "-c", "user.email=t@example.com", "commit", "-mX")
+
+    assert call("pre-commit", "validate-manifest", manifest).returncode == 0
+    assert call("pre-commit", "install").returncode == 0
+    write(merged, {"notes.md": "Harmless.\n"})
+    assert try_to_commit().returncode == 0
+    add_twin(merged)
+    stopped = try_to_commit()
+    assert stopped.returncode == 1 and "new-collision" in stopped.stderr
