@@ -8,6 +8,9 @@ from skillmerge.merge.condense import condensed, cut, ended
 from skillmerge.text import one_line, sentences
 
 CONDITION_LIMIT = 1024
+# Members repeat one another, so a long description can lose a quarter. A short one cannot.
+SHRINK_TO = 0.75
+NEVER_SHRUNK_BELOW = 750
 
 _FEWEST_CHARACTERS = 12  # under which a case is only named
 _MOST_READ = 4096  # of a description; clients list far less
@@ -45,6 +48,8 @@ def merged_description(members: Sequence[Member], limit: int = 1024) -> str:
     told: list[list[str]] = []
     for first, *rest in (_own_sentences(member, members) for member in members):
         told.append([first, *(s for s in rest if not any(s in earlier for earlier in told))])
+    whole = sum(len(" ".join(own)) for own in told)
+    room = min(room, max(NEVER_SHRUNK_BELOW, int(SHRINK_TO * whole)))
     return " ".join(map(str.__add__, labels, condensed(told, room)))
 
 

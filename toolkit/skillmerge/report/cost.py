@@ -63,7 +63,8 @@ def _totals(cost: Cost) -> str:
     rows = [("", "Before", "After", "Change")]
     rows.append(_change(f"{cost.kind.title()}s", len(cost.before.entries), len(cost.after.entries)))
     rows += [_change(t, getattr(cost.before, key), getattr(cost.after, key)) for key, t in lines]
-    return table(rows, "<>>>")
+    note = "\nA merged skill's body is its branch; its guides count as bundled files."
+    return table(rows, "<>>>") + note * (cost.kind == "skill" and bool(cost.moves))
 
 
 def _change(label: str, before: int, after: int) -> tuple[str, str, str, str]:

@@ -10,6 +10,8 @@ from skillmerge.text import plural
 
 Rows = list[tuple[str, Score]]
 
+_MERGED = "  merged"
+
 
 def percent(share: Share) -> str:
     return "-" if share.value is None else f"{share.value:.1%}"
@@ -26,8 +28,8 @@ def strategy_sections(evaluation: Evaluation) -> Iterator[str]:
     rows: Rows = []
     for name, score in evaluation.strategies.items():
         before = evaluation.unmerged.get(name)
-        rows += [(name, before), ("  merged", score)] if before else [(name, score)]
-    yield _accuracy(rows, evaluation.kind)
+        rows += [(name, before), (_MERGED, score)] if before else [(name, score)]
+    yield _accuracy(rows, evaluation.kind, estimate=not evaluation.llm)
     yield _cost(rows)
     if surfaces := evaluation.strategies.get("surfaces"):
         yield _surfaces(surfaces, evaluation.kind, merged=bool(evaluation.merge))
@@ -39,7 +41,7 @@ def strategy_sections(evaluation: Evaluation) -> Iterator[str]:
         )
 
 
-def _accuracy(rows: Rows, kind: str) -> str:
+def _accuracy(rows: Rows, kind: str, estimate: bool) -> str:
     scores = [score for _, score in rows]
     columns = [
         ["Strategy", *(name for name, _ in rows)],
@@ -62,6 +64,8 @@ def _accuracy(rows: Rows, kind: str) -> str:
     if first.none.total:
         columns.append(["None", *(percent(s.none) for s in scores)])
         legend += f" None: the {first.none.total:,} that should trigger nothing, or not one {kind}."
+    if estimate and len({name for name, _ in rows} - {_MERGED}) > 1:
+        legend += " A long list does not distract the estimate as it does a model."
     body = table(list(zip(*columns, strict=True)), "<" + ">" * (len(columns) - 1))
     return f"{body}\n{wrap(legend)}"
 

@@ -4,12 +4,20 @@ import re
 from collections.abc import Mapping
 
 from skillmerge.model import Case, Entry, Skill, Tool
+from skillmerge.registry.tools import former_tools
 
 
 def cases_of(entry: Entry) -> tuple[Case, ...]:
     if isinstance(entry, Skill):
         return entry.cases
     return _tool_cases(entry) if isinstance(entry, Tool) and entry.former_names else ()
+
+
+def members_of(entry: Entry) -> list[Entry]:
+    """What was merged into it, each as it reads on its own."""
+    if isinstance(entry, Tool):
+        return list(former_tools(entry).values())
+    return [case.member for case in cases_of(entry) if case.member]
 
 
 def _tool_cases(tool: Tool) -> tuple[Case, ...]:

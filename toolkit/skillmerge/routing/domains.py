@@ -9,6 +9,7 @@ from math import log
 from skillmerge.embed import Encoder
 from skillmerge.model import Entry, Progress, Skill, Tool
 from skillmerge.registry.skill_file import metadata_of
+from skillmerge.routing.cases import members_of
 from skillmerge.routing.terms import SAYS_NOTHING, spoken
 from skillmerge.text import one_line, words
 from skillmerge.yamlio import as_list
@@ -32,56 +33,56 @@ class Domain:
 def domains_of(
     entries: Sequence[Entry], encoder: Encoder, progress: Progress | None = None
 ) -> tuple[Domain, ...]:
-    declared = _declared(entries)
-    groups = list(declared.values()) or _found(entries, encoder, progress)
-    telling = _telling_words(groups)
+    """A merged entry is in each of its members' domains, so a merge moves no boundary."""
+    pairs = [(part, entry) for entry in entries for part in members_of(entry) or [entry]]
+    pairs.sort(key=lambda pair: pair[0].name)
+    parts = [part for part, _ in pairs]
+    declared = _declared([_domain_names(entry) or _domain_names(part) for part, entry in pairs])
+    groups = list(declared.values()) or _found(parts, encoder, progress)
+    telling = _telling_words([[parts[place] for place in group] for group in groups])
     names = list(declared)
     for ranked in telling[len(names) :]:
         name = "-".join(ranked[:2]) or "domain"
         names.append(f"{name}-{len(names)}" if name in names else name)
-    domains = (
-        Domain(name, f"Covers {', '.join(ranked)}.", tuple(group))
-        for name, ranked, group in zip(names, telling, groups, strict=True)
-    )
+    domains = []
+    for name, ranked, group in zip(names, telling, groups, strict=True):
+        members = {pairs[place][1].id: pairs[place][1] for place in group}
+        domains.append(Domain(name, f"Covers {', '.join(ranked)}.", tuple(members.values())))
     return tuple(sorted(domains, key=lambda domain: domain.name))
 
 
-def _declared(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    named = [_domain_names(entry) for entry in entries]
+def _declared(named: Sequence[list[str]]) -> dict[str, list[int]]:
     groups = defaultdict(list)
-    for entry, names in zip(entries, named, strict=True):
+    for place, names in enumerate(named):
         for name in names or ["other"]:
-            groups[name].append(entry)
-    enough = sum(map(bool, named)) >= DECLARED_SHARE * len(entries)
+            groups[name].append(place)
+    enough = sum(map(bool, named)) >= DECLARED_SHARE * len(named)
     return groups if enough and len(groups) > 1 else {}
 
 
 def _domain_names(entry: Entry) -> list[str]:
-    if isinstance(entry, Tool):
-        return [entry.server.casefold()] if entry.server else []
-    assert isinstance(entry, Skill)
+    if not isinstance(entry, Skill):
+        return [entry.server.casefold()] if isinstance(entry, Tool) and entry.server else []
     keys = {**entry.frontmatter, **metadata_of(entry.frontmatter)}
-    own = [
+    return [
         one_line(name).casefold() for name in as_list(keys.get("domain") or keys.get("category"))
     ]
-    of_cases = (name for case in entry.cases if case.member for name in _domain_names(case.member))
-    return list(dict.fromkeys(own or of_cases))
 
 
 def _found(
     entries: Sequence[Entry], encoder: Encoder, progress: Progress | None
-) -> list[list[Entry]]:
+) -> list[list[int]]:
     count = min(FOUND_DOMAINS, len(entries) // 3)
     if count < 2:
-        return [list(entries)] if entries else []
+        return [list(range(len(entries)))] if entries else []
     from sklearn.cluster import KMeans
 
     vectors = encoder.encode([f"{spoken(e.name)}: {e.listing}" for e in entries], progress)
     with warnings.catch_warnings(action="ignore"):  # copies may leave fewer clusters than asked
         labels = KMeans(count, n_init=4, random_state=0).fit_predict(vectors.astype(float))
     groups = defaultdict(list)
-    for entry, label in zip(entries, labels, strict=True):
-        groups[label].append(entry)
+    for place, label in enumerate(labels):
+        groups[label].append(place)
     return list(groups.values())
 
 

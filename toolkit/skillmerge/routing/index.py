@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 
 from skillmerge.embed import Encoder
-from skillmerge.model import Entry, Progress, Skill, Tool
-from skillmerge.registry.tools import former_tools
+from skillmerge.model import Entry, Progress
 from skillmerge.routing.bm25 import Bm25, Scores, best_first
+from skillmerge.routing.cases import members_of
 from skillmerge.routing.parts import parts_of
 from skillmerge.routing.terms import spoken, terms, terms_and_pairs
 from skillmerge.text import sentences
@@ -34,7 +34,7 @@ class Index:
         self._entries = entries
         self._encoder = encoder
         # A merged entry is found by any of its cases, each as sharp as it was on its own.
-        facets = [(place, f) for place, entry in enumerate(entries) for f in _facets(entry)]
+        facets = [(place, f) for place, e in enumerate(entries) for f in (e, *members_of(e))]
         self._starts = np.flatnonzero(np.diff([-1, *(place for place, _ in facets)]))
         listings = [f"{spoken(facet.name)}: {facet.listing}" for _, facet in facets]
         openings = [next(iter(sentences(listing)), "") for listing in listings]
@@ -76,10 +76,3 @@ class Index:
         scores += LISTING_WEIGHT * self._listings.scores(terms_and_pairs(text))
         scores += BODY_WEIGHT * self._bodies.scores(terms(text))
         return np.maximum.reduceat(scores, self._starts)
-
-
-def _facets(entry: Entry) -> list[Entry]:
-    if isinstance(entry, Tool):
-        return [entry, *former_tools(entry).values()]
-    cases = entry.cases if isinstance(entry, Skill) else ()
-    return [entry, *(case.member for case in cases if case.member)]

@@ -12,8 +12,11 @@ _TASK = (
     "Reply with the name of the option that fits best, and nothing else. "
     "If the request needs several, give their names with commas between them."
 )
+_ASK = 'Request: "{}"\n\nWhich option fits this request? Give only its name.'
 _DECLINING = " If no option fits, reply: none"
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+_BEFORE_A_NAME = re.compile(r"""(?:^|[`*"',:;.\n-]|\b(?:and|is|use)) *$""")
+_AFTER_A_NAME = re.compile(r""" *(?:$|[`*"',:;.(\n-]|and\b)""")
 _DECLINED = re.compile(r"\W*(?:none|no option)\b", re.IGNORECASE)
 
 
@@ -32,7 +35,7 @@ class LlmSelector:
 
         menus = [menu(question.among) for question in questions]
         prompts = [
-            (shown.prompt, f"Request: {question.request}")
+            (shown.prompt, _ASK.format(question.request))
             for shown, question in zip(menus, questions, strict=True)
             if shown.keys
         ]
@@ -49,6 +52,7 @@ class _Menu:
         # Where a name repeats the first has it, as in a client.
         self.keys = {o.former_name.casefold(): o.key for o in options[::-1] if o.former_name}
         self.keys |= {option.name.casefold(): option.key for option in options[::-1]}
+        self.keys = {re.sub("[-_]", " ", name): key for name, key in self.keys.items()} | self.keys
 
     def read(self, answer: str) -> Picks:
         answer = _THINKING.sub("", answer).casefold()
@@ -56,5 +60,12 @@ class _Menu:
             return ()
         said = sorted((name for name in self.keys if name in answer), key=len, reverse=True)
         pattern = rf"(?<![\w-])(?:{'|'.join(map(re.escape, said))})(?![\w-])"
-        names = re.findall(pattern, answer) if said else []
+        names = [f[0] for f in re.finditer(pattern, answer) if _is_a_name(f)] if said else []
         return tuple(dict.fromkeys(self.keys[name] for name in names)) or (UNREADABLE,)
+
+
+def _is_a_name(found: re.Match[str]) -> bool:
+    """Plain words such as "translate" are a pick only where they stand apart from prose."""
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    stands_apart = _BEFORE_A_NAME.search(before) and _AFTER_A_NAME.match(after)
+    return not found[0].replace(" ", "").isalpha() or bool(stands_apart)

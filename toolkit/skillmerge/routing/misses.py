@@ -13,7 +13,7 @@ from skillmerge.text import words
 
 MAX_PHRASES = 4
 
-_CLAUSE = re.compile(r"[^,;:.!?()\[\]\"\n—–]+")
+_BREAK = re.compile(r'[,;!?()\[\]"\n—–]|[.:](?=\s|$)')
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,14 @@ def _best_phrases(texts: Sequence[str], worth: dict[str, float]) -> tuple[str, .
 
 def _phrases(text: str) -> Iterator[str]:
     """Runs of up to three telling words. Ids, paths and numbers belong to one request alone."""
-    for clause in _CLAUSE.findall(text.casefold()):
+    for clause in _BREAK.split(text.casefold()):
         run: list[str] = []
         for word in (word.strip("`'*") for word in clause.split()):
-            if re.search(r"\d\d|^\d|[/=_]", word) or SAYS_NOTHING.issuperset(words(word)):
+            if (
+                re.search(r"\d\d|^\d|[/=_.:<>{}]", word)
+                or len(word) < 2
+                or SAYS_NOTHING.issuperset(words(word))
+            ):
                 run = []
                 continue
             run = [*run[-2:], word]

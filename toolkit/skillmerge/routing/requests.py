@@ -11,6 +11,7 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.registry import Registry
+from skillmerge.registry.merged import former_id
 from skillmerge.registry.records import Record, read_records
 from skillmerge.routing.cases import cases_of
 from skillmerge.yamlio import as_list
@@ -89,8 +90,7 @@ def want_named(registry: Registry, name: str) -> Want:
 def _by_former_folder(registry: Registry, reference: str) -> Want | None:
     for skill in registry.skills:
         for case in skill.cases:
-            former_id = posixpath.normpath(f"{skill.id}/../{case.former_folder}")
-            if reference in (former_id, posixpath.basename(former_id)):
+            if reference in (former_id(skill.id, case), posixpath.basename(case.former_folder)):
                 return Want(skill.id, case.name)
     return None
 
