@@ -26,6 +26,16 @@ def refine(
     return sorted({group for group in groups.values() if len(group) > 1})
 
 
+def unite(
+    groups: Iterable[Group], affinity: Mapping[Link, float], floor: float, max_size: int
+) -> list[Group]:
+    """Join whole groups whose members' affinity across averages `floor`."""
+    group_of = {point: group for group in groups for point in group}
+    links = [(a, b) for a, b in affinity if a in group_of and b in group_of]
+    _join(group_of, links, affinity, floor, max_size)
+    return sorted(set(group_of.values()))
+
+
 def _join(
     groups: dict[int, Group],
     links: list[Link],

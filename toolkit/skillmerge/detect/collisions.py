@@ -1,6 +1,5 @@
 """Detection from end to end: signals, neighbours, clusters, verdicts."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 
@@ -9,6 +8,7 @@ import numpy as np
 from skillmerge.config import DetectSettings
 from skillmerge.detect.cells import cells_of
 from skillmerge.detect.cohesion import Group, refine
+from skillmerge.detect.contrast import rarity_of_stems
 from skillmerge.detect.density import Link, leaves
 from skillmerge.detect.evidence import explain
 from skillmerge.detect.neighbours import Neighbours, nearest
@@ -51,9 +51,9 @@ def find_collisions(
     scores = collision_scores(neighbours, len(profiles))
     links = candidates(profiles, neighbours, scores, set(dismissed))
     groups = _groups(profiles, links, settings.max_cluster_size)
-    usage = Counter(stem for profile in profiles for stem in profile.stems)
+    rarity = rarity_of_stems(profiles)
     clusters = [
-        explain([profiles[member] for member in group], _within(group, links), one_job, usage)
+        explain([profiles[member] for member in group], _within(group, links), one_job, rarity)
         for group, one_job in groups.items()
     ]
     return Detection(_listed_pairs(profiles, neighbours, scores), tuple(clusters))

@@ -1,13 +1,13 @@
 """A verdict and its reasons, in words that a reviewer can check against the files."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, permutations
 
 from skillmerge.detect.barriers import barrier
+from skillmerge.detect.contrast import cases_of, shared_words
 from skillmerge.detect.profiles import Profile
 from skillmerge.detect.verdict import Likeness, stages
-from skillmerge.detect.vocabulary import ACTION_OF, actions_in, stem
+from skillmerge.detect.vocabulary import ACTION_OF, actions_in
 from skillmerge.model import Cluster, Pair, Tool, Verdict
 
 SHOWN_WORDS = 6
@@ -19,16 +19,16 @@ def explain(
     members: Sequence[Profile],
     likeness: Mapping[tuple[int, int], Likeness],
     one_job: bool,
-    usage: Counter[str],
+    rarity: Mapping[str, float],
 ) -> Cluster:
-    """`likeness` is by position in `members`; `usage` counts the descriptions with each word."""
+    """`likeness` is by position in `members`."""
     links = sorted(likeness, key=lambda link: -likeness[link].score)
     pairs = [Pair(members[a].entry.id, members[b].entry.id, likeness[a, b].score) for a, b in links]
-    shared = _shared_words(members, usage)
-    cases = _cases(members) if one_job else []
+    shared = shared_words(members, rarity)[:SHOWN_WORDS]
+    cases = cases_of(members) if one_job else []
     if not one_job:
         verdict = Verdict.RELATED
-    elif not any(cases) and _are_interchangeable(members, likeness.values()):
+    elif not cases and _are_interchangeable(members, likeness.values()):
         verdict = Verdict.DUPLICATE
     else:
         verdict = Verdict.VARIANT
@@ -37,7 +37,7 @@ def explain(
         f"Descriptions share: {', '.join(shared)}." if shared else "",
         *(_why_one_job(members, cases) if one_job else [_why_apart(members)]),
         _shared_lines(members),
-        _weakest(members[a], members[b], usage) if len(members) > 2 else "",
+        _weakest(members[a], members[b], rarity) if len(members) > 2 else "",
         f"The two are alike in {_figures(likeness[a, b])}.",
     ]
     return Cluster(
@@ -61,37 +61,15 @@ def _parameters(member: Profile) -> set[str]:
     return set(entry.input_schema.get("properties", ())) if isinstance(entry, Tool) else set()
 
 
-def _shared_words(members: Sequence[Profile], usage: Counter[str]) -> list[str]:
-    """Words of most members' descriptions: those that more have first, then the rarest."""
-    holders = Counter(key for member in members for key in member.stems)
-    spelled = {key: word for member in reversed(members) for key, word in member.stems.items()}
-    shared = [key for key, count in holders.items() if count > len(members) / 2]
-    shared.sort(key=lambda key: (-holders[key], usage[key]))
-    return [spelled[key] for key in shared[:SHOWN_WORDS]]
-
-
-def _cases(members: Sequence[Profile]) -> list[str]:
-    """For each, the words of its name that its description makes much more of than most do."""
-    uses = [Counter(map(stem, (*member.name_words, *member.words))) for member in members]
-
-    def is_own(key: str, member: Profile, own: Counter[str]) -> bool:
-        fewer = sum(2 * other[key] < own[key] for other in uses)
-        return key in member.stems and fewer > (len(members) - 1) / 2
-
-    return [
-        " ".join(word for word in member.name_words if is_own(stem(word), member, own))
-        for member, own in zip(members, uses, strict=True)
-    ]
-
-
 def _why_one_job(members: Sequence[Profile], cases: Sequence[str]) -> Iterator[str]:
     common = set.intersection(*(set(member.actions) for member in members))
     if common:
         action = max(sorted(common), key=lambda kind: sum(m.actions[kind] for m in members))
         verbs = _distinct(actions_in(member.verbs)[action] for member in members)
-        yield f"Same action: {' / '.join(verbs)}."
-    if any(cases):
-        yield f"They differ by case: {' / '.join(_distinct(c or 'general' for c in cases))}."
+        if not set(verbs) <= set(cases):
+            yield f"Same action: {' / '.join(verbs)}."
+    if cases:
+        yield f"They differ by case: {' / '.join(_distinct(cases))}."
 
 
 def _why_apart(members: Sequence[Profile]) -> str:
@@ -123,10 +101,10 @@ def _shared_lines(members: Sequence[Profile]) -> str:
     return f"Identical lines: {same} of the shortest body's {shortest}." if same > 1 else ""
 
 
-def _weakest(one: Profile, other: Profile, usage: Counter[str]) -> str:
+def _weakest(one: Profile, other: Profile, rarity: Mapping[str, float]) -> str:
     a, b = one.entry, other.entry
     names = (a.id, b.id) if a.name == b.name else (a.name, b.name)
-    shared = _shared_words([one, other], usage)[:3]
+    shared = shared_words([one, other], rarity)[:3]
     sharing = f" ({', '.join(shared)})" if shared else ""
     return f"Weakest pair: {' and '.join(names)}{sharing}."
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -39,6 +40,11 @@ class Profile:
         return {
             stem(word): word for word in self.words if len(word) > 1 and word not in EMPTY_WORDS
         }
+
+    @cached_property
+    def uses(self) -> Counter[str]:
+        """How often its name and description use each stem."""
+        return Counter(map(stem, (*self.name_words, *self.words)))
 
     @cached_property
     def content(self) -> str:

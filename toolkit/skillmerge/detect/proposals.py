@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import fmean
 
 from skillmerge.detect.barriers import barrier
-from skillmerge.detect.cohesion import Group, refine
+from skillmerge.detect.cohesion import Group, refine, unite
 from skillmerge.detect.density import Link
 from skillmerge.detect.profiles import Profile
 from skillmerge.detect.verdict import Clues, Likeness, clues, odds_of_one_job
@@ -14,9 +14,12 @@ from skillmerge.model import Skill
 
 # Log odds of one job. A wrong proposal costs more than a missed one.
 SURE = 1.6
+# Enough to join two proposals, since four or more pairs speak for it.
+_LIKELY = 0.6
 # Enough for a family, whose members bear each other out.
 PLAUSIBLE = -1.0
 _STANDS_OUT = 0.22  # a score; below it, each has several nearer neighbours
+_SAME_SUBJECT = 0.2  # below it, what two descriptions share is boilerplate
 _FAMILY_ACTION = 0.5
 _FAMILY_WORDING = 0.18
 _FAMILY_GAP = 1.25
@@ -32,7 +35,8 @@ def propose(
     found = {
         (a, b): clues(profiles[a], profiles[b], likeness)
         for (a, b), likeness in links.items()
-        if not barrier(profiles[a], profiles[b])
+        if max(likeness.meaning, likeness.content / 2) >= _SAME_SUBJECT
+        and not barrier(profiles[a], profiles[b])
     }
     odds = {link: odds_of_one_job(each) for link, each in found.items()}
     fitting = {link: odds[link] for link, each in found.items() if _fits_a_family(each)}
@@ -45,7 +49,8 @@ def propose(
         for group in refine(leaves, rest, SURE, max_size)
         if max(links[link].score for link in combinations(group, 2)) >= _STANDS_OUT
     ]
-    return sorted(families + sure, key=lambda g: -fmean(map(odds.__getitem__, combinations(g, 2))))
+    groups = unite(families + sure, fitting, _LIKELY, max_size)
+    return sorted(groups, key=lambda g: -fmean(map(odds.__getitem__, combinations(g, 2))))
 
 
 def _fits_a_family(pair: Clues) -> bool:

@@ -17,7 +17,7 @@ TERM_BITS = 20
 TERMS = 1 << TERM_BITS
 _GRID = 1 << 11
 # A term in more than one row of this many is cheaper as a column of a dense matrix.
-_DENSE_ONE_IN = 40
+_DENSE_ONE_IN = 28
 
 
 def snapped(values: Floats) -> Floats:

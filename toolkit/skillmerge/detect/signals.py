@@ -16,6 +16,8 @@ from skillmerge.model import Progress
 WEIGHTS = (0.12, 0.10, 0.17, 0.61)
 # The content signal counts the name and description this often, so an empty body still has one.
 _HEADING_REPEATS = 3
+# The rest of a description costs time to embed and finds nothing that its wording does not.
+_EMBEDDED_CHARACTERS = 220
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Signals:
 def measure(profiles: Sequence[Profile], encoder: Encoder, progress: Progress | None) -> Signals:
     with ThreadPoolExecutor(1) as pool:
         lexical = pool.submit(_lexical, profiles)
-        vectors = encoder.encode([profile.scope for profile in profiles], progress)
+        vectors = encoder.encode([p.scope[:_EMBEDDED_CHARACTERS] for p in profiles], progress)
         return Signals(_centred(vectors), lexical.result())
 
 

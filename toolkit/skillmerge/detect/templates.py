@@ -6,7 +6,6 @@ import numpy as np
 
 from skillmerge.detect.profiles import Profile
 from skillmerge.detect.rows import Indices
-from skillmerge.detect.vocabulary import EMPTY_WORDS, stem
 
 # Fewer entries than this from one outline are a family of variants, which is worth merging.
 TEMPLATE_COPIES = 20
@@ -35,9 +34,8 @@ def share_a_placeholder(one: Profile, other: Profile) -> bool:
 
 
 def _is_borne_out(profile: Profile) -> bool:
-    body = profile.content.casefold()
-    told = [stem(word) in body for word in profile.frame if word not in EMPTY_WORDS]
-    return sum(told) > len(told) * _BORNE_OUT_SHARE
+    rest = f"{profile.spoken_name} {profile.content}".casefold()
+    return sum(key in rest for key in profile.stems) > len(profile.stems) * _BORNE_OUT_SHARE
 
 
 def _phrases(profile: Profile) -> Indices:

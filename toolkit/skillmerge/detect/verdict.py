@@ -32,6 +32,8 @@ class Clues(NamedTuple):
 # A logistic model, rounded.
 WEIGHTS = Clues(4.8, 4.1, 2.4, 1.6, -2.5, 1.5, -0.5)
 BIAS = -5.7
+# Searching both bodies is the dearest clue, and pairs with less wording are far from a proposal.
+_WORTH_SEARCHING = 0.18
 
 
 def odds_of_one_job(found: Clues) -> float:
@@ -49,7 +51,8 @@ def clues(one: Profile, other: Profile, likeness: Likeness) -> Clues:
         same_head=_same_operation(one, other) if tools else _same_last_word(one, other),
         other_stage=stages(one, other) is not None,
         reinvented=0 if siblings else likeness.meaning,
-        hand_off=one.mentions(other) or other.mentions(one),
+        hand_off=likeness.wording >= _WORTH_SEARCHING
+        and (one.mentions(other) or other.mentions(one)),
     )
 
 

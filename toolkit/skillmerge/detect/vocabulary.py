@@ -15,24 +15,27 @@ def _listed(text: str) -> frozenset[str]:
 
 
 EMPTY_WORDS = _listed("""
-    a about after all also an and any are as ask asked asks at be been before but by can do does
-    each for from has have how i if in include includes including into is it its like may me
-    mention mentions more must my need needs no not of on one only or other our out over should
-    skill so some someone such than that the their them then there these they this those through
-    to tool trigger triggers up use used user users uses using via want wants was we what when
-    whenever where whether which while who why will with without you your
+    a about across after against all also always an and any are as ask asked asks at based be been
+    before between both but by can com complete comprehensive cover covers do does each eg etc
+    even every existing following for from full get given good has have help helps how http https
+    i if in include includes including into is it its just like may me mention mentions more must
+    my need needs new no not of on one only or other our out over per plus provide provides
+    relevant say says should skill so some someone specific such than that the their them then
+    there these they this those through to tool trigger triggers up use used user users uses using
+    via want wants was we what when whenever where whether which while who why will with within
+    without www you your
 """)
 
 # Two verbs of one kind are one action in other words; two kinds are two stages of the work.
 _VERBS = {
     "set up": "install setup init initialize initialise bootstrap onboard provision configure"
-    " customize customise",
+    " customize customise scaffold",
     "plan": "plan design brainstorm",
-    "write": "create generate build write draft author scaffold add implement make produce compose"
+    "write": "create generate build write draft author add make produce compose"
     " update edit modify assemble prepare integrate",
     "look up": "search find query list get fetch read show view look retrieve explore discover"
     " display download",
-    "run": "run execute launch invoke operate",
+    "run": "run execute implement launch invoke operate",
     "check": "review audit validate verify check lint evaluate eval assess analyze analyse"
     " analysis inspect scan test benchmark measure detect compare",
     "fix": "debug diagnose diagnosis troubleshoot triage fix repair resolve recover recovery"
