@@ -1,7 +1,7 @@
 """The tiers file: what is core, and why. Whatever it does not call core is deferred."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
 from skillmerge.model import Entry
 from skillmerge.registry import Registry
-from skillmerge.text import one_line, read_text
+from skillmerge.text import did_you_mean, one_line, read_text
 from skillmerge.yamlio import as_list, known_keys, load_yaml, quote
 
 VERSION = 1
@@ -43,6 +43,29 @@ def entry_named(registry: Registry, name: str) -> Entry | None:
     if found := registry.by_id.get(name):
         return found
     return None if named else registry.by_former_name.get(name)
+
+
+def pins_of(registry: Registry) -> dict[str, str]:
+    settings = registry.settings.tier
+    core = set(_pinned(registry, settings.pin_core, "pin-core"))
+    deferred = set(_pinned(registry, settings.pin_deferred, "pin-deferred"))
+    if both := sorted(core & deferred):
+        cause = f"{registry.by_id[both[0]].name} is in both pin-core and pin-deferred"
+        raise SkillmergeError(cause, path=registry.settings.folder, remedy="Remove it from one.")
+    return dict.fromkeys(core, "core") | dict.fromkeys(deferred, "deferred")
+
+
+def _pinned(registry: Registry, names: Iterable[str], key: str) -> Iterable[str]:
+    for name in names:
+        if not (entry := entry_named(registry, name)):
+            cause = f"'{name}' in {key} under [tier] names no one {registry.kind}"
+            remedy = (
+                "Give its id." if name in registry.by_name else did_you_mean(name, registry.by_name)
+            )
+            raise SkillmergeError(
+                cause, path=registry.settings.folder, remedy=remedy or "Remove it."
+            )
+        yield entry.id
 
 
 def default_tiers_path(registry: Registry) -> Path:

@@ -1,7 +1,6 @@
 """What refuses a merge of tools, whatever they were read from."""
 
 import json
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,9 +8,9 @@ from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.tools.draft import CASE, Draft, Names
 from skillmerge.merge.tools.wording import grouped
 from skillmerge.model import Tool
+from skillmerge.registry.tools.json_tools import API_NAME
 from skillmerge.text import one_line
 
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # the strictest of MCP, Anthropic and OpenAI
 _HINT_DEFAULTS = {
     "readOnlyHint": False,
     "destructiveHint": True,
@@ -37,7 +36,7 @@ def structure_blockers(draft: Draft, names: Names) -> Iterator[Blocker]:
     if not names.is_free(spec.name, members):
         yield Blocker("name-taken", f"Another tool is or was named {spec.name}.", "Choose another.")
     for name in (spec.name, *spec.cases.values()):
-        if not _NAME.fullmatch(name) and name not in (member.name for member in members):
+        if not API_NAME.fullmatch(name) and name not in (member.name for member in members):
             cause = f"'{name}' is not a name that every client takes."
             yield Blocker("name", cause, "Use up to 64 letters, digits, `_` and `-`.")
     for tool in draft.cases.values():

@@ -133,10 +133,12 @@ def _name(
     if members[0].former_names:
         return members[0].name
 
+    # Never a member's name: a call to it would fail, and a grant for it would cover every case.
+    own_names = [member.name for member in members]
+
     def is_free(name: str) -> bool:
-        return (
-            len(name) <= MAX_NAME_LENGTH and name not in reserved and names.is_free(name, members)
-        )
+        unused = name not in reserved and name not in own_names and names.is_free(name, members)
+        return unused and len(name) <= MAX_NAME_LENGTH
 
     def is_specific(name: str) -> bool:
         # A lone word that other tools have too, such as `get`, would claim their requests.
@@ -144,10 +146,8 @@ def _name(
         alone = names.word_counts[members[0].server, name] <= own
         return is_free(name) and (separator in name or alone)
 
-    own_names = [member.name for member in members]
     if name := suggest_name(own_names, is_specific, "", separator):
         return name
-    # Not a member's name, as for skills: a call to that name would stop working.
     shared = tokens(suggest_name(own_names, lambda _: True, "", separator))
     spelled = separator.join([*shared, f"{separator}or{separator}".join(cases)])
     stem = separator.join([*(shared or tokens(own_names[0])), "by", CASE])

@@ -1,6 +1,7 @@
 """Tools in JSON: MCP's `tools/list`, and the Anthropic and OpenAI request formats."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -13,6 +14,7 @@ from skillmerge.registry.tools.cases import META_KEY, Cases, read_record
 Pointer = tuple[str | int, ...]
 Dialect = Literal["mcp", "anthropic", "openai"]
 
+API_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # the strictest of MCP, Anthropic and OpenAI
 SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
 _CONTAINERS = ("tools", "functions", "result")
 _MCP_ONLY = frozenset({"inputSchema", "annotations", "_meta", "meta", "output_schema", "title"})

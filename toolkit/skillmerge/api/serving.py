@@ -1,0 +1,48 @@
+"""Serving a registry's core, with the rest behind a search."""
+
+import logging
+import os
+from pathlib import Path
+
+import anyio
+
+from skillmerge.api.loading import RegistryLike, load
+from skillmerge.errors import SkillmergeError
+from skillmerge.registry.load import is_server
+from skillmerge.routing.tiers_file import default_tiers_path, load_tiers, pins_of
+from skillmerge.routing.tiers_rules import tier_findings
+from skillmerge.serve.listing import Listing
+from skillmerge.serve.server import serve_stdio
+
+_log = logging.getLogger("skillmerge")
+
+
+def serve(
+    registry: RegistryLike = ".",
+    *,
+    tiers: str | os.PathLike[str] | None = None,
+    upstream: str | None = None,
+    timeout: float = 60,
+) -> None:
+    """Speak MCP on stdin and stdout until stdin closes.
+
+    Calls to tools go to `upstream`, a URL or `stdio:COMMAND`; a live registry is its own.
+    """
+    if upstream and not is_server(upstream):
+        remedy = 'Name it by its URL, or as "stdio:python server.py".'
+        raise SkillmergeError("Not the address of a server", path=upstream, remedy=remedy)
+    registry = load(registry)
+    if not registry.entries:
+        remedy = "Name a folder of skills, a file of tool definitions or a server."
+        raise SkillmergeError("Nothing to serve", path=registry.source, remedy=remedy)
+    upstream = upstream or (registry.source if is_server(registry.source) else None)
+    if registry.kind == "tool" and not upstream:
+        _log.warning("There is no --upstream, so tools can be found but not called.")
+    if chosen := load_tiers(registry, Path(tiers) if tiers else None):
+        core = {entry.id for entry in chosen.core_of(registry)}
+        for finding in tier_findings(registry, chosen):
+            _log.warning("%s: %s", finding.path, finding.message)
+    else:
+        core = {id for id, pin in pins_of(registry).items() if pin == "core"}
+        _log.warning("There is no %s, so only pins are core.", default_tiers_path(registry))
+    anyio.run(serve_stdio, Listing(registry, core), upstream, timeout)

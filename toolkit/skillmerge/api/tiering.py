@@ -1,0 +1,23 @@
+"""Splitting a registry into core and deferred, from a log of its use."""
+
+import os
+
+from skillmerge.api.detecting import collisions
+from skillmerge.api.loading import RegistryLike, load
+from skillmerge.model import Progress
+from skillmerge.registry.baseline import dismissed_pairs
+from skillmerge.routing.tiers import Tiering, assign_tiers, closeness
+from skillmerge.routing.tiers_export import deferred_definitions
+from skillmerge.routing.usage import read_usage
+
+__all__ = ["Tiering", "deferred_definitions", "tier"]
+
+
+def tier(
+    registry: RegistryLike, usage: str | os.PathLike[str], *, progress: Progress | None = None
+) -> Tiering:
+    """Each entry's answers and tier, and the thrashing. `usage` is JSON Lines or CSV."""
+    registry = load(registry)
+    log = read_usage(registry, usage)
+    close = closeness(collisions(registry, progress=progress), dismissed_pairs(registry))
+    return assign_tiers(registry, log, close)

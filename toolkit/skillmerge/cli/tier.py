@@ -1,0 +1,93 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from skillmerge import api
+from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar, warn
+from skillmerge.cli.options import format_option, model_option, registry_argument
+from skillmerge.errors import SkillmergeError
+
+if TYPE_CHECKING:
+    from skillmerge.routing.tiers import Tiering
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_FORCE = "Pass --force to replace it, or choose another name."
+
+
+@click.command("tier")
+@registry_argument
+@click.option("--usage", required=True, metavar="LOG", help="Tool calls, as JSON Lines or CSV.")
+@click.option("-o", "--output", type=_FILE, help="Write the tiers file.")
+@click.option("--export", type=_FILE, help="Write the definitions, with defer_loading.")
+@click.option(
+    "--vendor",
+    type=click.Choice(["anthropic", "openai"], case_sensitive=False),
+    default="anthropic",
+    show_default=True,
+    help="The API that --export is for.",
+)
+@click.option("--force", is_flag=True, help="Replace a file that holds someone's edits.")
+@format_option()
+@model_option
+def command(
+    source: str,
+    usage: str,
+    output: Path | None,
+    export: Path | None,
+    vendor: Literal["anthropic", "openai"],
+    force: bool,
+    output_format: str,
+    model: str | None,
+) -> None:
+    """Split into core and deferred, from a log of use."""
+    from skillmerge.report.tiers import tiers_json, tiers_next, tiers_report
+
+    with progress_bar() as progress:
+        tiering = api.tier(open_registry(source, model), usage, progress=progress)
+    texts = {output: _tiers_text(tiering, output, force)} if output else {}
+    if export:
+        texts[export] = _export_text(tiering, export, vendor, force)
+    for path, text in texts.items():
+        path.write_bytes(text.encode(errors="backslashreplace"))
+        warn(f"Wrote {path}")
+    if output_format == "json":
+        emit_json(tiers_json(tiering))
+    else:
+        emit(f"{tiers_report(tiering)}\n\n{tiers_next(tiering, usage, output)}")
+
+
+def _tiers_text(tiering: "Tiering", path: Path, force: bool) -> str:
+    from skillmerge.routing.tiers_file import load_tiers
+
+    try:
+        exists = path.is_file() and path.stat().st_size
+        earlier = load_tiers(tiering.registry, path) if exists else None
+    except SkillmergeError as error:
+        if not force:
+            raise SkillmergeError(error.cause, path=path, remedy=_FORCE) from error
+        earlier = None
+    if earlier and not force and (dropped := tiering.overruled(earlier)):
+        cause = f"Someone wrote why {', '.join(dropped)} should be core, and the log disagrees"
+        remedy = "Keep it with pin-core under [tier] in the settings, or pass --force."
+        raise SkillmergeError(cause, path=path, remedy=remedy)
+    return tiering.file_text(earlier)
+
+
+def _export_text(
+    tiering: "Tiering", path: Path, vendor: Literal["anthropic", "openai"], force: bool
+) -> str:
+    from skillmerge.routing.tiers_export import deferred_definitions
+
+    text = json.dumps(deferred_definitions(tiering, vendor), indent=2, ensure_ascii=False) + "\n"
+    if (
+        path.is_file()
+        and not force
+        and (old := path.read_text("utf-8", "replace")) not in ("", text)
+    ):
+        registry = tiering.registry
+        is_source = path.resolve() == registry.folder / registry.file
+        if is_source or '"defer_loading"' not in old:
+            raise SkillmergeError("The file is not an earlier export", path=path, remedy=_FORCE)
+    return text

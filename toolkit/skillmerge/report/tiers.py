@@ -1,0 +1,152 @@
+"""What `tier` found, as text and as JSON."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from skillmerge.registry.load import is_server
+from skillmerge.report.terminal import command_line, styled, table, wrap
+from skillmerge.routing.tiers import Placement, Tiering
+from skillmerge.routing.tiers_file import default_tiers_path
+from skillmerge.text import plural
+
+_LISTED = 10
+
+
+def tiers_json(tiering: Tiering) -> dict[str, Any]:
+    conversations = len(tiering.usage.conversations)
+    budget = tiering.registry.settings.tier.budget
+    return {
+        "conversations": conversations,
+        "core": [p.entry.id for p in tiering.placements if p.core],
+        "deferred": [p.entry.id for p in tiering.placements if not p.core],
+        "entries": [_entry_json(placement) for placement in tiering.placements],
+        "tokens": {
+            "before": tiering.tokens_before,
+            "after": tiering.tokens_after,
+            "budget": budget,
+            "over_budget": 0 < budget < tiering.tokens_after,
+        },
+        "search_share": tiering.conversations_with_search / conversations,
+        "thrashing": {
+            "conversations": tiering.thrashing.conversations,
+            "pairs": [vars(pair) for pair in tiering.thrashing.pairs],
+        },
+        "unknown": dict(tiering.usage.unknown.most_common()),
+    }
+
+
+def _entry_json(placement: Placement) -> dict[str, Any]:
+    questions = ("first_turn", "most_conversations", "stands_apart")
+    return {
+        "id": placement.entry.id,
+        "name": placement.entry.name,
+        "tier": "core" if placement.core else "deferred",
+        "pinned": bool(placement.pin),
+        "answers": dict(zip(questions, placement.answers, strict=True)),
+        "first_turn_share": placement.first_turn_share,
+        "conversation_share": placement.conversation_share,
+        "close_to": placement.close_to,
+    }
+
+
+def tiers_report(tiering: Tiering) -> str:
+    sections = (_summary(tiering), _answers(tiering), _cost(tiering), _thrashing(tiering))
+    return "\n\n".join("\n".join(section) for section in sections)
+
+
+def tiers_next(tiering: Tiering, usage: str, written: Path | None) -> str:
+    registry = tiering.registry
+    if not written:
+        path = os.path.relpath(default_tiers_path(registry))
+        return f"Next\n  {command_line('tier', registry.source, '--usage', usage, '-o', path)}"
+    usual = written.resolve() == default_tiers_path(registry).resolve()
+    options = [] if usual else ["--tiers", str(written)]
+    if registry.kind == "tool" and not is_server(registry.source):
+        options += ["--upstream", "stdio:COMMAND"]
+    return f"Next, once it is reviewed\n  {command_line('serve', registry.source, *options)}"
+
+
+def _summary(tiering: Tiering) -> Iterator[str]:
+    kind, settings = tiering.registry.kind, tiering.registry.settings.tier
+    count, core = len(tiering.placements), len(tiering.core)
+    log = plural(len(tiering.usage.conversations), "conversation")
+    yield styled(
+        f"{plural(count, kind)}, {log}: {core} core, {count - core:,} deferred.", bold=True
+    )
+    yield f"A {kind} is core on three yeses:"
+    for column, question in (
+        ("First turn", f"called there in {settings.first_turn_share:.0%} of conversations or more"),
+        ("Used", f"in more than {settings.conversation_share:.0%} of conversations"),
+        ("Apart", f"close to at most {settings.max_close_deferred} that fail one of those"),
+    ):
+        yield wrap(question, f"  {column:<12}")
+
+
+def _answers(tiering: Tiering) -> Iterator[str]:
+    label = tiering.registry.label
+    rows = [[tiering.registry.kind.capitalize(), "First turn", "Used", "Apart", "Tier"]]
+    unused, crowded = [], []
+    for p in tiering.placements:
+        if not (p.conversation_share or p.pin):
+            unused.append(label(p.entry))
+            continue
+        figures = (
+            f"{p.first_turn_share:4.0%}",
+            f"{p.conversation_share:4.0%}",
+            f"{len(p.close_to):2}",
+        )
+        cells = [
+            f"{'yes' if yes else 'no '} {n}" for yes, n in zip(p.answers, figures, strict=True)
+        ]
+        tier = ("core" if p.core else "deferred") + " (pin)" * bool(p.pin)
+        rows.append([label(p.entry), *cells, tier])
+        if p.answers == (True, True, False):
+            rivals = ", ".join(label(tiering.registry.by_id[id]) for id in p.close_to)
+            crowded.append(f"{label(p.entry)} would draw calls meant for {rivals}.")
+    yield table(rows, "<<<<<")
+    if unused:
+        crowded.append(f"Never called, so deferred: {_some(unused, 40)}.")
+    yield from ("\n" + wrap(note, "", "  ") for note in crowded)
+
+
+def _cost(tiering: Tiering) -> Iterator[str]:
+    budget = tiering.registry.settings.tier.budget
+    before, after = tiering.tokens_before, tiering.tokens_after
+    told = f"{before:,} before, {after:,} after, with tool_search (estimated)."
+    if 0 < budget < after:
+        told += f" Core is still over the threshold of {budget:,}."
+    elif 0 < budget < before:
+        told += f" That brings it under the threshold of {budget:,}."
+    elif budget:
+        told += f" The whole list is within the threshold of {budget:,}, so tiers are optional."
+    yield wrap(told, "Tokens     ")
+    yield wrap(
+        f"{_share(tiering.conversations_with_search, tiering)} would need one.", "Search     "
+    )
+    if unknown := tiering.usage.unknown:
+        names = _some([name for name, _ in unknown.most_common()], _LISTED)
+        yield wrap(f"{plural(unknown.total(), 'call')} to unknown names: {names}.", "Left out   ")
+
+
+def _thrashing(tiering: Tiering) -> Iterator[str]:
+    registry, thrashing = tiering.registry, tiering.thrashing
+    share = _share(len(thrashing.conversations), tiering)
+    yield wrap(f"{share} swing between colliding {registry.kind}s.", "Thrashing  ")
+    for pair in thrashing.pairs[:_LISTED]:
+        a, b = (registry.label(registry.by_id[id]) for id in (pair.a, pair.b))
+        where = _some(list(pair.conversations), 3)
+        yield wrap(f"{a} and {b}: {plural(pair.swings, 'swing')}, in {where}", "  ", "    ")
+    if (more := len(thrashing.pairs) - _LISTED) > 0:
+        yield f"  and {plural(more, 'more pair')}; --format json lists them all"
+
+
+def _share(count: int, tiering: Tiering) -> str:
+    total = len(tiering.usage.conversations)
+    return f"{count:,} of {plural(total, 'conversation')} ({count / total:.0%})"
+
+
+def _some(names: list[str], most: int) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

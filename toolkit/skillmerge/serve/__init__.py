@@ -1,0 +1,1 @@
+"""An MCP server that lists the core set, and finds the rest on request."""
