@@ -136,6 +136,18 @@ def test_keep_retires_the_others_and_the_patch_shows_what_goes(tmp_path):
     assert (tmp_path / "agent.yaml").read_text() == "skills: [loki-logs]\n"
 
 
+def test_a_merged_description_names_no_skill_that_the_same_run_retires(tmp_path):
+    files = {
+        "skills/tail-pod/SKILL.md": skill_text("tail-pod", "Tail pods, as the `loki-logs` skill."),
+        "skills/tail-vm/SKILL.md": skill_text("tail-vm", "Tail machines."),
+    }
+    both = [["loki-logs", "splunk-logs"], ["tail-pod", "tail-vm"]]
+    api.apply(pair(tmp_path, files), api.Selection(merge=both, into=["log-query", "tail"]))
+    skill = merged(tmp_path, "tail")
+    assert "`log-query` skill (loki case)" in skill.description
+    assert "`loki-logs`" not in skill.body
+
+
 def test_members_with_one_name_get_cases_from_their_folders(tmp_path):
     write(
         tmp_path,

@@ -3,10 +3,10 @@
 import os
 from dataclasses import replace
 
-from skillmerge import changes
 from skillmerge.api.loading import RegistryLike, load, recover_and_say
 from skillmerge.api.selection import Selection, select
-from skillmerge.changes import Undone
+from skillmerge.changes import Undone, commit
+from skillmerge.changes import undo as undo_last
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.merge.plan_file import render_plan
 from skillmerge.merge.planner import build, with_reviewers
@@ -54,6 +54,8 @@ def diff(
     outcome = build(registry, proposals, simulated=selection.ignore_blockers)
     if outcome.refused and not selection.all:
         raise BlockedError(outcome.refused)
+    if any(proposal.spec.keep for proposal in outcome.merged) and not selection.ignore_blockers:
+        outcome = _with_baseline(registry, outcome)
     return replace(outcome, notes=(*notes, *outcome.notes))
 
 
@@ -105,9 +107,19 @@ def undo(registry: RegistryLike = ".") -> Undone:
     )
     root, git_dir = locate(folder)
     recover_and_say(root, git_dir)
-    return changes.undo(root, git_dir)
+    return undo_last(root, git_dir)
+
+
+def _with_baseline(registry: Registry, outcome: Outcome) -> Outcome:
+    from skillmerge.check.accepting import accept_tipped
+
+    if not (change := accept_tipped(registry, after(registry, outcome))):
+        return outcome
+    changes = replace(outcome.changes, changes=(*outcome.changes.changes, change))
+    note = f"Retiring skills regroups their neighbours, so {change.new_path} accepts new pairs."
+    return with_reviewers(registry, replace(outcome, changes=changes, notes=(note,)))
 
 
 def _commit(registry: Registry, outcome: Outcome, label: str) -> None:
     if outcome.changes:
-        changes.commit(registry.tree.root, registry.tree.git_dir, outcome.changes, label)
+        commit(registry.tree.root, registry.tree.git_dir, outcome.changes, label)

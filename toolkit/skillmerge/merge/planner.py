@@ -6,8 +6,10 @@ from dataclasses import replace
 from skillmerge.merge.proposal import MergeSpec, Outcome, Proposal
 from skillmerge.registry import Registry
 
-# Under these there is no merged skill to write, so not even a simulation can go on.
-UNBUILDABLE = frozenset({"name-taken", "external", "file-clash", "layout", "missing-guide"})
+# Under these there is nothing to write, so not even a simulation can go on.
+UNBUILDABLE = frozenset(
+    {"name", "server", "name-taken", "external", "file-clash", "layout", "missing-guide"}
+)
 
 
 def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:

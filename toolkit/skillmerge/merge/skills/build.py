@@ -1,6 +1,7 @@
 """From proposals to one verified change set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from skillmerge.changes import ChangeSet
 from skillmerge.merge.proposal import Outcome, Proposal
@@ -27,8 +28,11 @@ def build_skills(
     pending = [(proposal, make_draft(around, proposal.spec, ())) for proposal in proposals]
     refused: list[Proposal] = []
     while pending:
-        changes, rewritten = _assemble(around, [draft for _, draft in pending])
-        verifier = Verifier(registry, [draft for _, draft in pending], changes, rewritten)
+        drafts = [draft for _, draft in pending]
+        renames = _renames(around, drafts)
+        rewritten = rewrite_references(registry.tree, renames)
+        changes = _assemble(registry, drafts, rewritten)
+        verifier = Verifier(registry, drafts, changes, rewritten)
         sound = []
         for proposal, draft in pending:
             broken = unparsable_blockers(rewritten.unparsable, retired_names(draft))
@@ -38,7 +42,7 @@ def build_skills(
                 sound.append((proposal, draft))
         if len(sound) == len(pending):
             return Outcome(
-                changes=changes,
+                changes=_with_current_names(registry, drafts, renames, changes),
                 merged=tuple(proposal for proposal, _ in sound),
                 refused=tuple(refused),
                 mentions=rewritten.mentions,
@@ -47,8 +51,7 @@ def build_skills(
     return Outcome(refused=tuple(refused))
 
 
-def _assemble(around: Surroundings, drafts: Sequence[Draft]) -> tuple[ChangeSet, Rewritten]:
-    registry = around.registry
+def _renames(around: Surroundings, drafts: Sequence[Draft]) -> Renames:
     renames = [
         rename
         for draft in drafts
@@ -56,10 +59,21 @@ def _assemble(around: Surroundings, drafts: Sequence[Draft]) -> tuple[ChangeSet,
         for rename in site.renames
         if (rename.old_folder, rename.old_names[0]) != (rename.new_folder, rename.new_name)
     ]
-    rewritten = rewrite_references(
-        registry.tree,
-        Renames(renames=renames, folders_by_name=around.folders_by_name, registry=registry.prefix),
-    )
+    prefix = around.registry.prefix
+    return Renames(renames=renames, folders_by_name=around.folders_by_name, registry=prefix)
+
+
+def _with_current_names(
+    registry: Registry, drafts: Sequence[Draft], renames: Renames, changes: ChangeSet
+) -> ChangeSet:
+    """A merged description quotes its members, who may name a skill that is now merged too."""
+    files = {site.skill_file for draft in drafts for site in draft.sites}
+    edited = rewrite_references(registry.tree.overlaid(changes.after), renames, only=files).edited
+    current = (replace(c, after=edited.get(c.new_path or "", c.after)) for c in changes.changes)
+    return replace(changes, changes=tuple(current))
+
+
+def _assemble(registry: Registry, drafts: Sequence[Draft], rewritten: Rewritten) -> ChangeSet:
     edits = Edits(registry.tree, rewritten.edited)
     relocation = Relocation()
     for draft in drafts:
@@ -68,7 +82,7 @@ def _assemble(around: Surroundings, drafts: Sequence[Draft]) -> tuple[ChangeSet,
             _relocate_owners(registry, draft, site, relocation)
         edits.relink(draft.mirrors.links, [draft.sites[0].folder])
     edits.keep_owners(registry.codeowners, relocation)
-    return edits.change_set(), rewritten
+    return edits.change_set()
 
 
 def _merge_site(registry: Registry, draft: Draft, site: Site, edits: Edits) -> None:
