@@ -14,7 +14,8 @@ import time
 from pathlib import Path
 
 REGISTRIES = ("registries/awesome-copilot", "merges")
-CHECK = [sys.executable, "-m", "skillmerge", "check"]
+SKILLMERGE = [sys.executable, "-m", "skillmerge"]
+CHECK = [*SKILLMERGE, "check"]
 LINT = [str(Path(sys.executable).with_name("amagi-skill-lint"))]
 COMMANDS = {"check": CHECK, "check --base HEAD": [*CHECK, "--base", "HEAD"], "lint": LINT}
 
@@ -46,7 +47,10 @@ def row(source: Path, runs: int, scratch: Path) -> str:
     edited.write_bytes(original)
     unedited = statistics.median(seconds(CHECK, root) for _ in range(runs))
     check, based, lint = map(statistics.median, times.values())
-    cells = [f"{ours:.2f} s ({lint / ours:.1f}x)" for ours in (unedited, check, based)]
+    seconds([*SKILLMERGE, "apply", "--all"], root)
+    seconds(CHECK, root)
+    merged = statistics.median(seconds(CHECK, root) for _ in range(runs))
+    cells = [f"{ours:.2f} s ({lint / ours:.1f}x)" for ours in (unedited, check, based, merged)]
     return f"| {len(skills):,} | {lint:.2f} s | {' | '.join(cells)} |"
 
 
@@ -55,8 +59,8 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    print("| Skills | amagi-skill-lint | `check` | One description edited | That, with `--base` |")
-    print("|---:|---:|---:|---:|---:|")
+    ours = "`check` | One description edited | That, with `--base` | After `apply --all`"
+    print(f"| Skills | amagi-skill-lint | {ours} |\n{'|---:' * 6}|")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SKILLMERGE_CACHE"] = os.path.join(scratch, "cache")
         for name in REGISTRIES:

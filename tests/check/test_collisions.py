@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -114,6 +115,19 @@ def test_what_the_base_branch_did_since_is_not_the_requests_doing(sample):
     commit(sample)
     git(sample, "switch", "-q", "request")
     assert notices(sample, "--base", "main") == []
+
+
+def test_a_base_sees_edits_behind_symlinks(sample):
+    links = sample / ".claude/skills"
+    links.mkdir(parents=True)
+    for skill in (sample / "skills").iterdir():
+        os.symlink(f"../../skills/{skill.name}", links / skill.name)
+    commit(sample)
+    for path in (links / "loki-logs", sample / "skills/splunk-search/SKILL.md"):
+        os.utime(path, (0, 0), follow_symlinks=False)
+    assert notices(links, "--base", "HEAD") == []
+    edit(sample / "skills/sandbox-reset/SKILL.md", "\n# ", "\nTell the team first.\n\n# ")
+    assert set(errors(links, "--base", "HEAD")) == {("new-collision", "sandbox-reset/SKILL.md")}
 
 
 def test_a_touched_look_alike_is_only_a_notice(merged):

@@ -1,9 +1,13 @@
 """The registry as a pull request found it, to tell what the request changed."""
 
+import io
 import os
+import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from skillmerge.check.members import Member, members_of, retired_in
 from skillmerge.errors import SkillmergeError
@@ -11,6 +15,7 @@ from skillmerge.model import Blob, Entry
 from skillmerge.registry import Registry, read_registry
 from skillmerge.registry.git import run_git, split_paths
 from skillmerge.registry.load import is_server
+from skillmerge.registry.tree import Tree
 from skillmerge.text import words
 
 _READ = (".md", ".json", ".py")  # the only files that define a skill or a tool
@@ -36,7 +41,7 @@ class Base:
     @cached_property
     def _then(self) -> Registry:
         registry, tree = self.registry, self.registry.tree
-        overlay = dict(self._old_files())
+        overlay = dict(_old_files(tree, self.commit))
         file = registry.tree_path(registry.file)
         if registry.file and not overlay.get(file, file in tree.files):
             return replace(registry, entries=())
@@ -75,29 +80,36 @@ class Base:
         said = words(f"{entry.listing} {entry.content}")
         return (entry.name, *(word for word in said if word not in self._rewritten_words))
 
-    def _old_files(self) -> Iterator[tuple[str, Blob | None]]:
-        """Each file that differs from the base, as it was there; None if it was not."""
-        root = self.registry.tree.root
-        scope = ("--", f":(literal){self.registry.prefix or '.'}")
-        raw = split_paths(run_git(root, "diff-index", "--raw", "-z", self.commit, *scope))
-        added = split_paths(run_git(root, "ls-files", "-z", "-o", "--exclude-standard", *scope))
-        yield from ((path.rstrip("/"), None) for path in added)
-        wanted = []
-        for status, path in zip(raw[::2], raw[1::2], strict=True):
-            mode, _, object_id, *_ = status.lstrip(":").split()
-            if not mode.startswith("100"):  # absent, a symlink or a submodule
-                yield path, None
-            elif path.lower().endswith(_READ):
-                wanted.append((path, object_id))
-        asked = "".join(f"{object_id}\n" for _, object_id in wanted).encode()
-        output, end = run_git(root, "cat-file", "--batch=%(objectsize)", stdin=asked), -1
-        for path, _ in wanted:
-            start = output.index(b"\n", end + 1) + 1
-            if not (size := output[end + 1 : start - 1]).isdigit():
-                cause = f"The base's version of {path} is not in this clone"
-                raise SkillmergeError(cause, path=root, remedy="Fetch the base in full.")
-            end = start + int(size)
-            yield path, Blob(output[start:end])
+
+def _old_files(tree: Tree, commit: str) -> Iterator[tuple[str, Blob | None]]:
+    """Each file that differs from `commit`, as it was there; None if it was no file."""
+    added = run_git(tree.root, "ls-files", "-z", "-o", "--exclude-standard")
+    yield from ((path.rstrip("/"), None) for path in split_paths(added))
+    raw = split_paths(run_git(tree.root, "diff-index", "--raw", "-z", commit, "--"))
+    wanted = {}
+    for status, path in zip(raw[::2], raw[1::2], strict=True):
+        octal, _, object_id, *_ = status.lstrip(":").split()
+        mode = int(octal, 8)
+        if stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and path.lower().endswith(_READ)):
+            wanted[path] = mode, object_id
+        elif not stat.S_ISREG(mode):  # absent, or a submodule
+            yield path, None
+    contents = _objects(tree.root, [object_id for _, object_id in wanted.values()])
+    for (path, (mode, _)), data in zip(wanted.items(), contents, strict=True):
+        with suppress(SkillmergeError):
+            if tree.blob(path).data == data:
+                continue  # git also lists what was only touched
+        yield path, Blob(data) if stat.S_ISREG(mode) else None
+
+
+def _objects(root: Path, ids: list[str]) -> Iterator[bytes]:
+    asked = "".join(f"{id}\n" for id in ids).encode()
+    output = io.BytesIO(run_git(root, "cat-file", "--batch=%(objectsize)", stdin=asked))
+    for _ in ids:
+        if not (size := output.readline().strip()).isdigit():
+            cause = "Some of the base's files are not in this clone"
+            raise SkillmergeError(cause, path=root, remedy="Fetch the base in full.")
+        yield output.read(int(size) + 1)[:-1]
 
 
 def find_base(registry: Registry, ref: str) -> Base:
