@@ -21,10 +21,13 @@ _PLUGIN = re.compile(r"(?<![\w:.-])([\w-]+):$")
 _SIGIL = re.compile(r"(?<![\w.:/~})>\]$@\\-])[/$@]$")
 _JOINED_BEFORE = re.compile(r"[/\\#=]$|\w[.@]$")
 _JOINED_AFTER = re.compile(r"[/\\.:@][\w*{<]|[/(=]")
+_LINKS_AWAY = re.compile(r"[`*]*(?: skill)?\]\(<?https?:")
 _WRAPPING = "`*\"'“”‘’["
 _SKILL_AFTER = re.compile(r"""[`*"'”’]*(?:\]\([^)]*\))? (?i:(?:agent |sub-?)?skill)\b(?!-)""")
 _SKILL_BEFORE = re.compile(r"(?i)\bskills?(?: named| called)?\**:?\** $")
-_SKILLS_LABEL = re.compile(r"(?i)\bskills?(?: \w+)?\**:\**(?:[ ,]|and|or|`[^`]+`)*$")
+_SKILLS_LABEL = re.compile(
+    r"(?i)\bskills?(?: \w+)?\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\))*$"
+)
 _SKILLS_AFTER = re.compile(r"`\**(?:,? (?:and |or )?\**`[^`]+`\**)* skills\b")
 _INDEFINITE = re.compile(r"(?i)\b(?:an?|your|their|my|any|of|\w+ing) $")
 _SENDS_TO = re.compile(
@@ -66,13 +69,16 @@ def doubt(source: Source, hit: Hit, rename: Rename, setting: Setting) -> str:
     before = before.removesuffix(sigil)
     if _JOINED_BEFORE.search(before[-2:]) or _JOINED_AFTER.match(after):
         return "part of another path or name"
+    if _LINKS_AWAY.match(after):
+        return "the text of a link to somewhere else"
     if source.is_test:
         return "in a test"
     if plugin and not _is_its_plugin(source.moves, plugin, rename):
         return _SOMETHING_ELSE
-    span = code_span(before, "x" + after)
+    marked_at = hit.start - len(sigil) - (len(plugin) + 1 if plugin else 0)
+    span = code_span(source.text, marked_at, hit.end)
     is_command = bool(plugin or sigil == "/")
-    if span and (span[0] or (span[1] != "x" and not (is_command or sigil))):
+    if span and (span[0] or (span[1] and not (is_command or sigil))):
         return _IN_CODE
     if not _is_marked(source, hit, rename, setting, (before, after), plugin or sigil):
         return _SOMETHING_ELSE if span or sigil else BARE
@@ -89,7 +95,7 @@ def _is_marked(
 ) -> bool:
     before, after = around
     lead = before.rstrip(_WRAPPING)
-    opening, lead = before[len(lead) :], lead[-120:]
+    opening, lead = before[len(lead) :], lead[-40:]
     is_styled = any(opening.endswith(c) and after.startswith(c) for c in ("`", "**"))
     is_common = is_one_word(hit.name)
     if _SKILL_AFTER.match(after):
@@ -104,7 +110,9 @@ def _is_marked(
         if is_common:
             return is_run and mark != "@" and (is_prose or source.path.endswith("openai.yaml"))
         return is_run or (is_prose and not _ROUTE.search(lead))
-    if is_styled and (_SKILLS_LABEL.search(lead) or _SKILLS_AFTER.match(after)):
+    if is_styled and (
+        _SKILLS_LABEL.search(before.removesuffix(opening)) or _SKILLS_AFTER.match(after)
+    ):
         return True
     if (opening or not is_common) and _SKILL_BEFORE.search(lead) and not source.is_code:
         return True

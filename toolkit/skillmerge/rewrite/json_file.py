@@ -44,15 +44,14 @@ def read_json(text: str) -> list[Node]:
 
 
 def read_toml(text: str) -> list[Node]:
-    """The strings and arrays that stand after a key at the start of a line."""
-    values, position = [], 0
+    """The strings and arrays that stand after a key at the start of a line, as one mapping."""
+    pairs, position = [], 0
     while (key := _TOML_KEY.search(text, position)) and (
         value := _read_value(text, key.end(), _TOML_TOKEN)
     ):
-        value.label = key[1]
-        values.append(value)
+        pairs += [Node("other", *key.span(1), key.span(1)), value]
         position = value.outer[1]
-    return values
+    return [Node("mapping", 0, len(text), (0, len(text)), pairs)]
 
 
 def _read_value(text: str, position: int, tokens: re.Pattern[str]) -> Node | None:

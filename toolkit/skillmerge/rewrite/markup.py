@@ -86,9 +86,7 @@ class Markup:
         return bool(index) and position < self._fences[index - 1][1]
 
     def in_code(self, position: int) -> bool:
-        before = self.text[self._line_start(position) : position]
-        after = self.text[position : position + _LONGEST_LINK].partition("\n")[0]
-        return code_span(before, after) is not None or self.in_fence(position)
+        return code_span(self.text, position, position + 1) is not None or self.in_fence(position)
 
     @cached_property
     def _headings(self) -> list[tuple[int, str]]:
@@ -134,10 +132,14 @@ class Markup:
                 yield start + bracketed, parsed.pos - bracketed
 
 
-def code_span(before: str, after: str) -> tuple[str, str, str] | None:
-    """For a position in a code span: its text before, its text after, and its backticks."""
+def code_span(text: str, start: int, end: int) -> tuple[str, str, str] | None:
+    """For a stretch in a code span: the span's text before it and after it, and its backticks."""
+    before = text[max(0, start - _LONGEST_LINK) : start].rpartition("\n")[2]
+    after = text[end : end + _LONGEST_LINK].partition("\n")[0]
+    if before.endswith("`") and re.match("`(?!`)", after):
+        return "", "", "`"  # whatever a span that began on an earlier line does to the count
     if "`" in before and "`" in after:
-        for span in _CODE_SPAN.finditer(before + after):
+        for span in _CODE_SPAN.finditer(f"{before}x{after}"):
             if span.start(2) <= len(before) < span.end(2):
-                return before[span.start(2) :], after[: span.end(2) - len(before)], span[1]
+                return before[span.start(2) :], after[: span.end(2) - len(before) - 1], span[1]
     return None

@@ -18,6 +18,7 @@ from skillmerge.rewrite.source import SAME_NAME, Source
 CLIMBS_OUT = "a path that climbs out of a folder that moves"
 WHICH_CASE = "names the merged skill, and no one case of it"
 
+_TEMPLATE = re.compile(r"(?i)template|/assets/|/examples?/")
 _SKILL_FOLDER = re.compile(r"(?i)skill[ _-]?(dir|root|path|folder|home)|base_?dir|this[ _-]skill")
 
 
@@ -61,8 +62,9 @@ def follow(source: Source, written: Written) -> Followed | None:
         return followed
     target = _join(source.folder, path)
     if home and not path.startswith("/") and not is_within(target, home.old_folder):
-        # In other files, a path to nothing may be part of a template for the user's project.
-        meant = source.is_main and (written.exact or is_skill_file(path))
+        # A link to nothing keeps its aim, unless it is written for the user's own project.
+        is_template = _TEMPLATE.search(source.path, len(home.old_folder))
+        meant = (written.exact or is_skill_file(path)) and not is_template
         outside = source.moves.root_above(target) is None
         if outside and (meant or os.path.lexists(source.moves.tree.root / target)):
             return _from_base(source, written, source.folder, source.new_folder, target)

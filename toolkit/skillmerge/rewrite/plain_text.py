@@ -116,7 +116,7 @@ def _rewrite(source: Source, token: Token) -> None:
         source.leave(token.start, token.end, URL)
         return
     if source.path.endswith((".gitignore", ".gitattributes")):
-        written = replace(written, exact=not before.strip("!\ufeff") and "/" in written.path[:-1])
+        written = replace(written, exact=not before.strip("!\ufeff"))
     if source.moves.restoring and (anchor := _CASE_ANCHOR.match(after)):
         written, end = replace(written, case=anchor[1]), end + anchor.end()
     if _may_be_the_users(source, written):

@@ -10,6 +10,7 @@ from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.scan import Hit
 from skillmerge.rewrite.source import Source
 
+_MARKS = re.compile(r"[/$@]?(?:[\w-]+:)?$")
 _CLOSERS = re.compile(r"\*{0,3}(?: [Ss]kill(?![\w'’-]))?\*{0,3}")
 _CASE_LABEL = re.compile(r" \(([a-z0-9-]+) case\)")
 
@@ -45,8 +46,9 @@ def rename_in_prose(source: Source, hit: Hit, rename: Rename) -> None:
 def _label_position(source: Source, hit: Hit) -> int:
     """Where a name's case is told: after its code span, its emphasis and the word "skill"."""
     before, after = source.around(hit.start, hit.end)
-    span = code_span(before, "x" + after)
-    offset = len(span[1]) - 1 + len(span[2]) if span else 0
+    marks = _MARKS.search(before[-80:])
+    span = code_span(source.text, hit.start - len(marks[0] if marks else ""), hit.end)
+    offset = len(span[1]) + len(span[2]) if span else 0
     if before.endswith(("'", '"', "“")) and re.match(r"['\"”] skill", after):
         offset = 1
     closers = _CLOSERS.match(after, offset)

@@ -1,0 +1,179 @@
+import pytest
+
+from helpers import skill_text
+from rewriting import GUIDE, LOKI, SPLUNK, after, after_split, link, logs, reasons, rename, rewrite
+from skillmerge.model import Blob
+
+NOTES = f"{LOKI}/references/logql.md"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("README.md", "[a](skills/loki-logs/references/logql.md#top)"),
+        ("README.md", "[a]: <./skills/loki-logs/>"),
+        ("README.md", '<a href="/skills/loki-logs/scripts/tail.sh">a</a>'),
+        ("README.md", "It is in skills/loki-logs/scripts/tail.sh."),
+        ("README.md", "`~/.claude/skills/loki-logs/out/made-later.json`"),
+        ("skills/alerts/SKILL.md", "`../loki-logs/scripts/tail.sh`"),
+        ("run.sh", 'cd skills/loki-logs && "$ROOT"/skills/loki-logs/scripts/tail.sh'),
+        ("run.sh", "${CLAUDE_PLUGIN_ROOT}/skills/loki-logs/a $SKILLS_DIR/loki-logs/b"),
+        ("ci.yml", "working-directory: skills/loki-logs\npaths: ['skills/loki-logs/**']\n"),
+        ("ci.yml", "run: |\n  ${{ github.workspace }}/skills/loki-logs/scripts/tail.sh\n"),
+        ("jobs.json", '{"skill": {"cwd": "skills/loki-logs"}, "a": "x\\nskills/loki-logs/y"}'),
+        ("pyproject.toml", 'pythonpath = ["skills/loki-logs/scripts"]'),
+        (".gitignore", "/skills/loki-logs/.env\n!skills/loki-logs/keep\n"),
+        ("skills/.gitattributes", "loki-logs/*.bin binary\n"),
+        (GUIDE, "Run `skills/loki-logs/scripts/tail.sh` or .claude/skills/loki-logs/scripts/"),
+    ],
+)
+def test_a_path_follows_its_file(path, text):
+    assert after(path, text) == text.replace("loki-logs", "log-query/loki")
+    assert after_split(path, text) == text
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "expected"),
+    [
+        ("a.ps1", r".\skills\loki-logs\SKILL.md", r".\skills\log-query\loki\GUIDE.md"),
+        ("a.json", r'{"a": "skills\\loki-logs\\x"}', r'{"a": "skills\\log-query\\loki\\x"}'),
+        (GUIDE, "[a](../../README.md)", "[a](../../../README.md)"),
+        (GUIDE, "[a](../alerts/)", "[a](../../alerts/)"),
+        (GUIDE, "[a](../../skills/alerts)", "[a](../../../skills/alerts)"),
+        (GUIDE, "[a](../splunk-search/SKILL.md)", "[a](../splunk/GUIDE.md)"),
+        (GUIDE, "[a](../../alerts/SKILL.md)", "[a](../../../alerts/SKILL.md)"),
+        (GUIDE, "${CLAUDE_SKILL_DIR}/../alerts/SKILL.md", "${CLAUDE_SKILL_DIR}/../alerts/SKILL.md"),
+        (NOTES, "[a](../SKILL.md#steps)", "[a](../GUIDE.md#steps)"),
+        (NOTES, "`../alerts/SKILL.md`", "`../../alerts/SKILL.md`"),
+        (NOTES, "${CLAUDE_SKILL_DIR}/scripts/tail.sh", "${CLAUDE_SKILL_DIR}/loki/scripts/tail.sh"),
+        (f"{LOKI}/a.yaml", "extends: ../../README.md", "extends: ../../../README.md"),
+    ],
+)
+def test_a_path_is_respelled_and_comes_back(path, before, expected):
+    assert after(path, before) == expected
+    assert after_split(path, before) == before
+
+
+def test_a_command_that_installs_a_skill_takes_the_whole_merged_one():
+    assert after("a.sh", "cp -r skills/loki-logs ~/x") == "cp -r skills/log-query ~/x"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (GUIDE, "[a](references/logql.md), `scripts/tail.sh`, [b](url), SKILL.md, cd ../.."),
+        (NOTES, "[a](../scripts/tail.sh)"),
+        ("README.md", "[a](skills/loki-logs-admin/SKILL.md)"),
+        ("CODEOWNERS", "/skills/loki-logs/ @acme/platform"),
+        ("plan.yaml", "# A plan\nskillmerge-plan: 1\nskills: [skills/loki-logs]\n"),
+        ("logo.png", b"\x89PNG\0skills/loki-logs/scripts/tail.sh"),
+    ],
+)
+def test_what_needs_no_change_is_not_even_listed(path, text):
+    assert reasons(path, text) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("README.md", "Logs are in /var/log/loki-logs/today and video/audio."),
+        ("README.md", "`other-repo/skills/loki-logs/theirs.py`"),
+        ("CHANGELOG.md", "Added [it](skills/loki-logs/SKILL.md), the `loki-logs` skill."),
+        ("fix.patch", "--- a/skills/loki-logs/SKILL.md"),
+        ("tests/fixtures/a.json", '{"skills": ["loki-logs"]}'),
+        ("tests/test_a.py", 'write(".claude/skills/loki-logs/SKILL.md")'),
+        ("tests/loki-logs/eval.yaml", "scenarios: []"),
+        (f"{LOKI}/scripts/a.py", "ROOT = Path(__file__).parents[3]"),
+        (f"{LOKI}/scripts/a.py", 'open(HERE / "SKILL.md")'),
+        (f"{LOKI}/scripts/a.sh", 'cat "$(dirname "$0")/../../../README.md"'),
+        (f"{LOKI}/scripts/a.sh", 'cd "$(dirname "$0")/../.."'),
+        (f"{LOKI}/assets/template.md", "[a](../../../docs/of-the-user.md)"),
+    ],
+)
+def test_a_doubtful_path_is_listed(path, text):
+    assert reasons(path, text)
+
+
+def test_code_that_stays_within_its_folder_is_not_listed():
+    assert reasons(f"{LOKI}/scripts/a.py", "ROOT = Path(__file__).parent.parent") == []
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"skills/alerts/skill.oms.sig": ""}, "in a signed skill"),
+        (
+            {"skills/alerts/SKILL.md": skill_text("alerts", extra="metadata:\n  generator: x\n")},
+            "in a generated skill",
+        ),
+    ],
+)
+def test_a_signed_or_generated_skill_is_never_edited(files, reason):
+    result = rewrite(files | {"skills/alerts/notes/a.md": "Use the `loki-logs` skill."})
+    assert not result.edited
+    assert [mention.reason for mention in result.mentions] == [reason]
+
+
+def test_bom_line_ends_stray_bytes_and_mode_stay():
+    data = b"\xef\xbb\xbf# caf\xe9 \xf0\x9f\x98\x80\r\nskills/loki-logs/scripts/tail.sh\r\n"
+    edited = rewrite({"run.sh": Blob(data, 0o100755)}).edited["run.sh"]
+    assert edited == Blob(data.replace(b"loki-logs", b"log-query/loki"), 0o100755)
+
+
+def test_a_folder_with_a_space_is_found_in_links():
+    files = {"skills/my logs/SKILL.md": skill_text("my-logs")}
+    merges = [rename("skills/my logs", "mine")]
+    text = "[a](skills/my%20logs/SKILL.md) [b](<skills/my logs/SKILL.md>)"
+    expected = "[a](skills/log-query/mine/GUIDE.md) [b](<skills/log-query/mine/GUIDE.md>)"
+    assert after("README.md", text, merges, **files) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "expected"),
+    [
+        (
+            "bin/tail",
+            "../skills/loki-logs/scripts/tail.sh",
+            "../skills/log-query/loki/scripts/tail.sh",
+        ),
+        (f"{LOKI}/LICENSE", "../../LICENSE", "../../../LICENSE"),
+        (f"{LOKI}/README.md", "SKILL.md", "GUIDE.md"),
+        (".claude/skills/loki-logs", "../../skills/loki-logs", "../../skills/log-query"),
+        (f"{LOKI}/tail", "scripts/tail.sh", "scripts/tail.sh"),
+    ],
+)
+def test_a_symlink_still_reaches_its_target(path, before, expected):
+    assert after(path, link(before)) in (expected, link(expected))
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ("[a](references/logql.md)", "[a](loki/references/logql.md)"),
+        ("Run `./scripts/tail.sh`.", "Run `./loki/scripts/tail.sh`."),
+        ("See `references/*.md`.", "See `loki/references/*.md`."),
+        ("${CLAUDE_SKILL_DIR}/scripts/tail.sh", "${CLAUDE_SKILL_DIR}/loki/scripts/tail.sh"),
+        ('cd "${CLAUDE_SKILL_DIR}"', 'cd "${CLAUDE_SKILL_DIR}/loki"'),
+        ("{baseDir}/scripts/tail.sh", "{baseDir}/loki/scripts/tail.sh"),
+        ("[a](../splunk-search/SKILL.md)", "[a](SKILL.md#case-splunk)"),
+        ("[a](../alerts/SKILL.md)", None),
+        ("Write scripts, such as `scripts/yours.sh` or `src/scripts/tail.sh`.", None),
+    ],
+)
+def test_an_inline_case_reaches_its_files_one_level_down(before, expected):
+    assert after(GUIDE, before, logs(inline=True)) == (expected or before)
+
+
+def test_a_merge_may_take_a_members_name():
+    text = "[a](skills/loki-logs/scripts/tail.sh), the `splunk-search` skill"
+    expected = "[a](skills/loki-logs/loki/scripts/tail.sh), the `loki-logs` skill (splunk case)"
+    assert after("README.md", text, logs(into="loki-logs")) == expected
+    assert after_split("README.md", text, logs(into="loki-logs")) == text
+
+
+def test_a_retired_skill_is_replaced_where_the_kept_one_has_the_file():
+    keep = [rename(LOKI, "", into="splunk-search")]
+    text = "The [loki-logs](skills/loki-logs/SKILL.md) skill"
+    assert after("README.md", text, keep) == f"The [splunk-search]({SPLUNK}/SKILL.md) skill"
+    lacking = reasons("a.sh", "skills/loki-logs/scripts/tail.sh", keep)
+    assert lacking == ["the skill that is kept has no such file"]
