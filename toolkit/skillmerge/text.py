@@ -1,11 +1,11 @@
 """Text as every layer needs it: read, split, counted and made safe to print."""
 
+import os
 import re
 import stat
 from collections.abc import Iterable
 from difflib import get_close_matches
 from os import PathLike
-from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
 
@@ -30,9 +30,8 @@ _PASTE_FAULTS = (
 
 def read_bytes(path: str | PathLike[str], limit: int) -> bytes:
     """A regular file's content, refused if it is longer than `limit`."""
-    file = Path(path)
     try:
-        status = file.stat()
+        status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise SkillmergeError("Not a regular file", path=path, remedy="Name a file.")
         if status.st_size > limit:
@@ -41,7 +40,8 @@ def read_bytes(path: str | PathLike[str], limit: int) -> bytes:
                 path=path,
                 remedy="Split the file or shorten it.",
             )
-        return file.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
     except OSError as error:
         raise SkillmergeError(
             error.strerror or str(error), path=path, remedy="Check the path and its permissions."

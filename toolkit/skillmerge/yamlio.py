@@ -35,7 +35,9 @@ class _Loader(yaml.CBaseLoader):
 def load_yaml(text: str, path: str | PathLike[str] | None = None, first_line: int = 1) -> Any:
     """One document. Every scalar stays a string, so `1.10` and `no` keep their spelling."""
     try:
-        check_limits(text, path)
+        # Each level needs an indicator and each alias an anchor, so most frontmatter is safe.
+        if "&" in text or sum(map(text.count, "[{-?:")) > MAX_NESTING:
+            check_limits(text, path)
         return yaml.load(text, _Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

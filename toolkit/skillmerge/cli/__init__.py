@@ -1,5 +1,6 @@
 """The command line: one module a command, and the one place where errors become messages."""
 
+import gc
 import io
 import os
 import sys
@@ -76,5 +77,6 @@ def main(debug: bool) -> None:
     from skillmerge.cli.logs import warn_on_stderr
 
     warn_on_stderr()
+    gc.set_threshold(100_000)  # a run keeps most of what it builds, so collecting finds little
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a registry's letters
