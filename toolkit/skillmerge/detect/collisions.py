@@ -13,7 +13,7 @@ from skillmerge.detect.density import Link, leaves
 from skillmerge.detect.evidence import explain
 from skillmerge.detect.neighbours import Neighbours, nearest
 from skillmerge.detect.profiles import Profile, profile_of
-from skillmerge.detect.proposals import propose
+from skillmerge.detect.proposals import judge
 from skillmerge.detect.rows import Floats
 from skillmerge.detect.scores import collision_scores, ranks_at_both_ends
 from skillmerge.detect.signals import measure
@@ -27,8 +27,8 @@ SEARCHED_NEIGHBOURS = 16
 # Pairs less similar than this never share a cluster.
 SIMILARITY_FLOOR = 0.15
 # A related cluster has a pair that scores this much, and its parts average the second figure.
-COLLIDES = 0.48
-COHESION_FLOOR = 0.32
+COLLIDES = 0.485
+COHESION_FLOOR = 0.36
 
 
 def find_collisions(
@@ -87,7 +87,7 @@ def _groups(
     """Each cluster's members, ranked, and whether they do one job."""
     scores = {link: likeness.score for link, likeness in links.items()}
     seeds = list(leaves({link: 2 - score for link, score in scores.items()}))
-    proposals = propose(profiles, links, seeds, max_size)
+    proposals, doubtful = judge(profiles, links, seeds, max_size)
     proposal_of = {member: group for group in proposals for member in group}
     related = [
         group
@@ -97,6 +97,8 @@ def _groups(
             for a, b in combinations(group, 2)
         )
     ]
+    reported = {member for group in proposals + related for member in group}
+    related += [pair for pair in doubtful if reported.isdisjoint(pair)]
     related.sort(key=lambda group: -max(scores[link] for link in combinations(group, 2)))
     return dict.fromkeys(proposals, True) | dict.fromkeys(related, False)
 

@@ -18,7 +18,7 @@ Cutter = Callable[[Letters], tuple[Indices, Indices]]  # where each term starts,
 
 # Rarity is judged as if there were this many more texts, made of empty words alone. Without
 # them, whatever two texts out of three share would count as commonplace.
-IMAGINED_TEXTS = 10
+IMAGINED_TEXTS = 30
 _CHUNK_CHARACTERS = 1 << 18
 _MIXER = np.uint32(0x9E3779B1)
 
