@@ -19,6 +19,7 @@ LISTING_WEIGHT = 0.15
 BODY_WEIGHT = 0.25
 BODY_CHARACTERS = 8000  # a body says what it is for near its top
 PARTS_SHARE = 0.4  # of the results, at most, go to the parts of a request
+PART_MEANING_WEIGHT = 0.3  # a part goes by its words; embedding each found no more
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +51,7 @@ class Index:
         """The `k` best entries: those for the whole request first, then those for its parts."""
         if not self._entries or k < 1:
             return []
-        texts = [request, *parts_of(request)]
-        return self._hits(texts, [self._encoder.encode_request(text) for text in texts], k)
+        return self._hits(request, self._encoder.encode_request(request), k)
 
     def search_all(
         self, requests: Sequence[str], k: int, progress: Progress | None = None
@@ -59,20 +59,26 @@ class Index:
         """`search` for each request, with their vectors cached."""
         if not self._entries:
             return [[] for _ in requests]
-        asked = [[request, *parts_of(request)] for request in requests]
-        vectors = iter(self._encoder.encode(list(chain(*asked)), progress))
-        return [self._hits(texts, [next(vectors) for _ in texts], k) for texts in asked]
+        vectors = self._encoder.encode(requests, progress)
+        return [self._hits(*asked, k) for asked in zip(requests, vectors, strict=True)]
 
-    def _hits(self, texts: Sequence[str], vectors: Sequence[Scores], k: int) -> list[Hit]:
-        whole, *parts = (self._scores(*asked) for asked in zip(texts, vectors, strict=True))
+    def _hits(self, request: str, vector: Scores, k: int) -> list[Hit]:
+        # Not `@`: for one vector, BLAS's threads cost more than they save on a busy machine.
+        meaning = np.einsum("ij,j->i", self._vectors, vector)
+        whole = self._scores(request, meaning)
         ranked = best_first(whole, k)
-        spare = int(k * PARTS_SHARE)
-        turns = zip(*(best_first(part, spare // len(parts)) for part in parts), strict=True)
-        places = dict.fromkeys(chain(ranked[: k - spare], *turns, ranked))
+        parts, spare = parts_of(request), int(k * PARTS_SHARE)
+        for_parts = (
+            best_first(self._scores(part, PART_MEANING_WEIGHT * meaning), spare // len(parts))
+            for part in parts
+        )
+        places = dict.fromkeys(chain(ranked[: k - spare], *zip(*for_parts, strict=True), ranked))
         return [Hit(self._entries[place], float(whole[place])) for place in places][:k]
 
-    def _scores(self, text: str, vector: Scores) -> Scores:
-        scores: Scores = self._vectors @ vector
-        scores += LISTING_WEIGHT * self._listings.scores(terms_and_pairs(text))
-        scores += BODY_WEIGHT * self._bodies.scores(terms(text))
-        return np.maximum.reduceat(scores, self._starts)
+    def _scores(self, text: str, meaning: Scores) -> Scores:
+        listings = self._listings.scores(terms_and_pairs(text))
+        scores = (
+            meaning + LISTING_WEIGHT * listings + BODY_WEIGHT * self._bodies.scores(terms(text))
+        )
+        best: Scores = np.maximum.reduceat(scores, self._starts)
+        return best
