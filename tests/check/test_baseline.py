@@ -4,8 +4,9 @@ import shutil
 import pytest
 
 from check_helpers import add_twin, edit, errors, notices
-from helpers import commit, run, run_json, skill_text, write
+from helpers import commit, run, run_json, skill_text, snapshot, write
 from skillmerge import api
+from skillmerge.check.accepting import accept_tipped
 from skillmerge.registry.baseline import dismissed_pairs
 
 FILE = "skillmerge-baseline.yaml"
@@ -182,9 +183,18 @@ def test_a_baseline_is_never_written_outside_the_repo(small, tmp_path_factory):
     assert outside.read_text() == HEAD
 
 
-def test_pairs_that_a_retirement_tips_over_are_accepted_and_no_others(accepted):
-    from skillmerge.check.accepting import accept_tipped
+@pytest.mark.parametrize("kept", ["loki-logs", "splunk-search"])
+def test_retiring_a_skill_leaves_a_passing_registry_and_is_undone_whole(accepted, kept):
+    before = snapshot(accepted)
+    merge = f"- members: [loki-logs, splunk-search]\n  keep: {kept}\n"
+    write(accepted.parent, {"plan.yaml": f"skillmerge-plan: 1\nmerges:\n{merge}"})
+    run("apply", accepted, "--plan", accepted.parent / "plan.yaml")
+    assert {rule for rule, _ in notices(accepted)} == {"stale-baseline"}
+    run("undo", accepted)
+    assert snapshot(accepted) == before
 
+
+def test_pairs_that_a_retirement_tips_over_are_accepted_and_no_others(accepted):
     add_twin(accepted, "load-test", "load-testing")  # failing already, so it must stay so
     before = api.load(accepted)
     after = shutil.copytree(accepted, accepted.with_name("after"))

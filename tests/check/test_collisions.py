@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from check_helpers import add_twin, edit, errors, notices
-from helpers import commit, git, run, run_json, skill_text, snapshot, write
+from helpers import SAMPLE, commit, git, run, run_json, skill_text, snapshot, write
 from skillmerge import api
 from skillmerge.check.members import members_of
 from skillmerge.text import words
@@ -79,6 +79,14 @@ def test_a_merge_changes_no_word_that_the_gate_scores(tmp_path, extra):
     run("apply", tmp_path, "--merge", "alpha-logs,beta-logs", "--into", "any-logs")
     assert "any-logs" in (tmp_path / "skills/other/SKILL.md").read_text()
     assert scored() == before
+
+
+def test_a_mirror_that_missed_a_rewrite_does_not_collide_with_its_original(merged):
+    write(
+        merged, {".agents/postmortem/SKILL.md": (SAMPLE / "skills/postmortem/SKILL.md").read_text()}
+    )
+    assert len(api.load(merged).by_name["postmortem"]) == 2
+    assert notices(merged, "--disable", "retired-reference") == []
 
 
 def test_with_a_base_only_pairs_that_the_request_touched_fail(sample):

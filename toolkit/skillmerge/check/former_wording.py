@@ -57,7 +57,7 @@ class FormerWording:
             (
                 text.rfind(s.name, max(0, label.start() - _REACH), label.start()),
                 s.name,
-                c.former_name,
+                _as_written(c),
             )
             for s, c in self._by_case[label[1]]
         )
@@ -74,6 +74,13 @@ class FormerWording:
             if skill is holder and text.endswith("..", 0, step.start()):
                 return [(step.start() + 1, step.end(), old)]
         return []
+
+
+def _as_written(case: Case) -> str:
+    """A name that is really a title, such as "Rug Scan", is referred to by its folder."""
+    return (
+        case.former_name if case.former_name.islower() else posixpath.basename(case.former_folder)
+    )
 
 
 def _from_own_folder(body: str, case: Case, is_own: bool) -> str:

@@ -1,13 +1,16 @@
 """A registry as it was before its merges, so that a merge moves no collision's score."""
 
 import posixpath
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from skillmerge.check.former_wording import FormerWording
 from skillmerge.model import Case, Entry, Skill, Tool
 from skillmerge.registry import Registry
-from skillmerge.registry.baseline import former_id
+from skillmerge.registry.discover import _original
+from skillmerge.registry.merged import former_id
+from skillmerge.text import words
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,27 @@ def members_of(registry: Registry) -> list[Member]:
             id = f"{member.holder.id}#{len(members)}"
             member = replace(member, entry=replace(member.entry, id=id))
         members[member.entry.id] = member
-    return list(members.values())
+    parted = _parted_mirrors(members.values()) if cases else set()
+    return [member for id, member in members.items() if id not in parted]
+
+
+def _parted_mirrors(members: Iterable[Member]) -> set[str]:
+    """Copies that were one skill until a merge moved or rewrote only some of them."""
+    namesakes = defaultdict(list)
+    for member in members:
+        if isinstance(member.entry, Skill):
+            touched = member.is_case or member.entry != member.holder
+            namesakes[member.entry.name].append((member.entry, touched))
+    parted: set[str] = set()
+    for group in (group for group in namesakes.values() if len(group) > 1):
+        alike = defaultdict(list)
+        for skill, touched in group if any(touched for _, touched in group) else ():
+            keys = {key: value for key, value in skill.frontmatter.items() if key != "description"}
+            alike[repr(keys), *words(f"{skill.listing} {skill.body}")].append((skill, touched))
+        for copies in alike.values():
+            if len(copies) > 1 and any(touched for _, touched in copies):
+                parted.update(_original([skill for skill, _ in copies]).mirrors)
+    return parted
 
 
 def _cases(entry: Entry, wording: FormerWording) -> Iterator[Entry]:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
 from skillmerge.cli.options import format_option, model_option, registry_argument
 
@@ -43,7 +44,7 @@ def command(
     model: str | None,
 ) -> None:
     """Fail on new collisions and on damage to merged skills: the CI gate."""
-    from skillmerge.api import checking as api
+
     from skillmerge.report import findings as report
 
     as_json = output_format == "json"

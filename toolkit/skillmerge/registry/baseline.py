@@ -11,9 +11,10 @@ from typing import Any
 from skillmerge.config import Settings
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
-from skillmerge.model import Case, Entry, Skill
+from skillmerge.model import Entry, Skill
 from skillmerge.registry.catalogue import Registry
 from skillmerge.registry.load import is_server
+from skillmerge.registry.merged import former_id
 from skillmerge.text import one_line, read_text
 from skillmerge.yamlio import as_list, known_keys, load_yaml
 
@@ -124,11 +125,6 @@ def parse_baseline(text: str, file: Path) -> tuple[Listed, ...]:
         for index, item in enumerate(items if isinstance(items, list) else ()):
             listed += [_listed(section, index, item, file)] if item else []
     return tuple(listed)
-
-
-def former_id(skill_id: str, case: Case) -> str:
-    """The id that a case of a merged skill had as a skill of its own."""
-    return posixpath.normpath(f"{skill_id}/../{case.former_folder}")
 
 
 def _listed(section: str, index: int, item: Any, file: Path) -> Listed:
