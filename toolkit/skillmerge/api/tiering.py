@@ -19,5 +19,5 @@ def tier(
     """Each entry's answers and tier, and the thrashing. `usage` is JSON Lines or CSV."""
     registry = load(registry)
     log = read_usage(registry, usage)
-    close = closeness(collisions(registry, progress=progress), dismissed_pairs(registry))
+    close = closeness(registry, collisions(registry, progress=progress), dismissed_pairs(registry))
     return assign_tiers(registry, log, close)

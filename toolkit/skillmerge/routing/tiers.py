@@ -1,11 +1,11 @@
 """The three questions that make a tool or a skill core."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from skillmerge.detect.collisions import COLLIDES
+from skillmerge.detect.graph import collision_graph
 from skillmerge.model import Detection, Entry
 from skillmerge.registry import Registry
 from skillmerge.routing.thrashing import Thrashing, find_thrashing
@@ -109,17 +109,12 @@ def _why_deferred(placement: Placement) -> str:
 
 
 def closeness(
-    detection: Detection, dismissed: Collection[frozenset[str]] = ()
+    registry: Registry, detection: Detection, dismissed: Collection[frozenset[str]] = ()
 ) -> dict[str, set[str]]:
-    """The entries that each one collides with, or shares a cluster with."""
-    pairs = [pair for pair in detection.pairs if pair.score >= COLLIDES]
-    pairs += [pair for cluster in detection.clusters for pair in cluster.pairs]
-    close = defaultdict(set)
-    for pair in pairs:
-        if frozenset((pair.a, pair.b)) not in dismissed:
-            close[pair.a].add(pair.b)
-            close[pair.b].add(pair.a)
-    return dict(close)
+    """Each entry's neighbours in the collision graph."""
+    graph = collision_graph(registry.entries, detection)
+    graph.remove_edges_from(tuple(pair) for pair in dismissed if len(pair) == 2)
+    return {id: set(neighbours) for id, neighbours in graph.adjacency()}
 
 
 def assign_tiers(registry: Registry, usage: Usage, close: Mapping[str, Set[str]]) -> Tiering:
