@@ -107,7 +107,7 @@ def test_a_split_restores_each_inline_section():
 
 def test_broken_links_are_the_relative_ones_that_lead_nowhere():
     text = (
-        "[a](skills/video) [b](https://example.com) [c](#top) `[d](gone)` [e](mirror/video/SKILL.md)\n"
+        "[a](skills/video) [b](https://a.b) [c](#top) `[d](gone)` [e](mirror/video/SKILL.md)\n"
         '```\n[f](gone)\n```\n![g](gone.png "Title")\n\n[h]: skills/gone%20too#top\n'
     )
     found = broken_links(tree_of({"a.md": text, "mirror": link("skills")}), ["a.md", "gone.md"])

@@ -11,8 +11,8 @@ from skillmerge.rewrite import find_unparsable
         ("a.yaml", "skills: [loki-logs, x, 'splunk-search']", "skills: [log-query, x]"),
         (
             "a.yaml",
-            '\ufeff# 😀\r\nskills:\r\n  - "loki-logs"  # one\r\n  - splunk-search # two\r\nb: 1.10\r\n',
-            '\ufeff# 😀\r\nskills:\r\n  - "log-query"  # one\r\n  # two\r\nb: 1.10\r\n',
+            '\ufeff# 😀\r\nskills:\r\n  - "loki-logs"  # one\r\n  - splunk-search # two\r\nb: no',
+            '\ufeff# 😀\r\nskills:\r\n  - "log-query"  # one\r\n  # two\r\nb: no',
         ),
         ("a.yaml", "skills:\n- log-query\n- loki-logs", "skills:\n- log-query"),
         ("a.yaml", "skill: &s video\n---\nskill: video", "skill: &s media\n---\nskill: media"),
