@@ -1,6 +1,6 @@
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -36,8 +36,9 @@ def serving(answer):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Retry-After-Ms", "1")
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+            with suppress(ConnectionError):  # a client that timed out has gone
+                self.end_headers()
+                self.wfile.write(json.dumps(body).encode())
 
         def log_message(self, *_):
             pass

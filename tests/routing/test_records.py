@@ -17,6 +17,8 @@ def read(tmp_path, content):
         'request,expected\n"a, b",x\nc,y\n',
         "\ufeffRequest;EXPECTED\r\na, b;x\r\n;\r\n\r\nc;y",
         "Routing requests, March\n\nnote\tPrompt\texpected\n1\ta, b\tx\n2\tc\ty\n",
+        '```csv\nrequest,expected\n"a, b",x\nc,y\n```\n',
+        '# March\n{"request": "a, b", "expected": "x"}\n// April\n{"request":"c","expected":"y"}',
         'sep=,\nexpected, request,,\nx, "a, b",,\nexpected, request,,\ny, c,,\n',
         '{"request": "a, b", "expected": "x"}\r\n\r\n{"Prompt": "c", "Expected": "y", "n": 1}',
         '[\n {"request": "a, b",\n  "expected": "x"},\n {"request": "c", "expected": "y"}\n]\n',

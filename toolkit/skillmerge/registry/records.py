@@ -20,8 +20,9 @@ Columns = Mapping[str, Sequence[str]]
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 20
-_STARTS_AS_JSON = re.compile(r'\s*(?:\{|\[\s*[\]{"])')
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
+_STARTS_AS_JSON = re.compile(r'(?:\s|(?:#|//).*\n)*+(?:\{|\[\s*[\]{"])')
+_BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]]|(?:#|//).*)*+")
+_FENCED = re.compile(r"\A(\s*)```\w*(\r?\n.*)```\s*\Z", re.DOTALL)  # as pasted from a chat
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ def read_records(
     path: str | PathLike[str], columns: Columns, optional: Collection[str] = ()
 ) -> list[Record]:
     """Every row that is not empty. Only an `optional` column can be absent from a record."""
-    text = read_text(path, MAX_DATA_BYTES)
+    text = _FENCED.sub(r"\1\2", read_text(path, MAX_DATA_BYTES))
     reader = _Reader(path, columns, [name for name in columns if name not in optional])
     if not text.strip():
         return []

@@ -51,7 +51,7 @@ def _accuracy(rows: Rows, kind: str, estimate: bool) -> str:
     ]
     first = scores[0]
     legend = (
-        f"Accuracy is over the {first.accuracy.total:,} that want one {kind}. "
+        f"Accuracy: requests for one {kind} ({first.accuracy.total:,}). "
         "Recall is its ceiling: the right one was shown."
     )
     if any(score.accuracy_with_case for score in scores):
@@ -60,10 +60,12 @@ def _accuracy(rows: Rows, kind: str, estimate: bool) -> str:
     if first.several.total:
         columns.append(["Several", *(percent(s.several) for s in scores)])
         columns.append(["Shown", *(percent(s.several_recall) for s in scores)])
-        legend += f" Several: the {first.several.total:,} that want more, all picked and all shown."
+        legend += (
+            f" Several, Shown: requests for more ({first.several.total:,}), on having them all."
+        )
     if first.none.total:
         columns.append(["None", *(percent(s.none) for s in scores)])
-        legend += f" None: the {first.none.total:,} that should trigger nothing, or not one {kind}."
+        legend += f" None: requests that should not trigger ({first.none.total:,})."
     if estimate and len({name for name, _ in rows} - {_MERGED}) > 1:
         legend += " A long list does not distract the estimate as it does a model."
     body = table(list(zip(*columns, strict=True)), "<" + ">" * (len(columns) - 1))

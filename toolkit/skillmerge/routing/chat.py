@@ -43,7 +43,7 @@ class Endpoint:
         variables = os.environ
         standard = variables.get("OPENAI_BASE_URL", "")
         url = url or variables.get("SKILLMERGE_LLM_URL") or standard
-        if not url.startswith(("http://", "https://")):
+        if not _is_url(url):
             remedy = "Give --llm-url or SKILLMERGE_LLM_URL, such as http://localhost:8080/v1."
             raise SkillmergeError("--llm needs the URL of an endpoint", remedy=remedy)
         # OPENAI_API_KEY goes only to the host that it was set for.
@@ -61,6 +61,14 @@ class Endpoint:
         """The URL without what may be secret."""
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+
+
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 class Chat:

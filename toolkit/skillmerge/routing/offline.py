@@ -17,7 +17,7 @@ from skillmerge.text import sentences
 
 WINDOW_SENTENCES = 2
 WORDS_WEIGHT = 0.25  # beside a cosine
-DECLINES_BELOW = 0.2  # a cosine under which real requests almost never have a right answer
+DECLINES_BELOW = 0.15  # a cosine; any higher, and terse descriptions lose real requests
 _BLOCK = 128  # requests scored at once
 
 
@@ -27,12 +27,9 @@ class OfflineSelector:
     model = ""
     unreadable = 0
 
-    def __init__(
-        self, encoder: Encoder, progress: Progress | None = None, words_weight: float = WORDS_WEIGHT
-    ) -> None:
+    def __init__(self, encoder: Encoder, progress: Progress | None = None) -> None:
         self._encoder = encoder
         self._progress = progress
-        self._words_weight = words_weight
         self._menu = lru_cache(maxsize=4)(lambda options: _Menu(options, encoder, progress))
 
     def choose(
@@ -56,7 +53,7 @@ class OfflineSelector:
                 if not meaning.size or (may_decline and meaning.max() < DECLINES_BELOW):
                     continue
                 words = menu.words.scores(terms_and_pairs(text))[shown]
-                scores = meaning + self._words_weight * words / words.max(initial=1e-9)
+                scores = meaning + WORDS_WEIGHT * words / words.max(initial=1e-9)
                 # Rounded, so that equal texts tie whatever the order of the sums.
                 picks[number][options[menu.owner[shown][scores.round(5).argmax()]].key] = None
         return [tuple(picked) for picked in picks]

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -114,4 +115,4 @@ def _text(record: Record, column: str) -> str:
     value = record.values.get(column)
     if value is not None and not isinstance(value, str):
         raise SkillmergeError(f"'{column}' is not text", remedy="Put it in quotes.")
-    return (value or "").replace("\r\n", "\n").strip()
+    return unicodedata.normalize("NFC", value or "").replace("\r\n", "\n").strip()
