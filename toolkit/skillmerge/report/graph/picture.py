@@ -1,0 +1,69 @@
+"""The leading clusters as an SVG picture, sized for a README."""
+
+from dataclasses import dataclass
+
+from skillmerge.merge.survey import Survey
+from skillmerge.report.graph import scene, tiles
+from skillmerge.report.graph.scene import Group
+from skillmerge.report.graph.templates import fill
+from skillmerge.report.graph.tiles import Seat
+from skillmerge.text import plural
+
+MOST_CLUSTERS = 12
+
+_MARGIN = 24
+_TOP = 76
+_FOOT = 34
+
+
+@dataclass(frozen=True)
+class _Card:
+    group: Group
+    x: int
+    y: int
+    height: int  # that of its row
+    edges: list[tuple[Seat, Seat, float]]  # with each edge's strength, from 0 to 1
+
+
+def svg(survey: Survey) -> str:
+    groups = scene.groups(survey, MOST_CLUSTERS)
+    columns = 2 if len(groups) in (0, 1, 2, 4) else 3
+    scores = [pair.score for group in groups for pair in group.cluster.pairs]
+    low, high = min(scores, default=0), max(scores, default=0)
+
+    cards, y = [], _TOP
+    for start in range(0, len(groups), columns):
+        row = groups[start : start + columns]
+        height = max(group.tile.height for group in row)
+        for column, group in enumerate(row):
+            seats = dict(zip(group.cluster.members, group.tile.seats, strict=True))
+            edges = [
+                (seats[pair.a], seats[pair.b], (pair.score - low) / (high - low or 1))
+                for pair in group.cluster.pairs
+            ]
+            x = _MARGIN + column * (tiles.TILE_WIDTH + tiles.TILE_GAP)
+            cards.append(_Card(group, x, y, height, edges))
+        y += height + tiles.TILE_GAP
+
+    verdicts = dict.fromkeys(group.cluster.verdict for group in groups)
+    return fill(
+        "picture.svg",
+        kind=survey.registry.kind,
+        summary=_summary(survey),
+        cards=cards,
+        verdicts=list(verdicts),
+        margin=_MARGIN,
+        width=2 * _MARGIN + columns * (tiles.TILE_WIDTH + tiles.TILE_GAP) - tiles.TILE_GAP,
+        height=y + (_FOOT if cards else 0),
+    )
+
+
+def _summary(survey: Survey) -> str:
+    total = plural(len(survey.registry.entries), survey.registry.kind)
+    if not survey.clusters:
+        return f"No clusters among {total}."
+    clustered = sum(len(cluster.members) for cluster in survey.clusters)
+    summary = f"{clustered:,} of {total} fall into {plural(len(survey.clusters), 'cluster')}."
+    if len(survey.clusters) > MOST_CLUSTERS:
+        summary += f" These are the first {MOST_CLUSTERS}."
+    return f"{summary} A thicker line is a stronger collision."
