@@ -17,6 +17,7 @@ def suggested(root, members, others=()):
         (["deploy-to-aws", "deploy-to-gcp"], "deploy"),
         (["loki-logs", "splunk-search", "kibana-log-search"], "log-search"),
         (["lint", "lint-strict"], "lint"),
+        (["migrate-java8-to-java11", "migrate-java11-to-java17"], "migrate-java"),
         (["claude-review-web", "claude-review-api"], "review-web"),
     ],
 )
@@ -44,6 +45,7 @@ def test_a_taken_name_gives_way_to_the_most_referenced_member(tmp_path):
         (["review-scripts", "review-docs"], ["review-scripts", "docs"]),
         (["scripts", "tools"], ["scripts-2", "tools"]),
         (["Ahrefs Automation", "Über Automation"], ["ahrefs", "uber"]),
+        (["GitHub Trending", "HuggingFace Trending"], ["github", "huggingface"]),
         (["日志", "记录"], ["general", "case"]),
     ],
 )

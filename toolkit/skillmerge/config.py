@@ -16,7 +16,7 @@ _SHARE = {"range": (0, 1)}
 
 @dataclass(frozen=True)
 class DetectSettings:
-    max_cluster_size: int = field(default=8, metadata={"range": (2, 64)})
+    max_cluster_size: int = field(default=10, metadata={"range": (2, 64)})
 
 
 @dataclass(frozen=True)

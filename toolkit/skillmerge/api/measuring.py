@@ -30,6 +30,18 @@ from skillmerge.routing.views import Block, Views
 from skillmerge.text import estimate_tokens
 
 __all__ = [
+    "Block",
+    "Cost",
+    "Endpoint",
+    "Evaluation",
+    "Shadow",
+    "evaluate",
+    "resident",
+    "shadow",
+    "tokens",
+]
+
+__all__ = [
     *("Block", "Cost", "Endpoint", "Evaluation", "Shadow"),
     *("evaluate", "resident", "shadow", "tokens"),
 ]

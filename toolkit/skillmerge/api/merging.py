@@ -85,7 +85,9 @@ def apply(
             path=registry.source,
             remedy="Review it again with `skillmerge diff`.",
         )
-    _commit(registry, outcome, f"merge into {', '.join(p.name for p in outcome.merged)}")
+    names = [proposal.name for proposal in outcome.merged]
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    _commit(registry, outcome, f"merge into {', '.join(names[:3])}{more}")
     return outcome
 
 

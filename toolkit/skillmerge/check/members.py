@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from skillmerge.check.former_wording import FormerWording
 from skillmerge.model import Case, Entry, Skill, Tool
 from skillmerge.registry import Registry
-from skillmerge.registry.discover import _original
+from skillmerge.registry.discover import original_of
 from skillmerge.registry.merged import former_id
 from skillmerge.text import words
 
@@ -84,7 +84,7 @@ def _parted_mirrors(members: Iterable[Member]) -> set[str]:
             alike[repr(keys), *words(f"{skill.listing} {skill.body}")].append((skill, touched))
         for copies in alike.values():
             if len(copies) > 1 and any(touched for _, touched in copies):
-                parted.update(_original([skill for skill, _ in copies]).mirrors)
+                parted.update(original_of([skill for skill, _ in copies]).mirrors)
     return parted
 
 

@@ -11,6 +11,7 @@ RESERVED_CASES = frozenset({"scripts", "references", "assets", "agents", "evals"
 
 _LEGAL = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+")
+_VERSION = re.compile(r"(?<=[a-z]{3})[0-9]+$")
 _UNUPLOADABLE = ("anthropic", "claude")
 _CONNECTIVES = frozenset(
     {"a", "an", "and", "as", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"}
@@ -19,7 +20,8 @@ _CONNECTIVES = frozenset(
 
 def tokens(name: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return [token.lower() for token in _TOKEN.findall(plain)]
+    # Capitals part the words of `getUser`, and not those of `GitHub Trending`.
+    return [t.lower() for t in _TOKEN.findall(plain if plain.isalnum() else plain.lower())]
 
 
 def name_fault(name: str) -> str:
@@ -45,7 +47,7 @@ def suggest_name(
 
     A lone token is joined by another from some name, if every description has that word.
     """
-    split = [tokens(name) for name in names]
+    split = _without_versions([tokens(name) for name in names])
     candidates = [
         max((_trimmed([t for t in name if _stem(t) in stems]) for name in split), key=len)
         for stems in (_shared_stems(split, len(names)), _shared_stems(split))
@@ -102,6 +104,16 @@ def _shared_stems(names: Sequence[list[str]], needed: int = 0) -> set[str]:
     counts = Counter(stem for name in names for stem in {_stem(token) for token in name})
     needed = needed or max(2, -(-len(names) // 2))
     return {stem for stem, count in counts.items() if count >= needed}
+
+
+def _without_versions(names: Sequence[list[str]]) -> list[list[str]]:
+    """A version that differs is the case, not the job: migrate-java17, migrate-java21."""
+    in_all = _shared_stems(names, len(names))
+    varying = {_VERSION.sub("", t) for name in names for t in name if _stem(t) not in in_all}
+    return [
+        list(dict.fromkeys(bare if (bare := _VERSION.sub("", t)) in varying else t for t in name))
+        for name in names
+    ]
 
 
 def _pairs(

@@ -64,13 +64,13 @@ def read_skills(registry: Registry) -> Registry:
         copies[data, skill.name].append(replace(skill, external=True) if found.linked else skill)
     return replace(
         registry,
-        entries=tuple(sorted(map(_original, copies.values()), key=lambda skill: skill.id)),
+        entries=tuple(sorted(map(original_of, copies.values()), key=lambda skill: skill.id)),
         problems=tuple(sorted(problems, key=lambda problem: problem.path)),
         warnings=tuple(warnings),
     )
 
 
-def _original(copies: list[Skill]) -> Skill:
+def original_of(copies: list[Skill]) -> Skill:
     """The copy that people edit: not a link, not in a client's dot-folder, nearest the top."""
     if len(copies) == 1:
         return copies[0]

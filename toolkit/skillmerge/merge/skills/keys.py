@@ -38,8 +38,9 @@ _DESCRIPTIVE = (
     *("title", "display-name", "displayname", "summary", "short-description", "icon", "emoji"),
     *("date", "created", "updated", "modified", "reviewed", "published", "changelog"),
     *("homepage", "repository", "source", "url", "documentation"),
+    *("args", "usage", "examples", "see-also", "difficulty", "complexity", "estimated-tokens"),
 )
-_DATED = re.compile(r"(date|last)-.+|.+-(at|on|date)")
+_DESCRIPTIVE_FAMILY = re.compile(r"(date|last|related|source)(-.+)?|.+-(at|date)|(crea|upda)ted-on")
 _TOOL_RULE = re.compile(r"[^\s,()]+(?:\((?:[^()]|\([^()]*\))*\))?")
 _OWN_FILE = re.compile(r"CLAUDE_SKILL_DIR|(?<![\w/}])(?:\./)?(?:scripts|hooks)/")
 
@@ -99,7 +100,7 @@ def key_blockers(members: Sequence[Skill], also_descriptive: Iterable[str]) -> I
             if len(values) > 1:
                 yield differing_behaviour(key, values)
         elif len(values) > 1 and not (
-            canonical(key) in descriptive or _DATED.fullmatch(canonical(key))
+            canonical(key) in descriptive or _DESCRIPTIVE_FAMILY.fullmatch(canonical(key))
         ):
             unknown.append(key)
     hidden = _grouped(

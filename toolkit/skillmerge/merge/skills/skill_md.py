@@ -19,12 +19,14 @@ from skillmerge.registry.merged import (
 from skillmerge.registry.skill_file import metadata_of
 
 _NOT_A_PLAIN_STRING = re.compile(r"\d.*|y|n|yes|no|on|off|true|false|null")
-_SEVERAL_OR_NONE = "Follow several cases if the request needs them. If none clearly fits, ask."
+_FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})[ \t]*(\S*)", re.MULTILINE)
+# These sentences are part of the stored format: `split` knows them from a person's own.
+_SEVERAL_OR_NONE = "Follow several cases if the request needs them. Ask if none clearly fits."
 _GUIDES_INTRO = (
-    "Pick the case that fits and read its guide before you act. "
-    f"A guide's paths are relative to its own folder. {_SEVERAL_OR_NONE}"
+    "Read your case's guide before acting; its paths are relative to its folder. "
+    + _SEVERAL_OR_NONE
 )
-_INLINE_INTRO = f"Pick the case that fits and follow its section below. {_SEVERAL_OR_NONE}"
+_INLINE_INTRO = f"Follow the section below for your case. {_SEVERAL_OR_NONE}"
 
 
 def document_of(data: bytes) -> Document:
@@ -115,8 +117,9 @@ def _section(case: str, text: str) -> str:
 
 def _open_fence(text: str) -> str:
     """The line that closes a code fence left open, which would swallow the next case."""
-    if "```" not in text and "~~~" not in text:
-        return ""
+    fences = _FENCE.findall(text)
+    if fences[1::2] == [(mark, "") for mark, _ in fences[::2]]:
+        return ""  # they pair up plainly, which spares the parser
     from markdown_it import MarkdownIt
 
     last = MarkdownIt().disable("inline").parse(f"{text}\n\nend")[-1]
