@@ -14,6 +14,10 @@ PLAIN = """
     @mcp.tool()
     def get_a(key: str, size: int = 1) -> str:
         "Get an a."
+        if size < 0:
+            size = 0
+        elif size > 9:
+            size = 9
         return f"a {key} {size}"
 
     # About b.
@@ -118,6 +122,8 @@ def test_descriptions_limits_and_shared_defaults_reach_the_schema(tmp_path):
 
             Args:
                 {0}: Its number.
+
+            Slow on Mondays.
             '''
     """
     source = server(tmp_path, one.format("a") + one.format("b"))
@@ -127,6 +133,7 @@ def test_descriptions_limits_and_shared_defaults_reach_the_schema(tmp_path):
     assert schema["properties"]["size"] == size
     assert schema["properties"]["a"]["description"] == "Its number. Only for a. Default 7."
     assert "a (was get_a): Get a." in schema["properties"]["case"]["description"]
+    assert "Slow on Mondays." in proposal.spec.description
     assert api.load(source).find("get").input_schema == schema
     assert proposal.preview in source.read_text()
 

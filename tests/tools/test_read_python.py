@@ -31,7 +31,7 @@ def test_types_constants_and_every_way_to_register_read_as_the_sdk_lists_them(tm
         from typing import Optional
         LIMIT = 50
         KINDS = ["bug", "task"]
-        Key = Annotated[str, Field(description=f"One of {', '.join(KINDS)}", pattern=r"^\\w+$")]
+        Key = Annotated[str, Field(description=f"A {' or '.join(KINDS)}", pattern=r"^\\w+$")]
 
         @mcp.tool("renamed", description="Joined " "from " + "parts.")
         def first(key: Key, size: int = Field(5, le=LIMIT), by: Literal["a", "b"] = "a"): ...
@@ -62,8 +62,8 @@ def test_source_is_never_run(tmp_path):
 
 def test_a_server_and_constants_are_followed_into_other_modules(tmp_path):
     files = {
-        "pkg/app.py": "import fastmcp\nclass App(fastmcp.FastMCP): ...\napp = App()\nWHAT = 'Find.'",
-        "pkg/a.py": "from .app import app, WHAT\n@app.tool(description=WHAT)\ndef a(): ...",
+        "pkg/app.py": "import fastmcp\nclass App(fastmcp.FastMCP): ...\napp = App()\nDO = 'Find.'",
+        "pkg/a.py": "from .app import app, DO\n@app.tool(description=DO)\ndef a(): ...",
         "pkg/b.py": (
             "from pkg.app import app as server\n@server.tool\ndef b(x: int):\n"
             '    """Do b.\n\n    Args:\n        x: How many,\n            at most.\n    """'

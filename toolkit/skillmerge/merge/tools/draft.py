@@ -12,7 +12,7 @@ from skillmerge.merge.proposal import Blocker, MergeSpec
 from skillmerge.model import Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.tools import former_tools
-from skillmerge.registry.tools.python.docstrings import summary
+from skillmerge.registry.tools.python.docstrings import without_parameters
 from skillmerge.text import sentences
 
 CASE = "case"
@@ -99,9 +99,13 @@ def make_draft(
 
 
 def _described(cases: Mapping[str, Tool]) -> list[Member]:
-    """A docstring's sections are left out: what they say of a parameter goes to that parameter."""
+    """What a docstring says of a parameter is left out: it goes to that parameter."""
     return [
-        Member(case, t.name, summary(t.description) if t.source == "python" else t.description)
+        Member(
+            case,
+            t.name,
+            without_parameters(t.description) if t.source == "python" else t.description,
+        )
         for case, t in cases.items()
     ]
 
@@ -151,4 +155,5 @@ def _name(
     shared = tokens(suggest_name(own_names, lambda _: True, "", separator))
     spelled = separator.join([*shared, f"{separator}or{separator}".join(cases)])
     stem = separator.join([*(shared or tokens(own_names[0])), "by", CASE])
-    return spelled if len(cases) <= 3 and is_free(spelled) else numbered(stem, is_free, separator)
+    short = len(shared) < 2 and len(cases) <= 3
+    return spelled if short and is_free(spelled) else numbered(stem, is_free, separator)

@@ -33,13 +33,13 @@ class Mentions:
 
     def __init__(self, registry: Registry, names: Collection[str]) -> None:
         self._registry = registry
-        self._rules: list[_Rule] = []
+        self._rules: dict[str, list[_Rule]] = defaultdict(list)  # by last word; "*" for wildcards
         self._places: dict[str, list[str]] = defaultdict(list)
         sources = {registry.tree_path(tool.path) for tool in registry.tools}
         sources |= set(map(sidecar_path, sources))
         for path, text in self._texts():
-            if "mcp__" in text:
-                self._rules += _rules(path, text)
+            for rule in _rules(path, text) if "mcp__" in text else ():
+                self._rules[_last_word(rule.pattern)].append(rule)
             if path not in sources and (len(names) > 64 or any(name in text for name in names)):
                 self._note(path, _NAMED.findall(text), names)
         for tool in registry.tools:
@@ -65,7 +65,8 @@ class Mentions:
     def blockers(self, draft: Draft) -> Iterator[Blocker]:
         """Rules that would stop covering a member, or start to."""
         names = [member.name for member in draft.members]
-        for rule in self._rules:
+        words = dict.fromkeys(map(_last_word, ("*", draft.spec.name, *names)))
+        for rule in (rule for word in words for rule in self._rules.get(word, ())):
             covered = [name for name in names if self._covers(rule.pattern, name)]
             after = self._covers(rule.pattern, draft.spec.name)
             if covered != (names if after else []):
@@ -86,6 +87,10 @@ class Mentions:
                 more = len(places) - _PLACES_SHOWN
                 listed = ", ".join(places[:_PLACES_SHOWN]) + (f" and {more} more" * (more > 0))
                 yield f"{member.name} is still named in {listed}."
+
+
+def _last_word(pattern: str) -> str:
+    return "*" if "*" in pattern else pattern.rpartition("_")[2]
 
 
 def _rules(path: str, text: str) -> Iterator[_Rule]:

@@ -79,11 +79,16 @@ class _Edit(cst.CSTTransformer):
             or any(self._touches(child) for block in blocks(node) for child in block.body)
         )
 
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        return not isinstance(node, Statement) or self._touches(node)
+
     def on_leave(self, original_node: cst.CSTNode, updated_node: cst.CSTNode) -> Any:
         if not isinstance(updated_node, Statement):
             return updated_node
         if isinstance(original_node, cst.FunctionDef) and isinstance(updated_node, cst.FunctionDef):
             updated_node = self._undecorated(original_node, updated_node)
+        if original_node not in self._removed and original_node not in self._after:
+            return updated_node
         kept: list[cst.CSTNode] = [updated_node]
         if original_node in self._removed:
             kept = [line for line in updated_node.leading_lines if line.comment]

@@ -5,7 +5,7 @@ import re
 from skillmerge.text import one_line
 
 _SECTION = re.compile(
-    r"^(?:(?:Args|Arguments|Parameters|Returns?|Raises|Yields|Examples?)(?::|\n-{3,})[ \t]*$"
+    r"^(?:(?:Args|Arguments|Parameters|Returns?|Raises|Yields|Examples?)(?::[ \t]*\n[ \t]|\n-{3,})"
     r"|:(?:param|returns?|raises?)\b)",
     re.MULTILINE,
 )
@@ -15,7 +15,12 @@ _SPHINX_ITEM = re.compile(r"^:param (?:\S+ )?(\w+):(.*(?:\n[ \t].*)*)", re.MULTI
 
 
 def summary(docstring: str) -> str:
+    """What comes before the first section, which is all that FastMCP lists."""
     return _SECTION.split(docstring, maxsplit=1)[0].strip() or docstring
+
+
+def without_parameters(docstring: str) -> str:
+    return _SPHINX_ITEM.sub("", _GOOGLE.sub("", docstring)).strip()
 
 
 def parameter_descriptions(docstring: str) -> dict[str, str]:
