@@ -62,6 +62,9 @@ from skillmerge.rewrite import find_unparsable
         ("a.py", 'SKILLS = ("loki-logs", "splunk-search")', 'SKILLS = ("log-query",)'),
         ("a.py", 'SKILLS = "loki-logs", "x", "splunk-search"', 'SKILLS = "log-query", "x"'),
         ("a.py", "\ufeffé = run(skills={'video'})\r\n", "\ufeffé = run(skills={'media'})\r\n"),
+        ("a.py", 'SKILLS = [A / "loki-logs", A / "splunk-search"]', 'SKILLS = [A / "log-query"]'),
+        ("a.py", 'DEFAULT_SKILL = "video"', 'DEFAULT_SKILL = "media"'),
+        ("jobs.yaml", "prompt: /loki-logs api", "prompt: /log-query (loki case) api"),
         ("a.py", 'for skill in ["video"]: pass', 'for skill in ["media"]: pass'),
         ("a.py", 'A = ["loki-logs", "alerts"]', 'A = ["log-query", "alerts"]'),
         (
@@ -114,6 +117,9 @@ def test_a_path_joined_in_python_follows_its_file(before, expected):
         (GUIDE, "---\nname: loki-logs\nrelated-skills: [splunk-search]\n---\n"),
         ("a.py", 'OUT / "video" / "a.mp4"'),
         ("a.py", 'app.get("/loki-logs")'),
+        ("a.py", 'SKILL = "video"\nscript = ROOT / SKILL / "run.sh"'),
+        ("a.py", 'if skill == "loki-logs": a()\nelif skill == "splunk-search": b()'),
+        ("a.py", 'first_skill, second_skill = "loki-logs", "splunk-search"'),
         ("a.py", 'KINDS = ["video", "audio"]'),
     ],
 )

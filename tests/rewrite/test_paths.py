@@ -78,7 +78,7 @@ def test_what_needs_no_change_is_not_even_listed(path, text):
     [
         ("README.md", "Logs are in /var/log/loki-logs/today and video/audio."),
         ("README.md", "`other-repo/skills/loki-logs/theirs.py`"),
-        ("CHANGELOG.md", "Added [it](skills/loki-logs/SKILL.md), the `loki-logs` skill."),
+        ("CHANGELOG.md", "Added skills/loki-logs/SKILL.md, the `loki-logs` skill."),
         ("fix.patch", "--- a/skills/loki-logs/SKILL.md"),
         ("tests/fixtures/a.json", '{"skills": ["loki-logs"]}'),
         ("tests/test_a.py", 'write(".claude/skills/loki-logs/SKILL.md")'),
@@ -92,6 +92,21 @@ def test_what_needs_no_change_is_not_even_listed(path, text):
 )
 def test_a_doubtful_path_is_listed(path, text):
     assert reasons(path, text)
+
+
+def test_a_changelog_keeps_its_words_and_its_links_keep_working():
+    text = "Added [loki-logs](skills/loki-logs/SKILL.md)."
+    assert after("CHANGELOG.md", text) == "Added [loki-logs](skills/log-query/loki/GUIDE.md)."
+
+
+@pytest.mark.parametrize("path", ["skills/changelog/SKILL.md", "agents/changelog-writer.md"])
+def test_a_file_about_changelogs_is_no_changelog(path):
+    assert "log-query" in after(path, "Use the `loki-logs` skill.")
+
+
+def test_code_that_would_miss_a_skill_file_is_listed():
+    result = rewrite({"a.sh": 'DIR=skills/loki-logs\ncat "$DIR/SKILL.md"'})
+    assert [mention.line for mention in result.mentions] == [2]
 
 
 def test_code_that_stays_within_its_folder_is_not_listed():

@@ -48,6 +48,7 @@ def test_a_name_marked_as_a_skill_gains_its_case(before, expected):
         "See https://example.com/skills/loki-logs/SKILL.md",
         "The [loki-logs](https://example.com/theirs) skill",
         "Open loki-logs.json.",
+        "Use [loki-logs] for it.",
         "Ask @acme/loki-logs.",
         "## The `loki-logs` skill",
         "```yaml\nbucket: `loki-logs`\n```",

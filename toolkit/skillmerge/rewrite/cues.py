@@ -1,16 +1,12 @@
 """Whether the words around a name mark it as a skill."""
 
-import json
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
-from skillmerge.errors import SkillmergeError
-from skillmerge.limits import MAX_SETTINGS_BYTES
 from skillmerge.rewrite.markup import Markup, code_span
-from skillmerge.rewrite.moves import Moves
+from skillmerge.rewrite.namesakes import is_its_plugin, names_a_program
 from skillmerge.rewrite.renames import Rename
-from skillmerge.rewrite.scan import Hit, as_text, is_one_word
+from skillmerge.rewrite.scan import Hit, is_one_word
 from skillmerge.rewrite.source import Source
 
 BARE = "a bare word"
@@ -22,6 +18,7 @@ _SIGIL = re.compile(r"(?<![\w.:/~})>\]$@\\-])[/$@]$")
 _JOINED_BEFORE = re.compile(r"[/\\#=]$|\w[.@]$")
 _JOINED_AFTER = re.compile(r"[/\\.:@][\w*{<]|[/(=]")
 _LINKS_AWAY = re.compile(r"[`*]*(?: skill)?\]\(<?https?:")
+_LABEL_END = re.compile(r"[`*]*(?: skill)?\](?!\()")
 _WRAPPING = "`*\"'“”‘’["
 _SKILL_AFTER = re.compile(r"""[`*"'”’]*(?:\]\([^)]*\))? (?i:(?:agent |sub-?)?skill)\b(?!-)""")
 _SKILL_BEFORE = re.compile(r"(?i)\bskills?(?: named| called)?\**:?\** $")
@@ -33,7 +30,7 @@ _INDEFINITE = re.compile(r"(?i)\b(?:an?|your|their|my|any|of|\w+ing) $")
 _SENDS_TO = re.compile(
     r"(?i)\b(?:see(?: also:?)?|use|invoke|load|(?:defers?|delegates?|routes?|hands? off) to) $"
 )
-_RUNS = re.compile(r"(?i)\b(?:run|use|invoke|type|call|try) $")
+_RUNS = re.compile(r"(?i)\b(?:run|use|invoke|type|call|try|prompt\"?:) $")
 _ROUTE = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|cd|ls|mkdir|at|under|(?i:url|path|route):?) $")
 _OTHER_NOUN = re.compile(
     r"[`*]* (?:agent|plugin|package|library|module|CLI|tool|binary|branch|label|tag|workflow|job"
@@ -71,9 +68,11 @@ def doubt(source: Source, hit: Hit, rename: Rename, setting: Setting) -> str:
         return "part of another path or name"
     if _LINKS_AWAY.match(after):
         return "the text of a link to somewhere else"
+    if before.rstrip("`*").endswith("[") and _LABEL_END.match(after):
+        return "may be the label of a link"
     if source.is_test:
         return "in a test"
-    if plugin and not _is_its_plugin(source.moves, plugin, rename):
+    if plugin and not is_its_plugin(source.moves, plugin, rename):
         return _SOMETHING_ELSE
     marked_at = hit.start - len(sigil) - (len(plugin) + 1 if plugin else 0)
     span = code_span(source.text, marked_at, hit.end)
@@ -98,6 +97,7 @@ def _is_marked(
     opening, lead = before[len(lead) :], lead[-40:]
     is_styled = any(opening.endswith(c) and after.startswith(c) for c in ("`", "**"))
     is_common = is_one_word(hit.name)
+    is_prose = bool(setting.markup or setting.is_description)
     if _SKILL_AFTER.match(after):
         return bool(opening or not is_common or not _INDEFINITE.search(lead))
     if _OTHER_NOUN.match(after):
@@ -105,7 +105,6 @@ def _is_marked(
     if mark not in ("", "/", "$", "@"):
         return True
     if mark:
-        is_prose = not source.is_code and bool(setting.markup or setting.is_description)
         is_run = bool(_RUNS.search(lead) or after.lstrip("`*").startswith(" command"))
         if is_common:
             return is_run and mark != "@" and (is_prose or source.path.endswith("openai.yaml"))
@@ -114,14 +113,14 @@ def _is_marked(
         _SKILLS_LABEL.search(before.removesuffix(opening)) or _SKILLS_AFTER.match(after)
     ):
         return True
-    if (opening or not is_common) and _SKILL_BEFORE.search(lead) and not source.is_code:
+    if (opening or not is_common) and _SKILL_BEFORE.search(lead) and is_prose:
         return True
     if setting.markup and _is_index_entry(source, setting.markup, hit, lead, after):
         return True
     if source.is_code or source.is_own(rename):
         return False
     is_sent_to = bool(_SENDS_TO.search(lead))
-    if is_common or _names_a_program(source.moves, rename, hit.name):
+    if is_common or names_a_program(source.moves, rename, hit.name):
         is_seen = is_sent_to and lead.lower().endswith("see ")
         return is_seen and (
             is_styled or (setting.is_description and bool(_CLAUSE_END.match(after)))
@@ -142,37 +141,3 @@ def _is_index_entry(source: Source, markup: Markup, hit: Hit, lead: str, after: 
         return False
     is_name = header[column].strip(" *").lower() == "name"
     return bool(_ABOUT_SKILLS.search(markup.heading_above(start) if is_name else header[column]))
-
-
-@lru_cache(maxsize=4096)
-def _names_a_program(moves: Moves, rename: Rename, name: str) -> bool:
-    """Whether the skill's own text runs or installs something of its name."""
-    file = rename.new_file if rename in moves.done else rename.old_file
-    text = as_text(moves.tree.read(file)) if file in moves.tree.files else ""
-    for found in re.finditer(rf"{re.escape(name)}(?![\w/.-])", text):
-        before = text[max(0, found.start() - 60) : found.start()].rpartition("\n")[2]
-        is_run = before.strip(" $")[-1:] in ("", "`") and re.match(
-            r" +(?:-|\w+ -)-?\w", text[found.end() : found.end() + 40]
-        )
-        if is_run or re.search(r"\b(?:npx|uvx|(?<!skills )(?<!skill )install)(?: -\S+)* $", before):
-            return True
-    return False
-
-
-def _is_its_plugin(moves: Moves, plugin: str, rename: Rename) -> bool:
-    if plugin in rename.old_folder.split("/")[:-1]:
-        return plugin in rename.new_root.split("/")
-    return plugin in _plugin_names(moves)
-
-
-@lru_cache(maxsize=1)
-def _plugin_names(moves: Moves) -> set[str]:
-    names = {"skill"}
-    for path in moves.tree.paths:
-        if path.endswith(("plugin.json", "marketplace.json")):
-            try:
-                manifest = json.loads(moves.tree.read(path, MAX_SETTINGS_BYTES))
-                names |= {entry["name"] for entry in (manifest, *manifest.get("plugins", ()))}
-            except (SkillmergeError, ValueError, LookupError, TypeError, AttributeError):
-                continue  # its names stay mentions
-    return names

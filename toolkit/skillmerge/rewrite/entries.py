@@ -21,7 +21,7 @@ _COMMA_LIST = re.compile(r"[\w./:@$-]+(?:, *[\w./:@$-]+)+")
 
 def rewrite_string(source: Source, node: Node, keys: Keys) -> None:
     text = source.text
-    is_plural = bool(keys) and keys[-1].endswith("skills") and not source.is_code
+    is_plural = bool(keys) and keys[-1].endswith("skills") and source.path.endswith(".md")
     if _COMMA_LIST.fullmatch(text, node.start, node.end) or is_plural:
         words = _LISTED_WORD.finditer(text, node.start, node.end)
         items = [Node("string", *word.span(), word.span()) for word in words]

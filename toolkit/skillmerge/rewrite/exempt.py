@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SKILL_BYTES
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.registry.tree import Tree
-from skillmerge.rewrite.moves import ancestors
+from skillmerge.rewrite.moves import ancestors, is_within
 from skillmerge.text import decode
 
 REQUESTS = "in labelled requests, where it tells the cases apart"
@@ -18,11 +19,12 @@ _OWN_RECORD = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s*+(?:#.*|---))*+\s*+skillmerge-(?:plan|baseline):"
 )
 _CHANGELOG = re.compile(
-    r"(?i)(?:^|/)(?:(?:change-?log|changes|history|news|versions|release[-_]?notes|releases)"
-    r"(?:[.-][\w.-]*)?(?<![.]json)(?<![.]yaml)(?<![.]yml)(?<![.]py)$|(?:\.changeset|changelog(?:s|\.d)?)/)"
+    r"(?i)(?:^|/)(?:change-?log|changes|history|news|versions|release[-_]?notes|releases)"
+    r"(?:[._-](?:v?\d[\d.x]*|[a-z]{2}|archive|old))?(?:\.(?:mdx?|markdown|rst|txt|adoc))?$"
+    r"|(?:^|/)(?:\.changeset|changelog(?:s|\.d)?)/"
 )
 _FIXTURE = re.compile(
-    r"(?i)(?:^|/)(?:_*(?:test[-_]?)?fixtures?_*|test[-_]?data|_*snapshots_*|golden|evals?/files)/"
+    r"(?i)(?:^|/)(?:_*(?:test[-_]?)?fixtures?_*|test[-_]?data|__snapshots__|golden|evals?/files)/"
     r"|\.snap$"
 )
 _LOG = re.compile(r"(?i)\.log$|(?:^|[/_.-])(?:usage|logs?)(?:[_.-][^/]*)?\.(?:jsonl|ndjson|csv)$")
@@ -35,7 +37,7 @@ def is_not_read(path: str, data: bytes) -> bool:
     return posixpath.basename(path) == "CODEOWNERS" or bool(_OWN_RECORD.match(data))
 
 
-def record_reason(path: str, data: bytes) -> str:
+def record_reason(tree: Tree, path: str, data: bytes, registry: str = "") -> str:
     """What kind of record the file is, if rewriting it would falsify it."""
     lower = path.lower()
     if lower.endswith((".patch", ".diff")):
@@ -44,9 +46,12 @@ def record_reason(path: str, data: bytes) -> str:
         return REQUESTS
     if _LOG.search(path):
         return LOG
-    if _FIXTURE.search(path):
-        return "in a test fixture"
-    return "in a changelog" if _CHANGELOG.search(path) else ""
+    start = len(registry) if is_within(path, registry) else 0
+    for pattern, reason in ((_FIXTURE, "in a test fixture"), (_CHANGELOG, "in a changelog")):
+        for found in pattern.finditer(path, start):
+            if f"{path[: found.end()]}SKILL.md" not in tree.files:  # a skill may have such a name
+                return reason
+    return ""
 
 
 def sealed_reason(tree: Tree, path: str) -> str:
@@ -55,10 +60,15 @@ def sealed_reason(tree: Tree, path: str) -> str:
         for name in ("SKILL.md", "skill.md", "SKILL.MD"):
             file = posixpath.join(folder, name)
             if file in tree.files:
-                if _is_signed(tree, folder):
-                    return "in a signed skill"
-                return "in a generated skill" if _is_generated(tree, file) else ""
+                return _seal(tree, folder, file)
     return ""
+
+
+@lru_cache(maxsize=8)  # files come in order, so one skill's are together
+def _seal(tree: Tree, folder: str, file: str) -> str:
+    if _is_signed(tree, folder):
+        return "in a signed skill"
+    return "in a generated skill" if _is_generated(tree, file) else ""
 
 
 def _is_signed(tree: Tree, folder: str) -> bool:

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from contextlib import suppress
 
 from skillmerge.rewrite.cues import Setting
 from skillmerge.rewrite.json_file import read_json, read_toml
@@ -21,6 +20,7 @@ PLACE_IN_CODE = re.compile(r"__file__|__dirname|import\.meta|SKILL\.md")
 
 _PERMISSION_RULE = re.compile(r"Skill\([^()\n]*\)")
 _PROSE_SUFFIXES = (".txt", ".rst", ".adoc", ".html")
+_STRING_EDGE = re.compile(r"""["'/,]""")
 _STEP_UP = re.compile(r"""\.parent\b|dirname\(|["']\.\.["']|\.parents\[(\d+)\]""")
 
 
@@ -41,17 +41,17 @@ def rewrite_file(source: Source, syntax: Syntax | None, is_section: bool = False
     rewrite_paths(source)
     if syntax or is_data or is_prose:
         rewrite_names(source, Setting())
-    source.leave(0, len(source.text), "in code")
     if source.is_code:
         _list_own_place(source)
+        _list_joined_skill_files(source)
+    source.leave(0, len(source.text), "in code")
 
 
 def _read_values(source: Source, syntax: Syntax | None) -> list[Node]:
-    if syntax == "python":
+    if syntax == "python" and any(_STRING_EDGE.match(source.text, h.end) for h in source.hits):
         from skillmerge.rewrite.python_file import read_python
 
-        with suppress(RecursionError):  # a very long expression; its names are listed
-            return read_python(source)
+        return read_python(source)
     if syntax == "yaml":
         text = source.text.removeprefix("\ufeff")
         return read_yaml(text, len(source.text) - len(text))
@@ -77,6 +77,18 @@ def _list_own_place(source: Source) -> None:
         steps = sum(int(step[1] or 0) + 1 for step in _STEP_UP.finditer(before + after))
         if steps + (found[0] == "__dirname") > depth:
             source.note(found.start(), home.old_names[0], CLIMBS_OUT)
+
+
+def _list_joined_skill_files(source: Source) -> None:
+    """Code that now has a case's folder in hand will not find a SKILL.md in it."""
+    moves = source.moves
+    for _, _, new, name in source.edits:
+        last = re.split(r"""[/"']""", new.rstrip("/"))[-1]
+        if any(rename.case == last for rename in moves.meant(name, source.path) or ()):
+            for found in re.finditer(r"SKILL\.md", source.text):
+                if source.is_open(found.start()):
+                    source.note(found.start(), name, "may look for SKILL.md in a case's folder")
+            return
 
 
 def rewrite_symlink(source: Source) -> None:

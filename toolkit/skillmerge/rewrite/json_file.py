@@ -6,7 +6,7 @@ import re
 from skillmerge.limits import MAX_NESTING
 from skillmerge.rewrite.nodes import Node
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _JSON_TOKEN = re.compile(rf"(?P<string>{_STRING})|(?P<comment>{_COMMENT})|[][{{}}]|[\w.+-]+")
 _TOML_TOKEN = re.compile(rf"(?P<string>{_STRING}|'[^'\n]*')|(?P<comment>#.*)|[][{{}}]|[\w.+-]+")

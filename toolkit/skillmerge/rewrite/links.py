@@ -24,40 +24,53 @@ class BrokenLink:
 
 def broken_links(tree: Tree, paths: Iterable[str]) -> tuple[BrokenLink, ...]:
     """The links in the Markdown files among `paths` that lead to nothing in the tree."""
-    broken = []
-    for path in sorted(set(paths)):
-        is_markdown = path.lower().endswith(MARKDOWN_SUFFIXES) and path in tree.files
-        if not (is_markdown and stat.S_ISREG(tree.mode(path))):
-            continue
-        markup = Markup(as_text(tree.read(path)))
-        line, counted = 1, 0
-        for link in markup.links():
-            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), link.path))
-            target = target.lstrip("/")
-            if not (_leads_somewhere(tree, target) or markup.in_code(link.start)):
-                line, counted = line + markup.text.count("\n", counted, link.start), link.start
-                broken.append(BrokenLink(path, line, link.path, target))
-    return tuple(broken)
+    return tuple(link for path in sorted(set(paths)) for link in _dead_ends(tree, path))
 
 
 def newly_broken_links(
     before: Tree, after: Tree, places: Mapping[str, str]
 ) -> tuple[BrokenLink, ...]:
-    """The links that a change breaks. `places` maps each file to check to where its text goes.
+    """The links that a change breaks. `places` maps each file to check to where its text goes."""
+    sources = defaultdict(list)
+    for old, new in places.items():
+        sources[new].append(old)
+    return tuple(
+        link
+        for new, olds in sorted(sources.items())
+        if _added(before, olds, after, new, in_code_too=True)  # telling code apart is the slow part
+        for link in _added(before, olds, after, new, in_code_too=False)
+    )
 
-    A file that is new, or made of several, is checked against all that maps to it.
-    """
-    found = broken_links(after, places.values())
-    suspect = {link.path for link in found}
-    known: dict[str, Counter[str]] = defaultdict(Counter)
-    for link in broken_links(before, (old for old, new in places.items() if new in suspect)):
-        known[places[link.path]][_last_part(link)] += 1
-    new = []
-    for link in found:
-        known[link.path][_last_part(link)] -= 1
-        if known[link.path][_last_part(link)] < 0:
-            new.append(link)
-    return tuple(new)
+
+def _added(
+    before: Tree, olds: list[str], after: Tree, new: str, in_code_too: bool
+) -> list[BrokenLink]:
+    found = _dead_ends(after, new, in_code_too)
+    earlier = [link for old in olds if found for link in _dead_ends(before, old, in_code_too)]
+    known = Counter(map(_last_part, earlier))
+    # Of links that end alike, those with an unchanged target are the ones that were broken.
+    old_targets = {link.target for link in earlier}
+    added = []
+    for link in sorted(found, key=lambda link: link.target not in old_targets):
+        known[_last_part(link)] -= 1
+        if known[_last_part(link)] < 0:
+            added.append(link)
+    return added
+
+
+def _dead_ends(tree: Tree, path: str, in_code_too: bool = False) -> list[BrokenLink]:
+    is_markdown = path.lower().endswith(MARKDOWN_SUFFIXES) and path in tree.files
+    if not (is_markdown and stat.S_ISREG(tree.mode(path))):
+        return []
+    markup = Markup(as_text(tree.read(path)))
+    broken = []
+    line, counted = 1, 0
+    for link in markup.links():
+        target = link.target(posixpath.dirname(path))
+        if not _leads_somewhere(tree, target) and (in_code_too or not markup.in_code(link.start)):
+            line, counted = line + markup.text.count("\n", counted, link.start), link.start
+            broken.append(BrokenLink(path, line, link.path, target))
+    return broken
 
 
 def _last_part(link: BrokenLink) -> str:

@@ -51,6 +51,9 @@ def _with_its_space(source: Source, start: int, end: int, is_first: bool) -> Spa
 
 def repeat_entry(source: Source, entry: Span, copies: list[str], is_block: bool, name: str) -> None:
     """Put `copies` where one entry is."""
+    if len(copies) == 1:
+        source.edit(*entry, copies[0], name)
+        return
     line_start, line_end = source.line_span(entry[0])
     opening = source.text[line_start : entry[0]]
     line_break = _LINE_END.search(source.text, max(0, line_start - 2))

@@ -38,13 +38,23 @@ def rewrite_markdown(source: Source, has_frontmatter: bool = True) -> None:
                 rewrite_values(source, node)
     markup = Markup(source.text)
     for link in markup.links():
-        _rewrite_link(source, markup, link)
+        rename = _rewrite_link(source, markup, link)
+        if rename and not source.moves.restoring:
+            _rewrite_link_text(source, link, rename)
     rewrite_paths(source)
     for key, span in entries:
         rewrite_names(source, Setting(is_description=key in _FREE_TEXT), *span)
     rewrite_names(source, Setting(markup))
     if document and any(edit[0] < head for edit in source.edits):
         _check_frontmatter(source, document.yaml, head, entries)
+
+
+def keep_links_working(source: Source) -> None:
+    """For a record, such as a changelog: its words stay, and a link that works follows its file."""
+    markup = Markup(source.text)
+    for link in markup.links():
+        if source.moves.existed(link.target(source.folder)) and not markup.in_code(link.start):
+            _rewrite_link(source, markup, link)
 
 
 def _entries(text: str, head: int, yaml: str) -> list[tuple[str, Span]]:
@@ -76,39 +86,31 @@ def _read(yaml: str) -> tuple[dict[str, object], bool] | None:
         return None
 
 
-def _rewrite_link(source: Source, markup: Markup, link: Link) -> None:
-    if not (source.is_open(link.start) and (source.home or source.open_hits(link.start, link.end))):
-        return
-    if re.search(r"[${<]", link.path):
-        return  # it starts from a variable, and is read as any other path
+def _rewrite_link(source: Source, markup: Markup, link: Link) -> Rename | None:
+    """Returns the rename of the skill that the link points into."""
+    is_named = bool(source.open_hits(link.start, link.end))
+    has_variable = re.search(r"[${<]", link.path)  # it is then read as any other path
+    if has_variable or not (source.is_open(link.start) and (source.home or is_named)):
+        return None
     case = link.suffix.removeprefix("#case-") if source.moves.restoring else ""
     followed = follow(source, Written(link.path, exact=True, case=case))
     if followed is None:
         source.leave(link.start, link.end, "part of another path or name")
-    elif not followed.paths:
+        return None
+    if not followed.paths:
         list_unfollowed(source, link.start, link.end, followed.reason)
     elif followed.paths[0] == link.path and not followed.to_section:
         source.settle(link.start, link.end)
-    elif source.moves.holder(source.path) and _is_example(source, markup, link):
-        return
-    else:
-        written = source.text[link.start : link.end]
+    elif is_named or not markup.in_code(link.start):
         new = followed.paths[0]
-        if written != link.path or (" " in new and source.text[link.start - 1] != "<"):
+        is_encoded = source.text[link.start : link.end] != link.path
+        if is_encoded or (" " in new and source.text[link.start - 1] != "<"):
             new = quote(new)
-        end = link.end
-        if not link.suffix:
-            new += section_anchor(source, followed)
-        elif followed.to_section and case != link.suffix and source.moves.restoring:
-            end += len(link.suffix)
-        source.edit(link.start, end, new, name_of(source, followed))
-    if followed and followed.rename and not source.moves.restoring:
-        _rewrite_link_text(source, link, followed.rename)
-
-
-def _is_example(source: Source, markup: Markup, link: Link) -> bool:
-    """A link in code is followed only as far as any other path is."""
-    return not source.open_hits(link.start, link.end) and markup.in_code(link.start)
+        anchor = "" if link.suffix else section_anchor(source, followed)
+        loses_anchor = followed.to_section and source.moves.restoring and case != link.suffix
+        end = link.end + len(link.suffix) * loses_anchor
+        source.edit(link.start, end, new + anchor, name_of(source, followed))
+    return followed.rename
 
 
 def _rewrite_link_text(source: Source, link: Link, rename: Rename) -> None:

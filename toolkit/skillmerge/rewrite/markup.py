@@ -1,5 +1,6 @@
 """Where the code and the links are in a Markdown text."""
 
+import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -19,7 +20,9 @@ _FENCE = re.compile(r"(`{3,}|~{3,})([^\r\n]*)")
 _CONTAINER = re.compile(r"[\s>*+\d.)-]+")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _INLINE_LINK = re.compile(r"\]\([ \t]*(?!https?:|#)")
-_DEFINITION = re.compile(r"\]:[ \t]*(?!https?:|#)(?=\S+[ \t]*(?:[\"'(].*)?\r?$)", re.MULTILINE)
+_DEFINITION = re.compile(
+    r"\]:[ \t]*(?!https?:|#)(?=\S{1,2000}+[ \t]*(?:[\"'(]|\r?$))", re.MULTILINE
+)
 _LABEL = re.compile(r"[ >]*\[(?!\^)[^\]]+")
 _ATTRIBUTE = re.compile(r"""=(?:(?<=href=)|(?<=src=))(["'])([^"'\r\n]*)\1""")
 _LINK_END = re.compile(r"""\s*(?:\)|["'(])""")
@@ -37,6 +40,9 @@ class Link:
     end: int
     path: str
     suffix: str
+
+    def target(self, folder: str) -> str:
+        return posixpath.normpath(posixpath.join(folder, self.path)).lstrip("/")
 
 
 @cache

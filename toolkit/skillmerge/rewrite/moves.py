@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from skillmerge.registry.discover import is_skill_file
@@ -59,6 +59,7 @@ class Moves:
             self.by_new_root[rename.new_root].append(rename)
             for name in filter(None, (*rename.old_names, posixpath.basename(root))):
                 self.roots_by_name[name][root] = None
+        self._answers: dict[Hashable, list[Rename] | None] = {}
         self._new_names = {rename.new_name for rename in moving}
 
     def old_root(self, rename: Rename) -> str:
@@ -136,6 +137,14 @@ class Moves:
         `written` are the folders spelled before the name. The answer is empty when it means a
         skill that stays, and None when two skills are equally near.
         """
+        question = name, path.rpartition("/")[0], tuple(written), plugin
+        if question not in self._answers:
+            self._answers[question] = self._nearest(*question)
+        return self._answers[question]
+
+    def _nearest(
+        self, name: str, path: str, written: Sequence[str], plugin: str
+    ) -> list[Rename] | None:
         folders = list(dict.fromkeys((*self.roots_by_name[name], *self.live_folders(name))))
         if len(folders) > 1:
             if any(f not in self.by_root for f in folders) and self._all_done(name):

@@ -1,7 +1,4 @@
-"""Following one written path: what it points at now, and how to spell that afterwards.
-
-Spellings are chosen so that a split gives back the text from before the merge.
-"""
+"""Following one written path: what it points at now, and how to spell that afterwards."""
 
 import os
 import posixpath
@@ -14,6 +11,7 @@ from skillmerge.registry.discover import is_skill_file
 from skillmerge.rewrite.moves import ancestors, is_inline, is_within, shared_length
 from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.source import SAME_NAME, Source
+from skillmerge.rewrite.spelling import join, respelled
 
 CLIMBS_OUT = "a path that climbs out of a folder that moves"
 WHICH_CASE = "names the merged skill, and no one case of it"
@@ -48,19 +46,19 @@ def follow(source: Source, written: Written) -> Followed | None:
     if written.variable:
         if home and _is_skill_folder(source, written):
             old_root = source.moves.old_root(home)
-            target = _join(old_root, path.lstrip("/"))
+            target = join(old_root, path.lstrip("/"))
             if "CLAUDE_SKILL_DIR" in written.variable or source.moves.existed(target):
                 return _from_base(source, written, old_root, home.new_root, target)
         return _by_name(source, written)
     if written.is_symlink:
         return _from_symlink(source, written)
     for base in _bases(source, written):
-        target = _join(base, path.lstrip("/"))
+        target = join(base, path.lstrip("/"))
         if _is_found(source, written, base, target):
             return _from_base(source, written, base, _new_base(source, base), target)
     if followed := _by_name(source, written):
         return followed
-    target = _join(source.folder, path)
+    target = join(source.folder, path)
     if home and not path.startswith("/") and not is_within(target, home.old_folder):
         # A link to nothing keeps its aim, unless it is written for the user's own project.
         is_template = _TEMPLATE.search(source.path, len(home.old_folder))
@@ -68,20 +66,20 @@ def follow(source: Source, written: Written) -> Followed | None:
         outside = source.moves.root_above(target) is None
         if outside and (meant or os.path.lexists(source.moves.tree.root / target)):
             return _from_base(source, written, source.folder, source.new_folder, target)
-        if outside and _join(source.new_folder, path) != target:
+        if outside and join(source.new_folder, path) != target:
             return Followed(reason=CLIMBS_OUT)
     return None
 
 
 def _from_symlink(source: Source, written: Written) -> Followed | None:
     if not written.path.startswith("/"):
-        target = _join(source.folder, written.path)
+        target = join(source.folder, written.path)
         return _from_base(source, written, source.folder, source.new_folder, target)
     root = source.moves.tree.root.as_posix()
     if not is_within(written.path, root):
         return None
     inside = replace(written, path=written.path[len(root) :])
-    followed = _from_base(source, inside, "", "", _join("", inside.path[1:]))
+    followed = _from_base(source, inside, "", "", join("", inside.path[1:]))
     return replace(followed, paths=tuple(root + path for path in followed.paths))
 
 
@@ -90,11 +88,6 @@ def _is_skill_folder(source: Source, written: Written) -> bool:
         return not source.is_code or written.path.count("..") == 0
     assigned = written.variable.strip("${}<>\"'") + "=" in source.text
     return source.leaves_its_files and not assigned and bool(_SKILL_FOLDER.search(written.variable))
-
-
-def _join(base: str, path: str) -> str:
-    joined = posixpath.normpath(posixpath.join(base, path))
-    return "" if joined == "." else joined
 
 
 def _bases(source: Source, written: Written) -> Iterator[str]:
@@ -168,33 +161,8 @@ def _from_base(source: Source, written: Written, base: str, new_base: str, targe
     destinations = _destinations(source, written, target)
     if isinstance(destinations, str):
         return Followed(reason=destinations)
-    paths = [_respelled(written, base, new_base, target, new) for new, _ in destinations]
+    paths = [respelled(written.path, base, new_base, target, new) for new, _ in destinations]
     return _followed(written, paths, *destinations[0])
-
-
-def _respelled(written: Written, base: str, new_base: str, target: str, new: str) -> str:
-    """`new` from `new_base`, in the style in which `target` was written from `base`."""
-    path = written.path
-    if _join(new_base, path.lstrip("/")) == new:
-        return path
-    opening = re.match(r"/?(\./)?", path)[0]  # type: ignore[index]
-    core = path[len(opening) :].rstrip("/")
-    spelled = _relative(new, new_base)
-    if core and core != _relative(target, base):  # it climbs higher than it must: keep that turn
-        climb = re.match(r"(\.\./)*", core)[0]  # type: ignore[index]
-        turn = _join(base, climb)
-        if is_within(new, turn) and is_within(new_base, turn) and new_base != turn:
-            spelled = f"{_relative(turn, new_base)}/{_relative(new, turn)}"
-    ending = "/" * path.endswith("/")
-    if spelled == "." and (opening or written.variable):
-        return opening if ending else opening.rstrip("/")
-    return (opening or "/" * bool(written.variable)) + spelled + ending
-
-
-def _relative(path: str, base: str) -> str:
-    parts, start = ([part for part in p.split("/") if part] for p in (path, base))
-    shared = shared_length(parts, start)
-    return "/".join([".."] * (len(start) - shared) + parts[shared:]) or "."
 
 
 def _by_name(source: Source, written: Written) -> Followed | None:
@@ -209,7 +177,7 @@ def _by_name(source: Source, written: Written) -> Followed | None:
         if renames is None and "skills" in before:
             return Followed(reason=SAME_NAME)
         root = moves.old_root(renames[0]) if renames else ""
-        target = _join(root, rest)
+        target = join(root, rest)
         if posixpath.basename(root) != name or not is_within(target, root):
             continue
         shared = shared_length(reversed(before), root.split("/")[-2::-1])

@@ -14,6 +14,8 @@ URL = "in a URL"
 
 _OWN_PATH_MARKS = ("../", "..\\", "/SKILL.md", "/GUIDE.md")
 _SKILL_DIR = re.compile(r"\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)")
+_LONGEST_PATH = 290  # within the reach of `Source.around`
+_SLASH = re.compile(r"[/\\]")
 _SEPARATORS = ("\\/", "/", "\\\\", "\\")
 _VARIABLE = re.compile(r"""(?:\$?\{+[^{}]*\}+|<[^<>]*>|\$\w+|%\w+%|\)|(?<=/)\*)\\?["']?$""")
 _IN_URL = re.compile(r"(?:://|\bwww\.|\b\w\.(?:com|org|io|dev|net|ai|sh)[/:])[^\s\"'`()<>\]]*$")
@@ -81,6 +83,8 @@ def token_at(source: Source, start: int, end: int) -> Token | None:
     text = source.text
     if skill_dir := _SKILL_DIR.match(text, start):
         start = end = skill_dir.end()
+    elif not (source.leaves_its_files or _SLASH.search(text, max(0, start - 1), end + 1)):
+        return None
     before, after = source.around(start, end)
     beside = [s for s in _SEPARATORS if before.endswith(s)] + [
         s for s in _SEPARATORS if after.startswith(s) and not after.startswith(("\\n", '\\"'))
@@ -96,6 +100,8 @@ def token_at(source: Source, start: int, end: int) -> Token | None:
     tail = _matched(_run_of(separator), after)
     tail = re.sub(r"\.{3,}.*|(?<![./\\])\.{1,2}$|(?<=[/\\])\.$", "", tail)
     path = (head + text[start:end] + tail).replace(separator, "/")
+    if len(path) > _LONGEST_PATH:
+        return None
     variable = _VARIABLE.search(before[: len(before) - len(head)][-80:])
     leading = variable[0] if variable and path[:1] in "/" else ""
     if not ("/" in path or leading or source.leaves_its_files):

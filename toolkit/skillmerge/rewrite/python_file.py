@@ -7,19 +7,19 @@ from dataclasses import replace
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
-from skillmerge.rewrite.moves import shared_length
+from skillmerge.rewrite.joined_path import rewrite_joined
+from skillmerge.rewrite.keys import is_about_skills, spelled
 from skillmerge.rewrite.nodes import Node
-from skillmerge.rewrite.paths import Written, follow
-from skillmerge.rewrite.plain_text import name_of
 from skillmerge.rewrite.source import Source, line_starts
 
+_REFUSALS = (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError)
 _JOINS = re.compile(r"(?:.*\.)?(?:(?:Pure)?(?:Posix)?Path|joinpath|path\.join)|join")
 
 
 def parses(text: str) -> bool:
     try:
         cst.parse_module(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
+    except _REFUSALS:
         return False
     return True
 
@@ -27,10 +27,13 @@ def parses(text: str) -> bool:
 def read_python(source: Source) -> list[Node]:
     """The module's literals. Joined paths are rewritten on the way."""
     skipped = int(source.text.startswith("\ufeff"))
-    wrapper = MetadataWrapper(cst.parse_module(source.text[skipped:]), unsafe_skip_copy=True)
     starts = [skipped, *line_starts(source.text)[1:]]
-    reader = _Reader(source, wrapper.resolve(PositionProvider), starts)
-    wrapper.module.visit(reader)
+    try:
+        wrapper = MetadataWrapper(cst.parse_module(source.text[skipped:]), unsafe_skip_copy=True)
+        reader = _Reader(source, wrapper.resolve(PositionProvider), starts)
+        wrapper.module.visit(reader)
+    except _REFUSALS:
+        return []  # Python takes it and LibCST does not, so its names are listed
     return reader.values
 
 
@@ -56,15 +59,16 @@ class _Reader(cst.CSTVisitor):
 
     def on_visit(self, node: cst.CSTNode) -> bool:
         if isinstance(node, cst.Assign):
-            self._hold(node.value, node.targets[0].target)
+            self._assign(node.value, node.targets[0].target)
         elif isinstance(node, cst.AnnAssign | cst.AugAssign) and node.value:
-            self._hold(node.value, node.target)
+            self._assign(node.value, node.target)
         elif isinstance(node, cst.For | cst.CompFor):
             self._hold(node.iter, node.target)
         elif isinstance(node, cst.Param) and node.default:
-            self._hold(node.default, node.name)
+            self._assign(node.default, node.name)
         elif isinstance(node, cst.Comparison):
-            self._hold(node.comparisons[0].comparator, node.left)
+            # Branches for different members would all become the same one.
+            self._read.update(comparison.comparator for comparison in node.comparisons)
         elif isinstance(node, cst.Call):
             self._visit_call(node)
         elif isinstance(node, cst.BinaryOperation) and node not in self._read:
@@ -83,11 +87,32 @@ class _Reader(cst.CSTVisitor):
                 holder = call.args[0].value
             self._hold(argument.value, holder)
 
-    def _hold(self, value: cst.BaseExpression, holder: cst.CSTNode | None) -> None:
-        if value not in self._read and (node := self._node(value)).kind != "other":
-            self.values.append(replace(node, label=self._code(holder)[-80:] if holder else ""))
+    def _assign(self, value: cst.BaseExpression, target: cst.CSTNode) -> None:
+        """Hold a value, unless it is unpacked, or is a name that paths are built from."""
+        in_path = rf"(?:[/+]\s*|/\{{|join\(.{{0,200}}){re.escape(self._code(target))}\b"
+        is_named = isinstance(value, cst.SimpleString) and self.source.open_hits(*self._span(value))
+        if isinstance(target, cst.Tuple) or (is_named and re.search(in_path, self.source.text)):
+            self._read.add(value)
+        self._hold(value, target)
 
-    def _node(self, value: cst.CSTNode) -> Node:
+    def _hold(self, value: cst.BaseExpression, holder: cst.CSTNode | None) -> None:
+        label = self._code(holder)[-80:] if holder else ""
+        if value not in self._read:
+            node = self._node(value, is_about_skills((spelled(label),)))
+            self.values.append(replace(node, label=label))
+
+    def _entry(self, element: cst.BaseElement, of_skills: bool) -> Node:
+        """In a list of skills, `folder / "name"` stands for the skill and not for its files."""
+        value = element.value if isinstance(element, cst.Element) else element
+        node = self._node(value)
+        if of_skills and isinstance(value, cst.BinaryOperation):
+            last = self._node(value.right)
+            if self.source.moves.is_skill_name(self.source.text[last.start : last.end]):
+                self._operands(value)
+                return replace(last, outer=node.outer)
+        return node
+
+    def _node(self, value: cst.CSTNode, of_skills: bool = False) -> Node:
         start, end = outer = self._span(value)
         if isinstance(value, cst.BaseExpression) and value.lpar:
             outer = self._span(value.lpar[0])[0], self._span(value.rpar[-1])[1]
@@ -97,12 +122,10 @@ class _Reader(cst.CSTVisitor):
             return Node("string", start + len(value.prefix) + quote, end - quote, outer)
         if isinstance(value, cst.Call) and len(value.args) == 1:
             if self._code(value.func) in ("set", "frozenset", "list", "tuple", "sorted"):
-                return self._node(value.args[0].value)
+                return self._node(value.args[0].value, of_skills)
         elif isinstance(value, cst.List | cst.Tuple | cst.Set):
             self._read.add(value)
-            items = [
-                self._node(e.value if isinstance(e, cst.Element) else e) for e in value.elements
-            ]
+            items = [self._entry(element, of_skills) for element in value.elements]
             return Node("list", start, end, outer, items, is_tuple=isinstance(value, cst.Tuple))
         elif isinstance(value, cst.Dict):
             self._read.add(value)
@@ -134,35 +157,5 @@ class _Reader(cst.CSTVisitor):
                 run.append(self._node(operand))
                 continue
             if run and self.source.open_hits(run[0].start, run[-1].end):
-                _rewrite_joined(self.source, run, variable, operator)
+                rewrite_joined(self.source, run, variable, operator)
             run, variable = [], self._code(operand) if operand else ""
-
-
-def _rewrite_joined(source: Source, run: list[Node], variable: str, operator: str) -> None:
-    text = source.text
-    pieces = [text[node.start : node.end] for node in run]
-    path = "/" * bool(variable) + "/".join(pieces)
-    followed = None if ".." in path else follow(source, Written(path, variable))
-    if not (followed and followed.paths):
-        return
-    old, new = "/".join(pieces).split("/"), followed.paths[0][bool(variable) :].split("/")
-    # Each string keeps its place: the one with the first change takes up the difference.
-    grown, first_change, done = len(new) - len(old), shared_length(old, new), 0
-    for index, (node, piece) in enumerate(zip(run, pieces, strict=True)):
-        count = piece.count("/") + 1
-        is_changed = done + count > first_change or index == len(run) - 1
-        taken = max(0, count + grown) if is_changed else count
-        if is_changed and done <= first_change and grown < 0:
-            taken = max(1, taken)
-        grown -= taken - count
-        opening, closing = text[node.outer[0] : node.start], text[node.end : node.outer[1]]
-        gap = text[run[index - 1].outer[1] : node.outer[0]] if index else ""
-        apart = count == 1 and (len(run) > 1 or variable) and (index or variable)
-        joiner = ", " if gap.strip() == "," else operator
-        between = closing + joiner + opening if apart else "/"
-        name = name_of(source, followed)
-        if taken:
-            source.edit(node.start, node.end, between.join(new[done : done + taken]), name)
-        else:
-            source.edit(run[index - 1].outer[1], node.outer[1], "", name)
-        done += taken

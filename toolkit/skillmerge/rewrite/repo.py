@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
@@ -13,6 +14,8 @@ from skillmerge.registry.merged import find_section
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite.exempt import LOG, REQUESTS, is_not_read, record_reason, sealed_reason
 from skillmerge.rewrite.files import PLACE_IN_CODE, rewrite_file, rewrite_symlink
+from skillmerge.rewrite.markdown_file import keep_links_working
+from skillmerge.rewrite.markup import MARKDOWN_SUFFIXES
 from skillmerge.rewrite.moves import Moves, is_inline
 from skillmerge.rewrite.plain_text import own_path_marks
 from skillmerge.rewrite.renames import Mention, Reference, Rename, Renames, Rewritten, Unparsable
@@ -79,7 +82,7 @@ class _Pass:
     def rewritten(self) -> Rewritten:
         return Rewritten(
             edited=self.edited,
-            mentions=tuple(sorted(self.mentions)),
+            mentions=tuple(sorted(self.mentions, key=attrgetter("path", "line", "name", "reason"))),
             unparsable=tuple(self.unparsable),
         )
 
@@ -105,18 +108,15 @@ class _Pass:
 
     def _rewrite(self, source: Source, data: bytes) -> None:
         path, whole = source.path, (0, len(source.text))
-        record = record_reason(path, data)
-        reason = record or ("" if source.home else sealed_reason(self.moves.tree, path))
-        syntax = syntax_of(path)
-        if reason and not (source.home and path.endswith(".md") and "changelog" in record):
+        tree, syntax = self.moves.tree, syntax_of(path)
+        sealed = "" if source.home else sealed_reason(tree, path)
+        if reason := sealed or record_reason(tree, path, data, self.moves.registry):
+            if not sealed and path.lower().endswith(MARKDOWN_SUFFIXES):
+                keep_links_working(source)
             source.leave(*whole, reason)
             if reason in (REQUESTS, LOG):
                 source.summarise()
             return
-        if reason:  # a member's own changelog keeps its words, and its links follow it
-            for hit in source.hits:
-                if "/" not in source.text[hit.start - 1 : hit.end + 1]:
-                    source.leave(hit.start, hit.end, reason)
         error = syntax_error(syntax, data) if syntax else ""
         if error and (names := names_at_risk(path, source.text, self._members(source))):
             self.unparsable.append(Unparsable(path, names, error))
@@ -138,7 +138,7 @@ class _Pass:
             source.edits.clear()
 
     def _collect(self, source: Source, lines_before: int = 0) -> None:
-        self.mentions |= {replace(m, line=m.line + lines_before) for m in source.mentions()}
+        self.mentions |= source.mentions(lines_before)
         self.references |= source.references()
 
     def _restore_sections(self, path: str, renames: list[Rename]) -> None:

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from functools import cached_property
+from itertools import accumulate
 
 from skillmerge.registry.merged import INLINE_HEAD
 from skillmerge.rewrite.moves import Moves, ancestors, is_inline, is_within
@@ -140,15 +141,17 @@ class Source:
     def line(self, position: int) -> int:
         return bisect_right(self._line_starts, position)
 
-    def mentions(self) -> set[Mention]:
-        return {Mention(self.path, self.line(at), name, why) for at, name, why in self.left}
+    def mentions(self, lines_before: int = 0) -> set[Mention]:
+        places = {(self.line(at) + lines_before, name, why) for at, name, why in self.left}
+        return {Mention(self.path, *place) for place in places}
 
     def references(self) -> set[Reference]:
         return {Reference(self.path, self.line(edit[0]), edit[3]) for edit in self.edits}
 
 
 def line_starts(text: str) -> list[int]:
-    return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text))]
+    lines = text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+    return [0, *accumulate(len(line) + 1 for line in lines[:-1])]
 
 
 def spliced(text: str, edits: list[tuple[int, int, str, str]], start: int, end: int) -> str:

@@ -28,7 +28,7 @@ def find_unparsable(tree: Tree, names: Iterable[str]) -> tuple[Unparsable, ...]:
         data = searchable(blob.data)
         hits = [] if blob.is_link else scanner.hits(data)
         at_risk = names_at_risk(path, as_text(data), hits) if hits else ()
-        if not at_risk or is_not_read(path, data) or record_reason(path, data):
+        if not at_risk or is_not_read(path, data) or record_reason(tree, path, data):
             continue
         if (error := syntax_error(syntax, blob.data)) and not sealed_reason(tree, path):
             found.append(Unparsable(path, at_risk, error))
