@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 from typing import Any
 
+from skillmerge.detect.vocabulary import stem
 from skillmerge.merge.survey import Survey
-from skillmerge.model import Pair
+from skillmerge.model import Cluster, Pair
 from skillmerge.registry import Registry
 from skillmerge.registry.load import is_server
 from skillmerge.report.graph import palette, scene, tiles
 from skillmerge.report.graph.scene import Group, shown
 from skillmerge.report.terminal import command_line
-from skillmerge.text import one_line
+from skillmerge.text import one_line, words
 
 
 def page_data(survey: Survey, options: Sequence[str]) -> dict[str, Any]:
@@ -36,7 +37,9 @@ def page_data(survey: Survey, options: Sequence[str]) -> dict[str, Any]:
         ],
         "pairs": [(position[pair.a], position[pair.b], round(pair.score, 4)) for pair in pairs],
         "clusters": [
-            _cluster(group, position) | _merge(group, registry, options) | {"x": x, "y": y}
+            _cluster(group, registry, position)
+            | _merge(group, registry, options)
+            | {"x": x, "y": y}
             for group, (x, y) in zip(groups, atlas.centres, strict=True)
         ],
         "problems": [_shown((problem.path, problem.message)) for problem in registry.problems],
@@ -54,15 +57,12 @@ def _source(registry: Registry) -> str:
 
 
 def _opening_threshold(survey: Survey, pairs: Sequence[Pair]) -> float:
-    """The highest threshold at which every cluster shows, and each member keeps an edge."""
-    needed = []
-    for cluster in survey.clusters:
-        best = {end: pair.score for pair in reversed(cluster.pairs) for end in (pair.a, pair.b)}
-        needed += [cluster.score, *best.values()]
-    return round(min(needed) if needed else median([pair.score for pair in pairs] or [0]), 4)
+    """The highest threshold at which every cluster shows."""
+    scores = [cluster.score for cluster in survey.clusters]
+    return round(min(scores) if scores else median([pair.score for pair in pairs] or [0]), 4)
 
 
-def _cluster(group: Group, position: Mapping[str, int]) -> dict[str, Any]:
+def _cluster(group: Group, registry: Registry, position: Mapping[str, int]) -> dict[str, Any]:
     cluster = group.cluster
     return {
         "id": cluster.id,
@@ -74,11 +74,19 @@ def _cluster(group: Group, position: Mapping[str, int]) -> dict[str, Any]:
         "score": round(cluster.score, 4),
         "members": [position[member] for member in cluster.members],
         "evidence": _shown(cluster.evidence),
-        "words": _shown(cluster.colliding_words),
+        "words": _spellings(cluster, registry),
         "advice": shown(cluster.advice),
         "height": group.tile.height,
         "seats": [_seat(seat) for seat in group.tile.seats],
     }
+
+
+def _spellings(cluster: Cluster, registry: Registry) -> list[str]:
+    """Each form that a colliding word takes in the members, such as "log" and "logs"."""
+    stems = {stem(word) for word in cluster.colliding_words}
+    members = (registry.by_id[member] for member in cluster.members)
+    used = {word for member in members for word in words(f"{member.name} {member.listing}")}
+    return sorted(word for word in used if stem(word) in stems)
 
 
 def _seat(seat: tiles.Seat) -> dict[str, Any]:

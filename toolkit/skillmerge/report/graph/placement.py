@@ -14,12 +14,12 @@ Points = NDArray[np.float64]
 Link = tuple[int, int, float]
 
 _NEIGHBOURHOOD = 48
-_GAP = 0.06  # between neighbourhoods, as a share of their size
+_GAP = 0.02  # between neighbourhoods, as a share of their size
 
 _turn = np.arange(320)
 _angle = _turn * np.pi * (3 - np.sqrt(5))
 # The spots that a box tries, nearest first: a sunflower, wider than high as a screen is.
-_SPOTS = (0.11 * _turn**0.68)[:, None] * np.column_stack([1.5 * np.cos(_angle), np.sin(_angle)])
+_SPOTS = (0.11 * _turn**0.68)[:, None] * np.column_stack([1.7 * np.cos(_angle), np.sin(_angle)])
 
 
 def place(sizes: Sequence[tuple[float, float]] | Points, links: Sequence[Link]) -> Points:

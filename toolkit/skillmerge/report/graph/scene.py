@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 
 from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.survey import Survey
@@ -101,8 +101,8 @@ def _status(proposal: Proposal | None) -> str:
 def _family(members: Sequence[Entry]) -> str:
     """A title for entries that have no merged name: their prefix, or else their names."""
     names = list(dict.fromkeys(member.name for member in members))
-    if len(names) > 1 and (prefix := re.match(r".{3,}[-_.]", commonprefix(names))):
-        return f"{prefix[0]}*"
+    if len(names) > 1 and (prefix := _shared_start(re.findall(r".*?[-_.]", n) for n in names)):
+        return f"{''.join(prefix)}*"
     return ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(members) - 1} more"
 
 
@@ -113,7 +113,13 @@ def _labels(members: Sequence[Entry]) -> list[str]:
     for member in members:
         label = member.name
         if held[label] > 1:
-            shared = commonprefix([other.id for other in members if other.name == label])
-            label += f" ({member.id[shared.rfind('/') + 1 :].partition('/')[0]})"
+            shared = _shared_start(m.id.split("/") for m in members if m.name == label)
+            folders = member.id.split("/")
+            label += f" ({folders[min(len(shared), len(folders) - 1)]})"
         labels.append(shown(one_line(label)))
     return labels
+
+
+def _shared_start(lists: Iterable[list[str]]) -> list[str]:
+    columns = zip(*lists, strict=False)
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]

@@ -11,6 +11,7 @@ const cy = cytoscape({
   boxSelectionEnabled: false,
   minZoom: entries.length > 4000 ? 0.12 : 0.03, // which bounds the nodes in view
   maxZoom: 2.5,
+  pixelRatio: Math.max(devicePixelRatio, 2), // labels are cached bitmaps, and blur at less
 });
 let picture; // what passes the filters, and where it stands
 let growth = 1;
@@ -63,8 +64,12 @@ function frame(least) {
   }
   const whole = Math.min(width / (x2 - x1), height / (y2 - y1), 1.15);
   const first = picture.tiles.values().next().value ?? picture.points.values().next().value;
-  if (whole >= least * 0.75 || !first) centre({ x: (x1 + x2) / 2, y: (y1 + y2) / 2 }, whole);
-  else centre(first, least);
+  if (whole >= least * 0.7 || !first) return centre({ x: (x1 + x2) / 2, y: (y1 + y2) / 2 }, whole);
+  const inside = (at, low, high, room) => {
+    const half = Math.min(room / least, high - low) / 2;
+    return Math.min(Math.max(at, low + half), high - half);
+  };
+  centre({ x: inside(first.x, x1, x2, width), y: inside(first.y, y1, y2, height) }, least);
 }
 
 function centre({ x, y }, wanted) {
@@ -110,7 +115,7 @@ function elementsInView() {
   const visible = [...points.keys()].filter((seat) => near(points.get(seat)));
   // Tiles stand in rank order, not by likeness, so edges between them would say nothing.
   const drawn = ({ a, b, score, cluster }) =>
-    score >= state.threshold && (cluster || state.view === "all") && points.has(a) && points.has(b);
+    (cluster || (state.view === "all" && score >= state.threshold)) && points.has(a) && points.has(b);
   const edges = [...new Set(visible.flatMap((seat) => seat.ties.filter(drawn)))];
   const nodes = new Set([...visible, ...edges.flatMap(({ a, b }) => [a, b])]);
   return [

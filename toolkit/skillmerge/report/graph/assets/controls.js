@@ -190,7 +190,9 @@ addEventListener("hashchange", () => linked() && jump(linked()));
 
 setTheme(darkSystem.matches);
 buildControls();
-state.chosen = linked();
+// A handful of tiles would leave most of a wide window empty, so the first one is opened.
+const roomy = clusters.length <= 6 && innerWidth >= 1180;
+state.chosen = linked() ?? (roomy ? clusters[0] : undefined);
 showDetail(state.chosen);
 filter({});
 new ResizeObserver(resize).observe(byId("viewport"));

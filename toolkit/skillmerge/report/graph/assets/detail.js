@@ -18,7 +18,7 @@ const bullets = (lines) => make("ul.bullets", lines.map((line) => make("li", lin
 
 function clusterDetail(cluster) {
   const { merge, members, verdict, evidence } = cluster;
-  const words = new Set(cluster.words.flatMap((word) => word.toLowerCase().split(WORDS)));
+  const words = new Set(cluster.words);
   const owners = [...new Set(members.flatMap((member) => member.owners))];
   const hint = words.size > 0 && make("span.hint", make("mark", "marked"), " words collide");
   return [

@@ -42,13 +42,13 @@ function tileElements(cluster, { x, y, height }) {
   const facts = `${capital(cluster.verdict)} · ${twoPlaces(cluster.score)} · ${cluster.status}`;
   const text = (name, label, down) => ({
     classes: `text ${name}`,
-    data: { id: cluster.key + name, label },
+    data: { id: `${cluster.key}-${down}`, label },
     position: corner(down),
   });
   return [
     { classes: "tile", data: { id: cluster.key, subject: cluster, height }, position: { x, y } },
     text("heading", cluster.heading, 20),
-    text("facts", facts, 38),
+    text(cluster.merge?.blockers.length ? "facts blocked" : "facts", facts, 38),
   ];
 }
 
@@ -56,7 +56,7 @@ function seatElement(seat, { x, y }, shown) {
   const { key, entry, cluster, side, label } = seat;
   const { colour, shape, hollow, small } = markOf(seat);
   const emphasis = shown.narrowed && (shown.hits.has(entry) ? "hit" : "passed");
-  const classes = ["entry", side, colour, shape, hollow && "hollow", small && "small"];
+  const classes = ["entry", side, colour, shape, hollow && "hollow", (small || !cluster) && "small"];
   return {
     classes: [...classes, emphasis, !cluster && "loose"].filter(Boolean),
     data: { id: key, subject: cluster ?? entry, entry, label },
@@ -66,7 +66,7 @@ function seatElement(seat, { x, y }, shown) {
 
 function tieElement({ key, a, b, score, cluster, same }) {
   const coloured = cluster && state.colour === "verdict";
-  const role = cluster ? "inner" : same ? "same" : "outer";
+  const role = same ? "same" : !cluster ? "outer" : score < state.threshold ? "weak" : "inner";
   const strength = same ? 0.3 : (score - scores.low) / (scores.high - scores.low || 1);
   return {
     classes: [role, coloured ? verdictMark(cluster.verdict).colour : "faint"],
@@ -104,14 +104,16 @@ function stylesheet(grow) {
     ".text, .entry": { label: grow > 1 ? "" : "data(label)", "line-height": 14 / 12 },
     ".heading": { "font-size": 14, "font-weight": 600, ...beside("center", "right", 0, 0) },
     ".facts": { color: colour("muted"), ...beside("center", "right", 0, 0) },
+    ".blocked": { color: colour("warning") },
     ".entry": { ...size(17), "text-wrap": "wrap", "text-events": "yes", "z-index": 4 },
     ".entry.top": beside("top", "center", 0, -5),
     ".entry.bottom": beside("bottom", "center", 0, 6),
     ".entry.left": beside("center", "left", -6, 0),
     ".entry.right": beside("center", "right", 6, 0),
-    edge: { "curve-style": "straight", width: "data(width)", events: "no" },
+    edge: { "curve-style": "straight", width: (edge) => edge.data("width") * grow, events: "no" },
     "edge.inner": { "line-opacity": 0.45, "z-index": 2 },
-    "edge.outer": { "line-opacity": 0.3, "z-index": 1 },
+    "edge.weak": { "line-opacity": 0.55, "line-style": "dotted", width: grow, "z-index": 2 },
+    "edge.outer": { "line-opacity": 0.35, "z-index": 1 },
     "edge.same": { "line-opacity": 0.6, "line-style": "dashed", "z-index": 1 },
     "edge.near": { "line-opacity": 0.85 },
   };
@@ -124,7 +126,7 @@ function stylesheet(grow) {
   Object.assign(rules, {
     ".entry.rectangle": size(15),
     ".entry.diamond, .entry.triangle, .entry.star, .entry.vee": size(20),
-    ".entry.small": size(10),
+    ".entry.small": size(11),
     ".entry.hollow": { "background-color": colour("panel"), "border-width": 2.5 * grow },
     ".loose": { color: colour("muted"), ...halo("page") },
     ".passed": { color: colour("muted") },

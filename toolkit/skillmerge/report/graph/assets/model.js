@@ -60,7 +60,7 @@ const noFilters = () => ({
 });
 const state = {
   ...noFilters(),
-  view: clusters.length ? "clusters" : "all",
+  view: "clusters",
   colour: "verdict",
   chosen: undefined, // a cluster, or an entry that is in none
 };
