@@ -42,7 +42,8 @@ def judge(
     odds = {link: odds_of_one_job(each) for link, each in found.items()}
     fitting = {link: odds[link] for link, each in found.items() if _fits_a_family(each)}
     plausible = refine(leaves, fitting, PLAUSIBLE, max_size)
-    apart = _set_apart((group for group in plausible if not _is_suite(profiles, group)), links)
+    even = [g for g in plausible if _is_even(g, links) and not _is_suite(profiles, g)]
+    apart = _set_apart(even, links)
     families = [group for group in apart if len(group) > 2]
     taken = {member for family in families for member in family}
     rest = {link: value for link, value in odds.items() if taken.isdisjoint(link)}
@@ -67,7 +68,14 @@ def _stands_out(pair: Likeness) -> bool:
 
 
 def _fits_a_family(pair: Clues) -> bool:
-    return pair.wording >= 0.18 and pair.same_action >= 0.6 and not pair.other_stage
+    alike = pair.wording >= 0.18 and pair.content >= 0.1
+    return alike and pair.same_action >= 0.6 and not pair.other_stage
+
+
+def _is_even(group: Group, links: Mapping[Link, Likeness]) -> bool:
+    """If not, it is a tight group and a bystander."""
+    similarities = [links[link].similarity for link in combinations(group, 2)]
+    return min(similarities) >= max(similarities) / 2
 
 
 def _is_suite(profiles: Sequence[Profile], group: Group) -> bool:
