@@ -39,7 +39,7 @@ asyncio.run(main())
 
 def really_listed(python: str, registry: api.Registry) -> dict[str, Any]:
     servers = sorted({tool.server for tool in registry.tools})
-    command = [python, "-B", "-c", LIST_TOOLS, registry.folder.name, *servers]
+    command = [python, "-B", "-W", "ignore", "-c", LIST_TOOLS, registry.folder.name, *servers]
     done = subprocess.run(command, cwd=registry.folder.parent, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)
 

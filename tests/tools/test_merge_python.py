@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import StdioServerParameters
 
-from helpers import run, snapshot
+from helpers import run, snapshot, write
 from skillmerge import api
 from tools.servers import HEADER, listed, merge_tools, results, server
 
@@ -212,6 +212,22 @@ def test_tools_inside_a_function_and_added_by_call_are_merged_there(tmp_path):
     source = server(tmp_path, body)
     assert_same_results(source, [("get_a", {"given": "x"}), ("get_b", {"arguments": 2})])
     assert "# Kept." in source.read_text()
+
+
+def test_a_type_from_another_module_keeps_its_limits(tmp_path, monkeypatch):
+    key = "SIZE = 3\nKey = Annotated[str, Field(max_length=SIZE, description='A key')]"
+    write(tmp_path, {"desk_types.py": HEADER + key})
+    monkeypatch.syspath_prepend(tmp_path)
+    body = """
+        from desk_types import Key
+        @mcp.tool()
+        def get_a(key: Key) -> str: return key
+        @mcp.tool()
+        def get_b() -> str: return "b"
+    """
+    source = server(tmp_path, body)
+    assert_same_results(source, [("get_a", {"key": "abc"}), ("get_b", {})])
+    assert "at most 3" in results(source, [("get", {"case": "a", "key": "abcd"})])[0]["error"]
 
 
 def test_names_that_the_module_uses_are_not_hidden(tmp_path):

@@ -90,6 +90,16 @@ def test_a_folder_reports_only_broken_files_that_look_like_tools(tmp_path):
     assert [problem.path for problem in registry.problems] == ["cut.json"]
 
 
+def test_a_link_is_not_read_twice_and_one_that_leaves_the_folder_is_reported(tmp_path):
+    listing(tmp_path, [MCP], "outside.json")
+    listing(tmp_path, [MCP], "in/tools.json")
+    (tmp_path / "in/again.json").symlink_to("tools.json")
+    (tmp_path / "in/far.json").symlink_to("../outside.json")
+    registry = api.load(tmp_path / "in")
+    assert list(registry.by_id) == ["tools.json:get_order"]
+    assert [warning.path for warning in registry.warnings] == ["far.json"]
+
+
 def test_an_empty_folder_is_no_error(tmp_path):
     registry = api.load(tmp_path)
     assert not registry.entries and not registry.problems

@@ -121,8 +121,10 @@ def test_a_low_level_server_is_sent_to_the_live_reader(tmp_path):
             + "@mcp.tool(description=S30)\ndef a(): ...",
             "too often",
         ),
+        ("type X[T] = T\nx = " + "1+" * 50_000 + "1", "nested too deeply"),
+        ("if a: pass\n" + "elif a: pass\n" * 1200, "nested too deeply"),
     ],
-    ids=["syntax", "brackets", "long chain", "chain", "doubling"],
+    ids=["syntax", "brackets", "long chain", "chain", "doubling", "new syntax", "branches"],
 )
 def test_source_past_a_limit_is_refused_with_its_cause(tmp_path, body, cause):
     assert cause in run("detect", server(tmp_path, body), code=2).stderr

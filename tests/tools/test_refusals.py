@@ -58,6 +58,8 @@ PYTHON = [
     (two("(id: str)", "(id: int)"), "parameter-type", "str in get_a; int in get_b"),
     (two("(n: int = Field(le=5))", "(n: int)"), "parameter-type", "int (le=5) in get_a"),
     (two("() -> str", "() -> dict[str, int]"), "return-type", "str in get_a"),
+    (two() + "mcp.disable(names={'get_b'})", "permission-rule", "singles out get_b"),
+    (two() + "get_a.disable()", "permission-rule", "singles out get_a"),
     (two(b="(**options)"), "signature", "starred"),
     (two(b="(get_a: str)"), "signature", "would hide it"),
     (

@@ -7,6 +7,8 @@ import pytest
 from mcp import StdioServerParameters, types
 
 from helpers import SAMPLE, commit, run, skill_text, write
+from skillmerge import api
+from skillmerge.serve.skills import skill_content
 from tools.servers import listed, listing, merge_tools, outcome, results, server, stdio, talk, tool
 
 DESK = SAMPLE / "mcp" / "server.py"
@@ -144,6 +146,15 @@ def test_a_skill_gives_its_text_and_only_its_own_files(tmp_path):
             assert "has no file" in outcome(await client.call_tool("loki", {"file": file}))["error"]
 
     talk(serving(tmp_path), conversation)
+
+
+def test_a_skill_behind_a_symlink_obeys_the_ignore_rules_of_its_own_repo(tmp_path):
+    files = {"loki/SKILL.md": skill_text("loki"), "loki/a.md": "a", "loki/token.txt": "secret"}
+    commit(write(tmp_path / "theirs", files | {".gitignore": "token.txt\n"}))
+    (tmp_path / "ours").mkdir()
+    os.symlink("../theirs/loki", tmp_path / "ours/loki")
+    registry = api.load(tmp_path / "ours")
+    assert skill_content(registry, registry.find("loki"), None).text.endswith(":\n- a.md")
 
 
 def test_what_cannot_be_served_is_refused_before_any_output(tmp_path):

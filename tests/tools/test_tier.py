@@ -94,8 +94,11 @@ def test_a_return_to_a_colliding_tool_is_thrashing(file):
 
 def test_a_csv_that_counts_from_zero_with_client_prefixes_gives_the_same(file):
     rows = "".join(f"{turn - 1};mcp__desk__{name};{n}\r\n" for n, turn, name in reversed(ROWS))
+    rows += "99;;Total\r\n"
     write(file.parent, {"usage.csv": f"\ufeffCalls in May\r\n\r\nTurn;Tool name;Session\r\n{rows}"})
-    assert core(file, file.parent / "usage.csv") == ["whoami"]
+    tiering = api.tier(file, file.parent / "usage.csv")
+    assert [entry.name for entry in tiering.core] == ["whoami"]
+    assert len(tiering.usage.conversations) == 10
 
 
 def test_calls_to_old_names_count_for_the_merged_tool_and_unknown_ones_are_reported(file):

@@ -60,6 +60,8 @@ def read_usage(registry: Registry, path: str | PathLike[str]) -> Usage:
             cause = f"Line {record.line} has {record.values[key]!r:.60} as its {key}"
             remedy = "Each row needs a conversation's id, a turn's number and one tool's name."
             raise SkillmergeError(cause, path=path, remedy=remedy)
+        if not name and conversation.casefold() in ("total", "totals", "grand total"):
+            continue  # a spreadsheet's last row
         calls = conversations.setdefault(conversation, [])
         if turn and name:
             first_turn = min(first_turn, int(turn[1]))

@@ -1,10 +1,12 @@
 """The permission rules, and the other places, that name a tool."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
@@ -37,6 +39,8 @@ class Mentions:
         self._places: dict[str, list[str]] = defaultdict(list)
         sources = {registry.tree_path(tool.path) for tool in registry.tools}
         sources |= set(map(sidecar_path, sources))
+        tiers = registry.settings.folder / registry.settings.tiers  # follows a merge by itself
+        sources.add(Path(os.path.relpath(tiers, registry.tree.root)).as_posix())
         for path, text in self._texts():
             for rule in _rules(path, text) if "mcp__" in text else ():
                 self._rules[_last_word(rule.pattern)].append(rule)

@@ -10,6 +10,7 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_NESTING
 from skillmerge.model import Tool
 from skillmerge.registry.tools.cases import META_KEY, Cases, read_record
+from skillmerge.text import paste_remedy
 
 Pointer = tuple[str | int, ...]
 Dialect = Literal["mcp", "anthropic", "openai"]
@@ -55,7 +56,8 @@ def load_json(text: str) -> Any:
     try:
         document = json.loads(text)
     except ValueError as error:
-        raise SkillmergeError(f"Invalid JSON: {error}", remedy="Correct it.") from error
+        remedy = paste_remedy(text) or "Correct it: JSON has no comments or trailing commas."
+        raise SkillmergeError(f"Invalid JSON: {error}", remedy=remedy) from error
     except RecursionError as error:
         raise too_deep from error
     level = [document]
@@ -139,6 +141,8 @@ def json_tool(definition: Any, path: str, sidecar: Mapping[str, Any] | None = No
         definition=definition,
     )
     record = meta.get(META_KEY, (sidecar or {}).get(name))
+    if "case" not in (schema.get("properties") or ()):
+        record = None  # left over from a merged tool that was replaced
     return tool if record is None else _with_cases(tool, read_record(record, name))
 
 

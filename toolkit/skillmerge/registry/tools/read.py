@@ -1,11 +1,14 @@
 """From a file, a folder or a server to a registry of tools."""
 
+import os
 import posixpath
 import re
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Problem, Tool
@@ -60,7 +63,10 @@ def _read_folder(registry: Registry) -> Iterator[tuple[str, Finding]]:
         if posixpath.splitext(tree_path)[1].lower() not in (".json", ".py") or excluded(tree_path):
             continue
         path = registry.registry_path(tree_path)
-        if _VENDORED & set(path.split("/")) or not stat.S_ISREG(registry.tree.mode(tree_path)):
+        if _VENDORED & set(path.split("/")):
+            continue
+        if not stat.S_ISREG(registry.tree.mode(tree_path)):
+            yield from ((path, finding) for finding in _behind_link(files, path))
             continue
         try:
             for finding in _read_file(files, path, named=False):
@@ -69,6 +75,16 @@ def _read_folder(registry: Registry) -> Iterator[tuple[str, Finding]]:
                 yield path, finding
         except SkillmergeError as error:
             yield path, Unread(error.advice)
+
+
+def _behind_link(files: Files, path: str) -> Iterator[Finding]:
+    """A link within the folder is read as its target. One that leaves it must not be edited."""
+    folder = files.registry.folder
+    target = Path(os.path.realpath(folder / path))
+    if target.is_file() and not target.is_relative_to(folder):
+        with suppress(SkillmergeError):
+            if any(isinstance(found, Tool) for found in _read_file(files, path, named=False)):
+                yield Unsure("It links to tools outside the folder. Name it to read them.")
 
 
 def _with_findings(registry: Registry, findings: Iterable[tuple[str, Finding]]) -> Registry:

@@ -11,6 +11,7 @@ from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.tools.blockers import APART, differences, parameter_conflict
 from skillmerge.merge.tools.python.function import DESCRIPTIVE, Function, python
 from skillmerge.merge.tools.python.layout import meaning
+from skillmerge.merge.tools.python.own_rules import own_rule_blockers
 from skillmerge.merge.tools.python.signature import NONE, Shared, returned_code
 from skillmerge.merge.tools.python.support import HELPER, OMITTED, has_helper
 from skillmerge.merge.tools.wording import grouped
@@ -32,6 +33,8 @@ def python_blockers(function: Function) -> Iterator[Blocker]:
         cause = f"They are not defined side by side, in one file and block: {places}."
         yield Blocker("scope", cause, "Move them together first.")
     for member in members:
+        if member.name != function.draft.spec.name:
+            yield from own_rule_blockers(member)
         if member.former_names:
             yield from _edited(function, member)
         elif fault := _fault(member, function):
@@ -81,7 +84,7 @@ def _fault(tool: PythonTool, function: Function) -> str:
         return "is a method"
     if any(parameter.name == registration.reference for parameter in function.parameters):
         return "has the same name as a parameter, which would hide it"
-    if {HELPER, OMITTED} & module.names.keys() and not has_helper(module):
+    if (HELPER in module.names or OMITTED in module.names) and not has_helper(module):
         return f"is in a module that has a {HELPER} or {OMITTED} of its own"
     return ""
 

@@ -25,11 +25,19 @@ def edit_python(files: Files, drafts: Sequence[Draft]) -> dict[str, bytes]:
         for member in members:
             edits.setdefault(member.path, _Edit(member)).retire(member)
         edits[draft.host.path].add(draft)
-    for path, edit in edits.items():
-        if edit.module.tree.bytes != files.data(path):
-            cause = "Editing it would change lines that the merge does not touch"
-            raise RefusedError(cause, path=path, remedy="Give it one kind of line end.")
-    return {path: edit.result() for path, edit in edits.items()}
+    return {path: _written(edit, files.data(path)) for path, edit in edits.items()}
+
+
+def _written(edit: "_Edit", before: bytes) -> bytes:
+    path = edit.module.path
+    try:
+        if edit.module.tree.bytes == before:
+            return edit.result()
+    except RecursionError as error:
+        cause = "An expression in it is too long or too deeply nested to rewrite"
+        raise RefusedError(cause, path=path, remedy="Move that to another file.") from error
+    cause = "Editing it would change lines that the merge does not touch"
+    raise RefusedError(cause, path=path, remedy="Run a formatter on it first.")
 
 
 class _Edit(cst.CSTTransformer):
@@ -38,6 +46,7 @@ class _Edit(cst.CSTTransformer):
     def __init__(self, tool: PythonTool) -> None:
         self.module = tool.registration.module
         self._imports = Imports(self.module, tool.registration.framework)
+        self._top_level = set(self.module.tree.body)
         self._removed: set[cst.CSTNode] = set()
         self._decorators: set[cst.CSTNode] = set()
         self._after: dict[cst.CSTNode, list[str]] = defaultdict(list)
@@ -52,7 +61,7 @@ class _Edit(cst.CSTTransformer):
     def add(self, draft: Draft) -> None:
         """After the last member, where every name in the signature is defined."""
         own = {python(member).registration.statement for member in draft.members}
-        last = [s for s in python(draft.host).registration.block.body if s in own][-1]
+        last = next(s for s in reversed(python(draft.host).registration.block.body) if s in own)
         self._after[last].append(Function(draft, self._imports).code)
 
     def result(self) -> bytes:
@@ -92,7 +101,7 @@ class _Edit(cst.CSTTransformer):
         kept: list[cst.CSTNode] = [updated_node]
         if original_node in self._removed:
             kept = [line for line in updated_node.leading_lines if line.comment]
-        blank_lines = 2 if original_node in self.module.tree.body else 1
+        blank_lines = 2 if original_node in self._top_level else 1
         for code in self._after.get(original_node, ()):
             kept += _parsed(code, blank_lines)
         return cst.FlattenSentinel(kept) if kept else cst.RemovalSentinel.REMOVE

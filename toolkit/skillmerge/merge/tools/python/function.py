@@ -22,7 +22,7 @@ from skillmerge.merge.tools.python.signature import (
 from skillmerge.merge.tools.python.support import HELPER
 from skillmerge.model import Tool
 from skillmerge.registry.tools.cases import VERSION
-from skillmerge.registry.tools.python.modules import bindings, code_of
+from skillmerge.registry.tools.python.modules import code_of, names_in
 from skillmerge.registry.tools.python.source import MARK, PythonTool
 
 DESCRIPTIVE = ("name", "title", "description", "icons")
@@ -66,15 +66,13 @@ class Function:
         if host.former_names and host.name == self.draft.spec.name:
             return host.function.name.value
         registration = host.registration
-        taken = {
-            *registration.module.names,
-            *dict(bindings(registration.block.body)),
-            *dir(builtins),
-        }
+        taken = (registration.module.names, names_in(registration.block), vars(builtins))
+
+        def is_free(name: str) -> bool:
+            return not (keyword.iskeyword(name) or any(name in names for names in taken))
+
         name = re.sub(r"\W|^(?=\d)", "_", self.draft.spec.name)
-        if name in taken or keyword.iskeyword(name):
-            return numbered(f"{name}_by_{CASE}", lambda free: free not in taken, "_")
-        return name
+        return name if is_free(name) else numbered(f"{name}_by_{CASE}", is_free, "_")
 
     @cached_property
     def code(self) -> str:

@@ -1,10 +1,8 @@
 """Python modules parsed on demand, and what a name in one of them refers to."""
 
-import ast
 import os
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,6 +13,7 @@ from libcst.helpers import get_full_name_for_node
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_NESTING, MAX_REFERRER_BYTES
 from skillmerge.registry.tools.files import Files
+from skillmerge.registry.tools.python.parsing import parse
 
 # Never looked for in the registry, where a folder may well be called `mcp`.
 _LIBRARIES = sys.stdlib_module_names | {"mcp", "mcp_types", "fastmcp", "pydantic"}
@@ -38,26 +37,6 @@ class Place:
 
 def code_of(node: cst.CSTNode) -> str:
     return _BLANK.code_for_node(node)
-
-
-@lru_cache(maxsize=64)
-def parse(data: bytes) -> cst.Module:
-    try:
-        # LibCST's parser overflows the stack, and so ends the process, where Python's refuses.
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(data)
-    except (RecursionError, MemoryError) as error:
-        raise SkillmergeError("Python is nested too deeply", remedy="Simplify it.") from error
-    except (SyntaxError, ValueError) as error:
-        if "too many" in str(error):
-            raise SkillmergeError("Python is nested too deeply", remedy="Simplify it.") from error
-    try:
-        return cst.parse_module(data)
-    except cst.ParserSyntaxError as error:
-        cause = f"Invalid Python near line {error.raw_line}"
-        raise SkillmergeError(cause, remedy="Correct its syntax.") from error
-    except (SyntaxError, ValueError, cst.CSTValidationError) as error:
-        raise SkillmergeError(f"Invalid Python: {error}", remedy="Correct it.") from error
 
 
 def blocks(statement: cst.CSTNode) -> Iterator[cst.BaseSuite]:
@@ -92,6 +71,11 @@ def bindings(body: Sequence[cst.CSTNode]) -> Iterator[tuple[str, cst.CSTNode | I
                 yield from bindings(block.body)
 
 
+@lru_cache(maxsize=64)
+def names_in(block: cst.Module | cst.BaseSuite) -> Mapping[str, cst.CSTNode | Imported]:
+    return dict(bindings(block.body))
+
+
 def _imports(node: cst.Import | cst.ImportFrom) -> Iterator[tuple[str, Imported]]:
     for alias in () if isinstance(node.names, cst.ImportStar) else node.names:
         name = alias.evaluated_name
@@ -115,8 +99,12 @@ class Module:
         return parse(self.files.data(self.path, MAX_REFERRER_BYTES))
 
     @cached_property
-    def names(self) -> dict[str, cst.CSTNode | Imported]:
-        return dict(bindings(self.tree.body))
+    def names(self) -> Mapping[str, cst.CSTNode | Imported]:
+        return names_in(self.tree)
+
+    @cached_property
+    def imported(self) -> list[str]:
+        return [bound.dotted for bound in self.names.values() if isinstance(bound, Imported)]
 
     def resolve(self, node: cst.CSTNode, depth: int = 0) -> Place | str:
         """Where a name leads: a node in the registry, or a dotted name outside it."""
@@ -134,7 +122,7 @@ class Module:
         if isinstance(bound, cst.Name | cst.Attribute) and depth < MAX_NESTING and not parts[1:]:
             return self.resolve(bound, depth + 1)
         if isinstance(bound, cst.ClassDef) and len(parts) == 2:
-            member = dict(bindings(bound.body.body)).get(parts[1])
+            member = names_in(bound.body).get(parts[1])
             if isinstance(member, cst.CSTNode):
                 return Place(self, member, parts[1])
         if isinstance(bound, cst.CSTNode) and not parts[1:]:

@@ -142,7 +142,7 @@ def _framework(receiver: Place | str, module: Module) -> Framework | None:
     if origins and not any("mcp" in origin.lower() for origin in origins):
         return None  # other agent libraries have a `tool` decorator too
     homes = (receiver.module, module) if isinstance(receiver, Place) else (module,)
-    imported = [b.dotted for home in homes for b in home.names.values() if isinstance(b, Imported)]
+    imported = [dotted for home in homes for dotted in home.imported]
     for dotted in (*origins, *imported):
         for prefix, framework in _FRAMEWORKS:
             if f"{dotted}.".startswith(prefix):

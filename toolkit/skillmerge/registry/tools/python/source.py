@@ -15,8 +15,9 @@ from skillmerge.registry.tools.cases import check_version
 from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure
 from skillmerge.registry.tools.json_tools import camel_case
 from skillmerge.registry.tools.python.docstrings import summary
-from skillmerge.registry.tools.python.modules import Module, Place, bindings, code_of
+from skillmerge.registry.tools.python.modules import Module, Place, code_of, names_in
 from skillmerge.registry.tools.python.parameters import Parameter, read_parameters
+from skillmerge.registry.tools.python.parsing import TOO_DEEP
 from skillmerge.registry.tools.python.registrations import Registration, registrations
 from skillmerge.registry.tools.python.schemas import Types
 from skillmerge.registry.tools.python.values import is_known
@@ -46,7 +47,10 @@ class PythonTool(Tool):
 
 def read_python(files: Files, path: str) -> Iterator[Finding]:
     module = Module(files, path)
-    found = list(registrations(module))
+    try:
+        found = list(registrations(module))
+    except RecursionError as error:
+        raise SkillmergeError(TOO_DEEP, remedy="Simplify it.") from error
     text = files.data(path).decode(module.tree.encoding)
     if _LOW_LEVEL.search(text) and "mcp" in text:
         yield Unread(f"It lists its tools in a handler, which only runs in the server. {_LIVE}")
@@ -61,6 +65,9 @@ def read_python(files: Files, path: str) -> Iterator[Finding]:
             tool = _with_cases(_tool(registration), MARK in text)
         except SkillmergeError as error:
             yield Unread(f"`{registration.reference}`: {error.advice}")
+            continue
+        except RecursionError:
+            yield Unread(f"`{registration.reference}` is nested too deeply. Simplify it.")
             continue
         for key in ("name", "description", "annotations", "**"):
             if not is_known(tool.options.get(key)):
@@ -114,13 +121,16 @@ def _with_cases(tool: PythonTool, possible: bool) -> PythonTool:
         return tool
     check_version(int(marked[1]), f"The merged tool '{tool.name}'")
     registration = tool.registration
-    local = registration.module.names | dict(bindings(registration.block.body))
+    local = names_in(registration.block)
     cases: dict[str, PythonTool | None] = {}
     comments = _CASE.findall(code)
     for case, former, called, description in comments:
         reference = called or former
         cases[case] = None
-        if isinstance(node := local.get(reference), cst.FunctionDef):
+        if isinstance(
+            node := local.get(reference) or registration.module.names.get(reference),
+            cst.FunctionDef,
+        ):
             place = Place(registration.module, node)
             own = {"name": cst.SimpleString(json.dumps(former))}
             own |= {"description": cst.SimpleString(json.dumps(_unquoted(description)))}
