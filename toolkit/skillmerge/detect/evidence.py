@@ -38,7 +38,7 @@ def explain(
         *(_why_one_job(members, cases) if one_job else [_why_apart(members)]),
         _shared_lines(members),
         _weakest(members[a], members[b], rarity) if len(members) > 2 else "",
-        f"The two are alike in {_figures(likeness[a, b])}.",
+        f"{'Those two' if len(members) > 2 else 'Overlap'}: {_figures(likeness[a, b])}.",
     ]
     return Cluster(
         verdict=verdict,

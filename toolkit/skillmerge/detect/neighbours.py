@@ -1,15 +1,21 @@
 """Each entry's nearest neighbours, found a block of rows at a time."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from skillmerge.detect.rows import Floats, Indices, Products
 from skillmerge.detect.signals import WEIGHTS, Signals
 from skillmerge.model import Progress
 
-_BLOCK_CELLS = 1 << 19
+_BLOCK_ROWS = 160
+_MAX_THREADS = 4
+
+_Block = tuple[Indices, Indices, Floats]  # rows, their neighbours, and each signal's similarity
 
 
 @dataclass(frozen=True)
@@ -31,35 +37,40 @@ def nearest(
     """Pairs each entry with the `count` most similar in every cell that it is in."""
     found = []
     done, total = 0, sum(map(len, cells))
-    for cell in cells:
-        for rows, columns, parts in _search(signals[cell], count):
-            a, b = np.broadcast_arrays(cell[rows], cell[columns])
-            keys = np.minimum(a, b) * len(signals) + np.maximum(a, b)
-            found.append((keys.ravel(), parts.reshape(len(parts), -1)))
-            done += len(rows)
-            if progress:
-                progress("Comparing", done, total)
+    # BLAS's own threads spin while they wait, which on a busy machine costs more than they save.
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+        for cell in cells:
+            for rows, columns, parts in _search(signals[cell], count, pool):
+                a, b = np.broadcast_arrays(cell[rows], cell[columns])
+                keys = np.minimum(a, b) * len(signals) + np.maximum(a, b)
+                found.append((keys.ravel(), parts.reshape(len(parts), -1)))
+                done += len(rows)
+                if progress:
+                    progress("Comparing", done, total)
     keys, firsts = np.unique(np.concatenate([keys for keys, _ in found]), return_index=True)
     parts = np.concatenate([parts for _, parts in found], axis=1)[:, firsts]
     return Neighbours(keys // len(signals), keys % len(signals), parts)
 
 
-def _search(signals: Signals, count: int) -> Iterator[tuple[Indices, Indices, Floats]]:
+def _search(signals: Signals, count: int, pool: Executor) -> Iterator[_Block]:
     size = len(signals)
     count = min(count, size - 1)
-    products = [Products(rows) for rows in signals.lexical]
+    products = list(pool.map(Products, signals.lexical))
     # Smaller than any difference in similarity; gives ties to the earlier id.
     tie_break = np.arange(size) * 2.0**-48
-    step = max(_BLOCK_CELLS // size, 128)
-    for start in range(0, size, step):
-        stop = min(start + step, size)
+
+    def search_from(start: int) -> _Block:
+        stop = min(start + _BLOCK_ROWS, size)
         blocks: list[Floats] = [signals.meaning[start:stop] @ signals.meaning.T]
         blocks += [product.block(start, stop) for product in products]
         distance = tie_break - _fused(blocks)
         np.fill_diagonal(distance[:, start:], np.inf)
         columns = np.argpartition(distance, count, axis=1)[:, :count]
         parts = np.stack([np.take_along_axis(block, columns, axis=1) for block in blocks])
-        yield np.arange(start, stop)[:, None], columns, parts
+        return np.arange(start, stop)[:, None], columns.copy(), parts
+
+    return pool.map(search_from, range(0, size, _BLOCK_ROWS))
 
 
 def _fused(parts: Sequence[Floats]) -> Floats:
