@@ -27,7 +27,7 @@ PAINTED = """new Promise((done) =>
 NODES = "document.getElementById('canvas')._cyreg.cy.nodes('.entry').length"
 
 
-def browse(browser: Browser, file: Path) -> list[float]:
+def browse(browser: Browser, file: Path, query: str) -> list[float]:
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     search = page.get_by_role("searchbox")
 
@@ -42,7 +42,7 @@ def browse(browser: Browser, file: Path) -> list[float]:
 
     usable = seconds(lambda: page.goto(file.as_uri()))
     search.focus()
-    found = seconds(lambda: page.keyboard.insert_text("review"))
+    found = seconds(lambda: page.keyboard.insert_text(query))
     search.fill("")
     search.blur()
     whole = seconds(lambda: page.keyboard.type("v0"))
@@ -52,13 +52,14 @@ def browse(browser: Browser, file: Path) -> list[float]:
 
 def row(name: str, registry: Path, browser: Browser, scratch: Path, runs: int) -> str:
     survey = api.detect(registry)
+    query = survey.registry.by_id[survey.clusters[0].members[0]].name[:4]
     writing, file = [], scratch / "report.html"
     for render in (graph.graphml, graph.svg, graph.html):
         start = time.process_time()
         file.write_bytes(render(survey).encode())
         writing.insert(0, time.process_time() - start)
     browsing = map(
-        statistics.median, zip(*(browse(browser, file) for _ in range(runs)), strict=True)
+        statistics.median, zip(*(browse(browser, file, query) for _ in range(runs)), strict=True)
     )
     counts = f"{len(survey.registry.entries):,} | {len(survey.clusters):,}"
     times = " | ".join(f"{seconds:.2f} s" for seconds in (*writing, *browsing))

@@ -87,6 +87,7 @@ def test_search_narrows_the_list_and_the_graph(sample_page, visit):
     page.get_by_role("searchbox").fill("KIBANA")
     expect(rows(page)).to_have_count(1)
     assert sorted(drawn(page, ".entry")) == LOGS
+    expect(page.locator(".member h4")).to_have_text(LOGS)
     assert drawn(page, ".hit") == ["kibana-log-search"]
     page.get_by_role("searchbox").fill("zzzz")
     expect(page.get_by_text("Nothing matches")).to_be_visible()

@@ -10,7 +10,7 @@ from skillmerge.report.graph.templates import asset, fill
 
 _LIBRARY = "vendor/cytoscape-3.35.1.min.js"
 _STYLES = ("frame", "list", "detail")
-_SCRIPTS = ("model", "elements", "drawing", "canvas", "list", "detail", "controls")
+_SCRIPTS = ("model", "elements", "drawing", "canvas", "list", "detail", "controls", "start")
 
 
 def html(survey: Survey, options: Sequence[str] = ()) -> str:

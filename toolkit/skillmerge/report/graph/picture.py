@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from skillmerge.merge.survey import Survey
 from skillmerge.report.graph import scene, tiles
+from skillmerge.report.graph.palette import VERDICT_MEANINGS
 from skillmerge.report.graph.scene import Group
 from skillmerge.report.graph.templates import fill
 from skillmerge.report.graph.tiles import Seat
@@ -45,13 +46,16 @@ def svg(survey: Survey) -> str:
             cards.append(_Card(group, x, y, height, edges))
         y += height + tiles.TILE_GAP
 
-    verdicts = dict.fromkeys(group.cluster.verdict for group in groups)
+    legend, x = {}, _MARGIN
+    for verdict in dict.fromkeys(group.cluster.verdict for group in groups):
+        legend[verdict] = x
+        x += 36 + round(5.7 * len(f"{verdict}: {VERDICT_MEANINGS[verdict]}"))
     return fill(
         "picture.svg",
         kind=survey.registry.kind,
         summary=_summary(survey),
         cards=cards,
-        verdicts=list(verdicts),
+        legend=legend,
         margin=_MARGIN,
         width=2 * _MARGIN + columns * (tiles.TILE_WIDTH + tiles.TILE_GAP) - tiles.TILE_GAP,
         height=y + (_FOOT if cards else 0),

@@ -49,7 +49,7 @@ def tile(labels: Sequence[str]) -> Tile:
 
 def alone(label: str) -> tuple[Seat, tuple[float, float]]:
     """An entry that is in no cluster, and the width and height that it needs."""
-    lines = label_lines(label, 22, most=2)
+    lines = label_lines(label, 22)
     letters = max(len(line) * _letter_width(line) for line in lines)
     size = (max(letters * LETTER, 70) + 2 * _MARGIN, LINE * len(lines) + 4 * _MARGIN)
     return Seat(0, -LINE * len(lines) // 2, "bottom", lines), size
@@ -94,7 +94,7 @@ def _few(labels: Sequence[str]) -> list[Seat]:
 def _many(labels: Sequence[str]) -> list[Seat]:
     """Two bowed columns, under one node at the top if the count is odd."""
     rows, odd = divmod(len(labels), 2)
-    broken = [label_lines(label, 18) for label in labels[odd:]]
+    broken = [label_lines(label, 18, most=4) for label in labels[odd:]]
     pitch = max(40, LINE * max(map(len, broken)) + 8)
     seats = [Seat(0, 10 - pitch, "top", label_lines(labels[0], 50))] if odd else []
     for index, lines in enumerate(broken):

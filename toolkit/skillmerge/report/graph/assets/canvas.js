@@ -2,6 +2,7 @@
 
 const PADDING = 16;
 const READABLE = 0.86; // the least zoom that the page picks by itself
+const MOST_EDGES = 1200; // between clusters and loose entries; the strongest in view are drawn
 const canvas = byId("canvas");
 const cy = cytoscape({
   container: canvas,
@@ -23,7 +24,6 @@ function draw(shown, stay) {
   const columns = Math.max(1, Math.floor(room / ((TILE_WIDTH + TILE_GAP) * READABLE)));
   const size = [canvas.clientWidth, canvas.clientHeight];
   picture = { shown, columns, size, ...arrange(shown, columns) };
-  cy.elements().remove();
   if (!stay) {
     frame(READABLE);
     reveal();
@@ -52,8 +52,9 @@ function restyle() {
   cy.style(stylesheet(growth));
 }
 
-/** Show the rows from the top, or the whole map if it fits at a zoom of at least `least`. */
-function frame(least) {
+/** Show the rows from the top, or the whole map if it fits at a zoom of about `wanted` or more. */
+function frame(wanted) {
+  const least = Math.max(wanted, cy.minZoom());
   const { x1, y1, x2, y2 } = picture.bounds;
   const [width, height] = [cy.width() - 2 * PADDING, cy.height() - 2 * PADDING];
   if (state.view === "clusters") {
@@ -64,7 +65,8 @@ function frame(least) {
   }
   const whole = Math.min(width / (x2 - x1), height / (y2 - y1), 1.15);
   const first = picture.tiles.values().next().value ?? picture.points.values().next().value;
-  if (whole >= least * 0.7 || !first) return centre({ x: (x1 + x2) / 2, y: (y1 + y2) / 2 }, whole);
+  if (whole >= Math.max(wanted * 0.7, cy.minZoom()) || !first)
+    return centre({ x: (x1 + x2) / 2, y: (y1 + y2) / 2 }, whole);
   const inside = (at, low, high, room) => {
     const half = Math.min(room / least, high - low) / 2;
     return Math.min(Math.max(at, low + half), high - half);
@@ -113,28 +115,42 @@ function elementsInView() {
     x > x1 - 400 && x < x2 + 400 && y + height / 2 > y1 - 200 && y - height / 2 < y2 + 200;
   const { tiles, points, shown } = picture;
   const visible = [...points.keys()].filter((seat) => near(points.get(seat)));
-  // Tiles stand in rank order, not by likeness, so edges between them would say nothing.
-  const drawn = ({ a, b, score, cluster }) =>
-    (cluster || (state.view === "all" && score >= state.threshold)) && points.has(a) && points.has(b);
-  const edges = [...new Set(visible.flatMap((seat) => seat.ties.filter(drawn)))];
+  const ties = [...new Set(visible.flatMap((seat) => seat.ties))];
+  // Ranked tiles do not stand by likeness, so edges between them would say nothing.
+  const between = (state.view === "all" ? ties : [])
+    .filter(
+      ({ a, b, score, cluster }) =>
+        !cluster && score >= state.threshold && points.has(a) && points.has(b),
+    )
+    .sort((one, other) => other.score - one.score);
+  const edges = [...ties.filter((tie) => tie.cluster), ...between.slice(0, MOST_EDGES)];
   const nodes = new Set([...visible, ...edges.flatMap(({ a, b }) => [a, b])]);
   return [
-    ...[...tiles].flatMap(([cluster, tile]) => (near(tile) ? tileElements(cluster, tile) : [])),
+    ...[...tiles].flatMap(([cluster, tile]) =>
+      near(tile) ? tileElements(cluster, tile, growth > 1) : [],
+    ),
     ...[...nodes].map((seat) => seatElement(seat, points.get(seat), shown)),
     ...edges.map(tieElement),
   ];
 }
 
+/** Make Cytoscape hold what is in view, touching only the elements that differ. */
 function sync() {
-  const wanted = new Map(elementsInView().map((element) => [element.data.id, element]));
   const needed = cy.zoom() >= 0.5 ? 1 : cy.zoom() >= 0.22 ? 1.6 : 3.2;
+  if (needed !== growth) {
+    growth = needed;
+    cy.elements().remove();
+    restyle();
+  }
+  const wanted = new Map();
+  for (const element of elementsInView()) {
+    const { classes, position, data } = element;
+    data.look = `${classes} ${position?.x} ${position?.y} ${data.height}`;
+    wanted.set(data.id, element);
+  }
   cy.batch(() => {
-    cy.elements((element) => !wanted.delete(element.id())).remove();
-    if (needed !== growth) {
-      growth = needed;
-      restyle();
-    }
-    cy.add([...wanted.values()]);
+    cy.elements((held) => wanted.get(held.id())?.data.look !== held.data("look")).remove();
+    cy.add([...wanted.values()].filter(({ data }) => !cy.hasElementWithId(data.id)));
     cy.nodes(".chosen").removeClass("chosen");
     if (state.chosen) cy.getElementById(state.chosen.key).addClass("chosen");
   });

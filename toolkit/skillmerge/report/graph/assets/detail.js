@@ -8,13 +8,21 @@ function showDetail(subject) {
   const panel = byId("detail");
   panel.hidden = !subject;
   if (!subject) return;
-  const describe = subject === UNREAD ? unreadDetail : subject.members ? clusterDetail : entryDetail;
+  const describe =
+    subject === UNREAD ? unreadDetail : subject.members ? clusterDetail : entryDetail;
   fill(byId("detail-body"), describe(subject));
   panel.scrollTop = 0;
 }
 
+/** A sentence of skillmerge's own, with what it quotes in backticks set as code. */
+const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? make("code", part) : part));
 const section = (title, ...body) => make("section", make("h3", title), body);
-const bullets = (lines) => make("ul.bullets", lines.map((line) => make("li", line)));
+const bullets = (lines) =>
+  make(
+    "ul.bullets",
+    lines.map((line) => make("li", line)),
+  );
 
 function clusterDetail(cluster) {
   const { merge, members, verdict, evidence } = cluster;
@@ -34,15 +42,18 @@ function clusterDetail(cluster) {
       ),
     ),
     merge?.blockers.length > 0 && blockers(merge),
-    cluster.advice && make("p.advice", cluster.advice),
+    cluster.advice && make("p.advice", prose(cluster.advice)),
     section(
       [plural(members.length, kind), hint],
-      make(`div.members.of-${members.length}`, cluster.seats.map((seat) => card(seat, words))),
+      make(
+        `div.members.of-${members.length}`,
+        cluster.seats.map((seat) => card(seat, words)),
+      ),
     ),
     evidence.length > 0 && section("Evidence", bullets(evidence)),
     section("Owners", make("p.chips", (owners.length ? owners : [NO_OWNER]).map(ownerChip))),
     merge?.commands.length > 0 && section("Merge", merge.commands.map(commandRow)),
-    merge?.notes.length > 0 && section("Before you merge", bullets(merge.notes)),
+    merge?.notes.length > 0 && section("Before you merge", bullets(merge.notes.map(prose))),
     merge?.preview &&
       section(
         [`The merged ${kind}`, make("code.hint", merge.target)],
@@ -96,7 +107,7 @@ function ownerChip(owner) {
 
 function blockers(merge) {
   const item = ([code, cause, remedy]) =>
-    make("li", make("code", code), " ", cause, make("p", remedy));
+    make("li", make("code", code), " ", prose(cause), make("p", prose(remedy)));
   return make("section.blockers", make("h3", "Blocked"), make("ul", merge.blockers.map(item)));
 }
 
@@ -126,7 +137,11 @@ function nearest(title, members) {
     make(
       "li",
       make("span.score", twoPlaces(score)),
-      make("button.link", { onclick: () => jump(other.cluster ?? other) }, other.name),
+      make(
+        "button.link",
+        { onclick: () => jump(other.cluster ?? other), title: other.id },
+        other.name,
+      ),
       other.cluster && make("span.hint", `in cluster ${other.cluster.rank}`),
     );
   const ranked = [...best].sort((a, b) => b[1] - a[1]).slice(0, NEAREST);

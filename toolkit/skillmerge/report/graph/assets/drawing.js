@@ -37,7 +37,13 @@ function boundsOf(tiles, points) {
   return points.size ? box : { x1: 0, y1: 0, x2: 1, y2: 1 };
 }
 
-function tileElements(cluster, { x, y, height }) {
+function tileElements(cluster, { x, y, height }, afar) {
+  const box = {
+    classes: "tile",
+    data: { id: cluster.key, subject: cluster, height },
+    position: { x, y },
+  };
+  if (afar) return [box];
   const corner = (down) => ({ x: x - TILE_WIDTH / 2 + 16, y: y - height / 2 + down });
   const facts = `${capital(cluster.verdict)} · ${twoPlaces(cluster.score)} · ${cluster.status}`;
   const text = (name, label, down) => ({
@@ -46,7 +52,7 @@ function tileElements(cluster, { x, y, height }) {
     position: corner(down),
   });
   return [
-    { classes: "tile", data: { id: cluster.key, subject: cluster, height }, position: { x, y } },
+    box,
     text("heading", cluster.heading, 20),
     text(cluster.merge?.blockers.length ? "facts blocked" : "facts", facts, 38),
   ];
@@ -56,7 +62,7 @@ function seatElement(seat, { x, y }, shown) {
   const { key, entry, cluster, side, label } = seat;
   const { colour, shape, hollow, small } = markOf(seat);
   const emphasis = shown.narrowed && (shown.hits.has(entry) ? "hit" : "passed");
-  const classes = ["entry", side, colour, shape, hollow && "hollow", (small || !cluster) && "small"];
+  const classes = ["entry", side, colour, shape, hollow && "hollow", small && "small"];
   return {
     classes: [...classes, emphasis, !cluster && "loose"].filter(Boolean),
     data: { id: key, subject: cluster ?? entry, entry, label },
@@ -110,9 +116,9 @@ function stylesheet(grow) {
     ".entry.bottom": beside("bottom", "center", 0, 6),
     ".entry.left": beside("center", "left", -6, 0),
     ".entry.right": beside("center", "right", 6, 0),
-    edge: { "curve-style": "straight", width: (edge) => edge.data("width") * grow, events: "no" },
+    edge: { "curve-style": "haystack", width: (edge) => edge.data("width") * grow, events: "no" },
     "edge.inner": { "line-opacity": 0.45, "z-index": 2 },
-    "edge.weak": { "line-opacity": 0.55, "line-style": "dotted", width: grow, "z-index": 2 },
+    "edge.weak": { "line-opacity": 0.6, "line-style": "dotted", width: 1.3 * grow, "z-index": 2 },
     "edge.outer": { "line-opacity": 0.35, "z-index": 1 },
     "edge.same": { "line-opacity": 0.6, "line-style": "dashed", "z-index": 1 },
     "edge.near": { "line-opacity": 0.85 },
@@ -126,8 +132,10 @@ function stylesheet(grow) {
   Object.assign(rules, {
     ".entry.rectangle": size(15),
     ".entry.diamond, .entry.triangle, .entry.star, .entry.vee": size(20),
+    ".entry.loose": size(14),
     ".entry.small": size(11),
     ".entry.hollow": { "background-color": colour("panel"), "border-width": 2.5 * grow },
+    ".text, .entry.top, .entry.bottom": halo("panel"),
     ".loose": { color: colour("muted"), ...halo("page") },
     ".passed": { color: colour("muted") },
     ".hit": { color: colour("text"), "font-weight": 600 },

@@ -23,7 +23,7 @@ for (const cluster of clusters) {
   cluster.members.forEach((entry, index) => {
     const seat = cluster.seats[index];
     Object.assign(seat, { key: cluster.key + entry.key, entry, cluster, ties: [] });
-    if (entry.cluster) tie(entry.seats[0], seat, { score: Infinity, same: true });
+    if (entry.cluster) tie(entry.seats[0], seat, { score: Number.MAX_VALUE, same: true });
     entry.cluster ??= cluster;
     entry.seats.push(seat);
   });
