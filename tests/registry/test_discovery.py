@@ -4,6 +4,7 @@ import pytest
 
 from helpers import commit, git, skill_text, write
 from skillmerge import api
+from skillmerge.limits import MAX_FILES_AROUND
 
 
 def skills(root, *folders):
@@ -96,3 +97,12 @@ def test_a_repeated_name_must_be_given_by_id(tmp_path):
     assert registry.find("two/x/").description == "For two."
     with pytest.raises(api.SkillmergeError, match="one/x, two/x"):
         registry.find("x")
+
+
+def test_a_tools_file_in_a_huge_folder_is_read_without_the_folder(tmp_path):
+    clutter = {f"downloads/{number}.txt": "" for number in range(MAX_FILES_AROUND + 1)}
+    tools = '[{"name": "ping", "description": "Ping.", "input_schema": {"type": "object"}}]'
+    write(tmp_path, {"tools.json": tools, ".claude/settings.json": "{}", **clutter})
+    registry = api.load(tmp_path / "tools.json")
+    assert registry.tree.paths == [".claude/settings.json", "tools.json"]
+    assert len(registry.tools) == 1 and "not searched" in registry.warnings[0].message

@@ -10,4 +10,5 @@ MAX_DATA_BYTES = 256 * MEGABYTE  # bundled files, tool lists, requests, usage lo
 MAX_NESTING = 64  # of YAML, JSON and folders
 MAX_ALIAS_NODES = 100_000  # the values that YAML aliases may expand to
 MAX_FILES = 2_000_000
+MAX_FILES_AROUND = 5_000  # searched around a file of tools that is outside git
 MAX_LINKED_FILES = 50_000  # behind one symlink or in one submodule

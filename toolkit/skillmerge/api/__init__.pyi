@@ -32,4 +32,5 @@ from .merging import undo as undo
 from .selection import Selection as Selection
 from .serving import serve as serve
 from .tiering import Tiering as Tiering
+from .tiering import deferred_definitions as deferred_definitions
 from .tiering import tier as tier

@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 # With no repo there may be no rules, and these are still nobody's skills.
-IGNORED_OUTSIDE_GIT = frozenset({".git", ".skillmerge", "node_modules", "__pycache__"})
+IGNORED_OUTSIDE_GIT = frozenset(
+    {".git", ".skillmerge", "node_modules", "site-packages", "__pycache__"}
+)
 
 
 @lru_cache(maxsize=256)

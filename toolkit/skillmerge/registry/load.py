@@ -7,9 +7,11 @@ from pathlib import Path
 
 from skillmerge.config import load_settings
 from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_FILES_AROUND
+from skillmerge.model import Problem
 from skillmerge.registry.catalogue import Registry
 from skillmerge.registry.discover import is_skill_file, read_skills
-from skillmerge.registry.tree import locate, open_tree
+from skillmerge.registry.tree import locate, open_around, open_tree
 
 _SERVER_PREFIXES = ("http://", "https://", "stdio:")
 
@@ -39,14 +41,20 @@ def load_registry(
     root, git_dir = locate(folder)
     if before_reading:
         before_reading(root, git_dir)
-    unread = Registry(
-        source=source,
-        folder=folder,
-        file="" if is_skill_file(file) else file,
-        tree=open_tree(root, git_dir),
-        settings=load_settings(folder, root),
+    file = "" if is_skill_file(file) else file
+    stands_alone = not git_dir and (file or is_server(source))
+    tree, is_whole = open_around(root) if stands_alone else (open_tree(root, git_dir), True)
+    settings = load_settings(folder, root)
+    registry = read_registry(
+        Registry(source=source, folder=folder, file=file, tree=tree, settings=settings)
     )
-    return read_registry(unread)
+    if is_whole or not file:
+        return registry
+    message = (
+        f"Its folder is outside git and holds over {MAX_FILES_AROUND:,} files, so subfolders are "
+        "not searched for mentions or permission rules."
+    )
+    return replace(registry, warnings=(*registry.warnings, Problem(file, message)))
 
 
 def read_registry(registry: Registry) -> Registry:

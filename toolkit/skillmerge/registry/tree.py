@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from skillmerge.limits import MAX_DATA_BYTES, MAX_FILES
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_DATA_BYTES, MAX_FILES, MAX_FILES_AROUND
 from skillmerge.model import Blob, Problem
 from skillmerge.registry.git import find_repo, list_files, outer_ignore_files
 from skillmerge.registry.ignore import IGNORED_OUTSIDE_GIT, IgnoreRules
@@ -104,3 +105,16 @@ def open_tree(root: Path, git_dir: Path | None) -> Tree:
         return Tree(root, git_dir, list_files(root))
     files, problems = walk(root, MAX_FILES)
     return Tree(root, None, files, tuple(problems))
+
+
+def open_around(root: Path) -> tuple[Tree, bool]:
+    """The tree around one file outside git, and whether it is whole.
+
+    The folder may be a project or someone's home. Past a project's size, only its top is listed.
+    """
+    try:
+        return Tree(root, None, walk(root, MAX_FILES_AROUND)[0]), True
+    except SkillmergeError:
+        beside = (path for pattern in ("*", ".claude/*") for path in root.glob(pattern))
+        files = {path.relative_to(root).as_posix() for path in beside if os.path.isfile(path)}
+        return Tree(root, None, files), False

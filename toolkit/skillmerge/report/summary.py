@@ -55,7 +55,8 @@ def _overview(registry: Registry, outcome: Outcome) -> str:
 
 def _merge(registry: Registry, proposal: Proposal) -> Iterator[str]:
     spec = proposal.spec
-    yield f"## {_code(proposal.name)} in {_code(proposal.target)}\n"
+    place = "" if proposal.target == proposal.name else f" in {_code(proposal.target)}"
+    yield f"## {_code(proposal.name)}{place}\n"
     yield f"> {_text(spec.description)}\n"
     yield "| Case | Was | Owners |\n| :-- | :-- | :-- |"
     for entry in (registry.by_id[id] for id in spec.members):
