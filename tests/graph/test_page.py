@@ -14,6 +14,8 @@ from skillmerge.report.graph import html
 
 pytestmark = pytest.mark.browser
 
+SETTLED = """new Promise((done) =>
+    setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(done)), 300))"""
 LOGS = ["cloudwatch-logs", "kibana-log-search", "loki-logs", "splunk-search"]
 
 
@@ -39,6 +41,18 @@ def test_it_opens_on_the_ranked_clusters_with_readable_labels(sample_page, visit
     members = {survey.registry.by_id[m].name for c in survey.clusters for m in c.members}
     assert set(LOGS) <= set(drawn(page, ".entry")) <= members
     assert min(drawn(page, ".entry", "e.numericStyle('font-size') * e.cy().zoom()")) > 10
+
+
+def test_the_graph_is_painted_again_after_the_window_is_resized(sample_page, visit):
+    page = visit(sample_page)
+    page.set_viewport_size({"width": 1500, "height": 900})
+    page.evaluate(SETTLED)
+    [position] = drawn(page, "[label='loki-logs']", "e.renderedPosition()")
+    read = """(layer, { x, y }) => {
+        const scale = layer.width / layer.clientWidth;
+        return [...layer.getContext("2d").getImageData(x * scale, y * scale, 1, 1).data];
+    }"""
+    assert page.locator("[data-id=layer2-node]").evaluate(read, position) == [0, 114, 178, 255]
 
 
 def test_a_cluster_shows_all_that_a_reviewer_needs(sample_page, visit):
@@ -220,7 +234,7 @@ def test_a_large_page_draws_only_what_is_near_and_still_reaches_the_end(visit, t
     assert len(drawn(page, ".tile")) < 50
     page.mouse.move(800, 400)
     page.mouse.wheel(0, 100_000)
-    page.evaluate("new Promise((done) => setTimeout(() => requestAnimationFrame(done), 300))")
+    page.evaluate(SETTLED)
     assert "b299" in drawn(page, ".entry")
     page.get_by_role("listbox").press("End")
     expect(page.locator(".member h4")).to_have_text(["a299", "b299"])

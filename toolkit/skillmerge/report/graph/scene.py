@@ -101,8 +101,9 @@ def _status(proposal: Proposal | None) -> str:
 def _family(members: Sequence[Entry]) -> str:
     """A title for entries that have no merged name: their prefix, or else their names."""
     names = list(dict.fromkeys(member.name for member in members))
-    if len(names) > 1 and (prefix := _shared_start(re.findall(r".*?[-_.]", n) for n in names)):
-        return f"{''.join(prefix)}*"
+    prefix = "".join(_shared_start(re.split(r"([-_.])", name) for name in names))
+    if prefix and len(names) > 1:
+        return f"{prefix}*"
     return ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(members) - 1} more"
 
 
