@@ -88,7 +88,7 @@ def neighbour_recall(name, entries, cell_count):
     whole = exact(signals)
     part = nearest(signals, cells.overlapping_cells(signals, cell_count), SEARCHED_NEIGHBOURS)
     kept = np.isin(whole.a * len(signals) + whole.b, part.a * len(signals) + part.b)
-    ranks = ranks_at_both_ends(whole, whole.similarity.astype(float)).min(axis=0)
+    ranks = ranks_at_both_ends(whole, whole.similarity.astype(float))[0].min(axis=0)
     shares = [kept[chosen].mean() for chosen in (whole.similarity >= 0.3, ranks < 1, ranks < 5)]
     print(
         f"| {name} | {len(signals):,} | {cell_count} | {' | '.join(f'{s:.3f}' for s in shares)} |"

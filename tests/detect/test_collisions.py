@@ -152,6 +152,11 @@ def test_a_large_family_is_cut_into_disjoint_proposals():
     assert {len(group) for group in groups} == {2}
 
 
+def test_many_copies_are_proposed_in_groups_up_to_a_remainder_of_one():
+    copies = [backup("mysql", f"team-{number}/backup") for number in range(30)]
+    assert sum(map(len, proposed(copies))) >= 29
+
+
 def test_a_parent_and_its_child_are_only_related():
     (cluster,) = detect([backup("mysql", "db"), backup("postgres", "db/postgres")]).clusters
     assert cluster.verdict == "related"

@@ -6,11 +6,12 @@ from skillmerge.detect.rows import Floats, Indices, snapped
 from skillmerge.detect.signals import WEIGHTS, Signals
 
 EXACT_UP_TO = 6000
-ENTRIES_PER_CENTRE = 400
+ENTRIES_PER_CENTRE = 300
 CELLS_PER_ENTRY = 3
 _SKETCH_COLUMNS = 1024
 _SKETCH_ROWS = 2048
-_ROUNDS = 6
+_ROUNDS = 5
+_TRAIN_ON_ONE_IN = 2
 
 
 def cells_of(signals: Signals) -> list[Indices]:
@@ -26,9 +27,10 @@ def overlapping_cells(signals: Signals, count: int) -> list[Indices]:
     batches = np.array_split(positions, -(-len(signals) // _SKETCH_ROWS))
     sketch = np.concatenate([_sketch(signals[batch]) for batch in batches])
     centres = sketch[positions[:: len(signals) // count][:count]]
+    sample = sketch[::_TRAIN_ON_ONE_IN].copy()
     for _ in range(_ROUNDS):
-        homes = (sketch @ centres.T).argmax(axis=1)
-        centres = _unit(np.stack([sketch[homes == cell].sum(axis=0) for cell in range(count)]))
+        homes = (sample @ centres.T).argmax(axis=1)
+        centres = _unit(np.stack([sample[homes == cell].sum(axis=0) for cell in range(count)]))
     nearest = np.argsort(-(sketch @ centres.T), axis=1, kind="stable")[:, :CELLS_PER_ENTRY]
     cells = [np.flatnonzero((nearest == cell).any(axis=1)) for cell in range(count)]
     # Thousands of equal texts share their centres, and would make one cell quadratic.

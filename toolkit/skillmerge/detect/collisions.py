@@ -110,7 +110,8 @@ def _within(group: Group, links: Mapping[Link, Likeness]) -> dict[Link, Likeness
 def _listed_pairs(
     profiles: Sequence[Profile], neighbours: Neighbours, scores: Floats
 ) -> tuple[Pair, ...]:
-    listed = np.flatnonzero(ranks_at_both_ends(neighbours, scores).min(axis=0) < LISTED_NEIGHBOURS)
+    places, _ = ranks_at_both_ends(neighbours, scores)
+    listed = np.flatnonzero(places.min(axis=0) < LISTED_NEIGHBOURS)
     listed = listed[np.argsort(-scores[listed], kind="stable")]
     columns = (column[listed].tolist() for column in (neighbours.a, neighbours.b, scores))
     ids = [profile.entry.id for profile in profiles]

@@ -14,6 +14,7 @@ from skillmerge.model import Progress
 
 _BLOCK_ROWS = 160
 _MAX_THREADS = 4
+_BELOW_ANY_DIFFERENCE = 2.0**-46
 
 _Block = tuple[Indices, Indices, Floats]  # rows, their neighbours, and each signal's similarity
 
@@ -57,18 +58,18 @@ def _search(signals: Signals, count: int, pool: Executor) -> Iterator[_Block]:
     size = len(signals)
     count = min(count, size - 1)
     products = list(pool.map(Products, signals.lexical))
-    # Smaller than any difference in similarity; gives ties to the earlier id.
-    tie_break = np.arange(size) * 2.0**-48
 
     def search_from(start: int) -> _Block:
         stop = min(start + _BLOCK_ROWS, size)
         blocks: list[Floats] = [signals.meaning[start:stop] @ signals.meaning.T]
         blocks += [product.block(start, stop) for product in products]
-        distance = tie_break - _fused(blocks)
+        rows = np.arange(start, stop)[:, None]
+        # Ties go to the closest ids, so that many copies do not all choose the same few.
+        distance = np.abs(np.arange(size) + 0.25 - rows) * _BELOW_ANY_DIFFERENCE - _fused(blocks)
         np.fill_diagonal(distance[:, start:], np.inf)
         columns = np.argpartition(distance, count, axis=1)[:, :count]
         parts = np.stack([np.take_along_axis(block, columns, axis=1) for block in blocks])
-        return np.arange(start, stop)[:, None], columns.copy(), parts
+        return rows, columns.copy(), parts
 
     return pool.map(search_from, range(0, size, _BLOCK_ROWS))
 

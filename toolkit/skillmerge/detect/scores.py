@@ -3,7 +3,7 @@
 import numpy as np
 
 from skillmerge.detect.neighbours import Neighbours
-from skillmerge.detect.rows import Floats, Indices
+from skillmerge.detect.rows import Floats, Indices, starts_of
 
 CROWD_SIZE = 5
 # Stands in for the neighbours that a tiny registry lacks.
@@ -19,8 +19,8 @@ def collision_scores(neighbours: Neighbours, size: int) -> Floats:
     other's closest."""
     similarity = neighbours.similarity.astype(np.float64)
     ends = np.stack([neighbours.a, neighbours.b])
-    ranks = ranks_at_both_ends(neighbours, similarity, share_ties=True)
-    close = ranks_at_both_ends(neighbours, similarity) < CROWD_SIZE
+    places, ranks = ranks_at_both_ends(neighbours, similarity)
+    close = places < CROWD_SIZE
     excess = np.broadcast_to(similarity - _USUAL_SIMILARITY, ends.shape)
     crowd = _USUAL_SIMILARITY + np.bincount(ends[close], excess[close], size) / CROWD_SIZE
     nearness = 1 / (1 + ranks)
@@ -33,12 +33,17 @@ def collision_scores(neighbours: Neighbours, size: int) -> Floats:
     return (scores / _SCORE_OF_TWINS).clip(0, 1).round(4)
 
 
-def ranks_at_both_ends(neighbours: Neighbours, values: Floats, share_ties: bool = False) -> Indices:
-    """Two rows: where each pair stands among the pairs of `a`, and of `b`. The best is 0."""
+def ranks_at_both_ends(neighbours: Neighbours, values: Floats) -> tuple[Indices, Indices]:
+    """Where each pair stands among the pairs of `a` (first row) and of `b`; the best is 0.
+
+    Given twice: with ties in order of position, and with ties sharing a rank.
+    """
     ends = np.concatenate([neighbours.a, neighbours.b])
-    keys = 4.0 * ends - np.tile(values, 2)
-    order = np.argsort(keys, kind="stable")
-    places = np.searchsorted(keys[order], keys[order]) if share_ties else np.arange(len(keys))
-    ranks = np.empty(len(keys), dtype=np.intp)
-    ranks[order] = places - np.searchsorted(ends[order], ends[order])
-    return ranks.reshape(2, -1)
+    # Two quick sorts, several times faster than one stable sort.
+    _, levels = np.unique(4.0 * ends - np.tile(values, 2), return_inverse=True)
+    order = np.sort(levels * len(ends) + np.arange(len(ends))) % len(ends)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(ends))
+    firsts = starts_of(np.bincount(ends))[ends]
+    shared = starts_of(np.bincount(levels))[levels]
+    return (places - firsts).reshape(2, -1), (shared - firsts).reshape(2, -1)
