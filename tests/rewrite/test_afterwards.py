@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -103,6 +104,21 @@ def test_a_split_restores_each_inline_section():
     )
     restored = restore(merged, merges).edited["skills/log-query/SKILL.md"]
     assert restored.data.decode() == opening + body + closing
+
+
+def test_a_split_tells_an_inline_case_by_the_heading_that_a_link_points_at():
+    body = "## Top errors (daily)\n".join(section_marks("splunk"))
+    files = {
+        "skills/log-query/SKILL.md": Blob(body.encode()),
+        "a.md": Blob(b"[a](skills/log-query/SKILL.md#top-errors-daily)"),
+    }
+    restored = restore(merged_tree({}, logs()).overlaid(files), logs(inline=True))
+    assert restored.edited["a.md"].data == b"[a](skills/splunk-search/SKILL.md#top-errors-daily)"
+
+
+def test_a_skill_whose_name_is_a_title_comes_back_by_its_folders_name():
+    merges = [replace(logs()[0], old_names=("Loki Logs", "loki-logs")), logs()[1]]
+    assert after_split("a.md", "Use `loki-logs`.", merges) == "Use `loki-logs`."
 
 
 def test_broken_links_are_the_relative_ones_that_lead_nowhere():

@@ -43,6 +43,7 @@ def test_a_path_follows_its_file(path, text):
         (GUIDE, "[a](../splunk-search/SKILL.md)", "[a](../splunk/GUIDE.md)"),
         (GUIDE, "[a](../../alerts/SKILL.md)", "[a](../../../alerts/SKILL.md)"),
         (GUIDE, "${CLAUDE_SKILL_DIR}/../alerts/SKILL.md", "${CLAUDE_SKILL_DIR}/../alerts/SKILL.md"),
+        (GUIDE, "[a](../loki-logs/new.md)", "[a](../../log-query/loki/new.md)"),
         (NOTES, "[a](../SKILL.md#steps)", "[a](../GUIDE.md#steps)"),
         (NOTES, "`../alerts/SKILL.md`", "`../../alerts/SKILL.md`"),
         (NOTES, "${CLAUDE_SKILL_DIR}/scripts/tail.sh", "${CLAUDE_SKILL_DIR}/loki/scripts/tail.sh"),

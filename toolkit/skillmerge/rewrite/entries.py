@@ -8,6 +8,7 @@ from skillmerge.rewrite import keys as key_rules
 from skillmerge.rewrite.cues import plugin_before
 from skillmerge.rewrite.keys import Keys
 from skillmerge.rewrite.lists import remove_entries, repeat_entry
+from skillmerge.rewrite.moves import spoken_name
 from skillmerge.rewrite.nodes import Node
 from skillmerge.rewrite.paths import WHICH_CASE, follow
 from skillmerge.rewrite.plain_text import token_at
@@ -119,4 +120,4 @@ def _new_names(
     if source.is_fellow(renames[0]):
         source.leave(hit.start, hit.end, "inside the merged skill, where it tells the cases apart")
         return None
-    return hit.name, [prefix + rename.new_name for rename in renames]
+    return hit.name, [prefix + spoken_name(r.new_name, r.new_root) for r in renames]

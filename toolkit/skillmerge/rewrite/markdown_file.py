@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document
+from skillmerge.rewrite.anchors import CASE_ANCHOR
 from skillmerge.rewrite.cues import Setting
 from skillmerge.rewrite.markup import Link, Markup
 from skillmerge.rewrite.paths import Written, follow
@@ -92,8 +93,7 @@ def _rewrite_link(source: Source, markup: Markup, link: Link) -> Rename | None:
     has_variable = re.search(r"[${<]", link.path)  # it is then read as any other path
     if has_variable or not (source.is_open(link.start) and (source.home or is_named)):
         return None
-    case = link.suffix.removeprefix("#case-") if source.moves.restoring else ""
-    followed = follow(source, Written(link.path, exact=True, case=case))
+    followed = follow(source, Written(link.path, exact=True, anchor=link.suffix[1:]))
     if followed is None:
         source.leave(link.start, link.end, "part of another path or name")
         return None
@@ -107,8 +107,8 @@ def _rewrite_link(source: Source, markup: Markup, link: Link) -> Rename | None:
         if is_encoded or (" " in new and source.text[link.start - 1] != "<"):
             new = quote(new)
         anchor = "" if link.suffix else section_anchor(source, followed)
-        loses_anchor = followed.to_section and source.moves.restoring and case != link.suffix
-        end = link.end + len(link.suffix) * loses_anchor
+        loses_anchor = source.moves.restoring and bool(CASE_ANCHOR.fullmatch(link.suffix))
+        end = link.end + len(link.suffix) * (followed.to_section and loses_anchor)
         source.edit(link.start, end, new + anchor, name_of(source, followed))
     return followed.rename
 

@@ -29,6 +29,11 @@ def is_inline(rename: Rename) -> bool:
     return was_beside != (posixpath.dirname(rename.new_file) == rename.new_folder)
 
 
+def spoken_name(name: str, folder: str) -> str:
+    """What people call a skill: its name, or its folder's where the name is a title."""
+    return name if name == name.lower() and " " not in name else posixpath.basename(folder)
+
+
 def shared_length(one: Iterable[str], other: Iterable[str]) -> int:
     """How many leading items two sequences have in common."""
     count = 0
@@ -165,6 +170,10 @@ class Moves:
         tied = [self.by_root.get(folder, []) for folder in folders]
         outcomes = {tuple((r.new_name, r.case) for r in renames) for renames in tied}
         return tied[0] if len(outcomes) == 1 else None
+
+    def taken(self) -> set[str]:
+        """The merged-away names that a skill has again. Only in a path can they be stale."""
+        return {n for n in self.roots_by_name if self._all_done(n) and self.live_folders(n)}
 
     def _all_done(self, name: str) -> bool:
         return all(self.by_root[root][0] in self.done for root in self.roots_by_name[name])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from skillmerge.registry.discover import is_skill_file
+from skillmerge.rewrite.anchors import anchors_of
 from skillmerge.rewrite.moves import ancestors, is_inline, is_within, shared_length
 from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.source import SAME_NAME, Source
@@ -27,7 +28,7 @@ class Written:
     exact: bool = False  # surely a path from the file's own folder, as a link is
     as_skill: bool = False  # stands for a whole skill, not for its files
     is_symlink: bool = False  # so it starts from the file's folder, even if it leads nowhere
-    case: str = ""  # from a `#case-NAME` anchor
+    anchor: str = ""  # without its `#`; it can tell which inline case is meant
 
 
 @dataclass(frozen=True)
@@ -110,9 +111,13 @@ def _is_found(source: Source, written: Written, base: str, target: str) -> bool:
     if root is None:
         is_mirror = parts[-1] in moves.roots_by_name and stat.S_ISLNK(moves.tree.mode(target))
         return moves.tree.exists(target) and not is_mirror
+    is_sure = written.exact or ".." in parts
+    if moves.restoring and is_sure and moves.holder(target) not in (None, source.home):
+        return True
     # A file that is made at run time moves with the folder that the path spells out.
     spells_root = posixpath.basename(root) in parts and (written.exact or not starts_with_name)
-    return moves.existed(target) or (spells_root and not is_within(base, root))
+    enters_root = not is_within(base, root) or f"../{posixpath.basename(root)}/" in written.path
+    return moves.existed(target) or (spells_root and enters_root)
 
 
 def _new_base(source: Source, base: str) -> str:
@@ -133,9 +138,9 @@ def _destinations(
     renames = moves.by_root[root]
     is_file = target == moves.skill_files.get(root, renames[0].old_file)
     if moves.restoring and (target == root or is_file):
-        named = [r for r in renames if posixpath.basename(r.old_folder) == written.case]
+        named = [r for r in renames if written.anchor and written.anchor in anchors_of(moves, r)]
         own = [r for r in renames if r == source.home]
-        chosen = named or own or (renames if written.as_skill else [])
+        chosen = (named if len(named) == 1 else own) or (renames if written.as_skill else [])
         return [(r.new_file if is_file else r.new_root, r) for r in chosen] or WHICH_CASE
     rename = moves.holder(target)
     if rename is None:

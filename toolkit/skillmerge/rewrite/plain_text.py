@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 
+from skillmerge.rewrite.anchors import CASE_ANCHOR
 from skillmerge.rewrite.moves import is_within
 from skillmerge.rewrite.paths import CLIMBS_OUT, Followed, Written, follow
-from skillmerge.rewrite.scan import whole_names
+from skillmerge.rewrite.scan import touches_slash, whole_names
 from skillmerge.rewrite.source import Source, Span
 
 URL = "in a URL"
@@ -15,13 +16,11 @@ URL = "in a URL"
 _OWN_PATH_MARKS = ("../", "..\\", "/SKILL.md", "/GUIDE.md")
 _SKILL_DIR = re.compile(r"\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)")
 _LONGEST_PATH = 290  # within the reach of `Source.around`
-_SLASH = re.compile(r"[/\\]")
 _SEPARATORS = ("\\/", "/", "\\\\", "\\")
 _VARIABLE = re.compile(r"""(?:\$?\{+[^{}]*\}+|<[^<>]*>|\$\w+|%\w+%|\)|(?<=/)\*)\\?["']?$""")
 _IN_URL = re.compile(r"(?:://|\bwww\.|\b\w\.(?:com|org|io|dev|net|ai|sh)[/:])[^\s\"'`()<>\]]*$")
 _URL_START = re.compile(r"[\w.-]+\.(?:com|org|io|dev|net|ai)/")
 _TAKES_A_SKILL = re.compile(r"\b(?:cp|ln|rsync|zip|validate|skills? (?:add|install))\s[^;&|`]*$")
-_CASE_ANCHOR = re.compile(r"#case-([a-z0-9-]+)")
 _ANY_PROJECT_HAS = re.compile(
     r"(?i)readme|licen[cs]e|changelog|agents\.md|claude\.md|package|requirements|pyproject"
     r"|makefile|dockerfile|\.|skill\.md"
@@ -67,8 +66,9 @@ def _path_marks(source: Source) -> list[Span]:
         marks += own_path_marks(source.text)
         if source.leaves_its_files:
             below = len(source.folder) + 1
-            files = source.moves.tree.under(home.old_folder)
-            for name in {path[below:].split("/")[0] for path in files if path != home.old_file}:
+            files = source.moves.tree.under(source.folder)
+            names = {path[below:].split("/")[0] for path in files}
+            for name in names if source.moves.restoring else names - {home.old_file[below:]}:
                 marks += [(at, at + len(name)) for at in whole_names(source.text, name)]
     return sorted(marks)
 
@@ -83,7 +83,7 @@ def token_at(source: Source, start: int, end: int) -> Token | None:
     text = source.text
     if skill_dir := _SKILL_DIR.match(text, start):
         start = end = skill_dir.end()
-    elif not (source.leaves_its_files or _SLASH.search(text, max(0, start - 1), end + 1)):
+    elif not (source.leaves_its_files or touches_slash(text, start, end)):
         return None
     before, after = source.around(start, end)
     beside = [s for s in _SEPARATORS if before.endswith(s)] + [
@@ -123,8 +123,9 @@ def _rewrite(source: Source, token: Token) -> None:
         return
     if source.path.endswith((".gitignore", ".gitattributes")):
         written = replace(written, exact=not before.strip("!\ufeff"))
-    if source.moves.restoring and (anchor := _CASE_ANCHOR.match(after)):
-        written, end = replace(written, case=anchor[1]), end + anchor.end()
+    if source.moves.restoring and (anchor := re.match(r"#([\w-]+)", after)):
+        written = replace(written, anchor=anchor[1])
+        end += anchor.end() if CASE_ANCHOR.match(after) else 0
     if _may_be_the_users(source, written):
         return
     if source.is_code and _climbs_out(source, written):
@@ -146,7 +147,7 @@ def _may_be_the_users(source: Source, written: Written) -> bool:
     if written.variable or not (home and source.leaves_its_files):
         return False
     if source.moves.restoring:
-        return path.rstrip("/") == posixpath.basename(home.old_folder) or "/" not in path
+        return "/" not in path.rstrip("/") and not written.anchor.startswith("case-")
     return "/" not in path and ("." not in path or bool(_ANY_PROJECT_HAS.match(path)))
 
 

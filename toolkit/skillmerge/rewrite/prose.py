@@ -5,6 +5,7 @@ import re
 
 from skillmerge.rewrite.cues import Setting, doubt, plugin_before
 from skillmerge.rewrite.markup import code_span
+from skillmerge.rewrite.moves import spoken_name
 from skillmerge.rewrite.paths import WHICH_CASE
 from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.scan import Hit
@@ -34,8 +35,8 @@ def rewrite_names(source: Source, setting: Setting, start: int = 0, end: int | N
 
 
 def rename_in_prose(source: Source, hit: Hit, rename: Rename) -> None:
-    if source.is_fellow(rename) and hit.name != rename.old_names[0]:
-        source.leave(hit.start, hit.end, "its folder's name, which is not the skill's")
+    if source.is_fellow(rename) and hit.name != spoken_name(rename.old_names[0], rename.old_folder):
+        source.leave(hit.start, hit.end, "one of two names that the skill goes by")
         return
     source.edit(hit.start, hit.end, rename.new_name, hit.name)
     if rename.case:
@@ -60,7 +61,7 @@ def _restore(source: Source, hit: Hit, renames: list[Rename]) -> None:
     for rename in renames:
         is_its_case = label and label[1] == posixpath.basename(rename.old_folder)
         if label and is_its_case and source.is_open(label.start()):
-            source.edit(hit.start, hit.end, rename.new_name, hit.name)
+            source.edit(hit.start, hit.end, spoken_name(rename.new_name, rename.new_root), hit.name)
             source.edit(*label.span(), "", hit.name)
             return
     if source.home and source.home.new_name == hit.name:

@@ -46,12 +46,13 @@ def restore_references(tree: Tree, renames: Renames) -> Rewritten:
 
 def find_references(tree: Tree, renames: Renames) -> tuple[Reference, ...]:
     """The places that still need an edit, for merges that the tree already shows."""
-    return tuple(sorted(_Pass(Moves(tree, renames)).run().references))
+    return tuple(sorted(_Pass(Moves(tree, renames), lists_mentions=False).run().references))
 
 
 @dataclass
 class _Pass:
     moves: Moves
+    lists_mentions: bool = True
     edited: dict[str, Blob] = field(default_factory=dict)
     mentions: set[Mention] = field(default_factory=set)
     references: set[Reference] = field(default_factory=set)
@@ -61,7 +62,9 @@ class _Pass:
         moves = self.moves
         if not moves.by_folder:
             return self
-        self.scanner = NameScanner(moves.roots_by_name)
+        self.scanner = NameScanner(
+            moves.roots_by_name, () if self.lists_mentions else moves.taken()
+        )
         homes = {
             path: rename
             for folder, rename in sorted(moves.by_folder.items())
@@ -76,7 +79,8 @@ class _Pass:
                 self._restore_sections(path, moves.by_root[merged[path]])
             elif not (home and moves.is_retired(home)):
                 self._visit(path, home)
-        self._list_test_folders(path for path in paths if path not in homes)
+        if self.lists_mentions:
+            self._list_test_folders(path for path in paths if path not in homes)
         return self
 
     def rewritten(self) -> Rewritten:
@@ -138,7 +142,8 @@ class _Pass:
             source.edits.clear()
 
     def _collect(self, source: Source, lines_before: int = 0) -> None:
-        self.mentions |= source.mentions(lines_before)
+        if self.lists_mentions:
+            self.mentions |= source.mentions(lines_before)
         self.references |= source.references()
 
     def _restore_sections(self, path: str, renames: list[Rename]) -> None:

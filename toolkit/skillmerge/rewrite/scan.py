@@ -1,12 +1,13 @@
 """Finding the files that hold any of many names, in one pass over their bytes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _NAME_CHARACTER = re.compile(r"[A-Za-z0-9_\u00c0-\u024f-]")
+_SLASH = re.compile(r"[/\\]")
 _PLAIN_WORD = re.compile(r"[^\W_]+")
 
 
@@ -19,6 +20,10 @@ class Hit(NamedTuple):
 def is_one_word(name: str) -> bool:
     """Whether a name may well be an ordinary word, or an ordinary phrase."""
     return " " in name or bool(_PLAIN_WORD.fullmatch(name))
+
+
+def touches_slash(text: str, start: int, end: int) -> bool:
+    return bool(_SLASH.search(text, max(0, start - 1), end + 1))
 
 
 def as_text(data: bytes) -> str:
@@ -38,9 +43,10 @@ def searchable(data: bytes) -> bytes:
 
 
 class NameScanner:
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], in_paths_only: Collection[str] = ()) -> None:
         from ahocorasick_rs import BytesAhoCorasick
 
+        self._in_paths_only = in_paths_only
         spelled = {(s, name) for name in names if name for s in (name, quote(as_bytes(name)))}
         self._spellings = sorted(spelled)
         self._automaton = BytesAhoCorasick([as_bytes(s) for s, _ in self._spellings])
@@ -55,6 +61,7 @@ class NameScanner:
             Hit(start, start + len(spelling), name)
             for spelling, name in (self._spellings[i] for i in {match[0] for match in matches})
             for start in whole_names(text, spelling)
+            if name not in self._in_paths_only or touches_slash(text, start, start + len(spelling))
         ]
         return sorted(found, key=lambda hit: (hit.start, -hit.end))
 
