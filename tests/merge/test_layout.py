@@ -53,6 +53,18 @@ def test_an_awkward_description_is_read_back_as_it_was_meant(tmp_path, text):
     assert validate(tmp_path / MERGED) == []
 
 
+def test_a_description_does_not_become_a_command_in_the_body(tmp_path):
+    text = skill_text("loki-logs", "Explains !`date`, $ARGUMENTS and $1.")
+    merge(pair(tmp_path, {f"{LOKI}/SKILL.md": text}))
+    assert "Explains ! `date`, \\$ARGUMENTS and \\$1." in merged(tmp_path).body
+
+
+def test_a_description_that_members_share_is_said_once(tmp_path):
+    write(tmp_path, {f"{n}/SKILL.md": skill_text(n, "Lints code.") for n in ("go", "java")})
+    merge(tmp_path, "go,java")
+    assert merged(tmp_path).description == "go, java: Lints code."
+
+
 def test_a_description_never_passes_1024_characters(tmp_path):
     long = " ".join(f"Sentence {n} is about é things." for n in range(34))
     merge(

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from skillmerge.api.detecting import Survey, detect
-from skillmerge.api.loading import RegistryLike, load
+from skillmerge.api.loading import RegistryLike
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
 from skillmerge.report import graph as formats
@@ -16,20 +16,13 @@ def graph(
     registry: RegistryLike,
     output: str | os.PathLike[str],
     *,
-    model: str | None = None,
     progress: Progress | None = None,
 ) -> Survey:
-    """Write the graph in the format that `output`'s suffix names, and return what it shows.
-
-    Clusters depend on the model, so a `model` given here is repeated in the page's commands.
-    """
+    """Write the graph in the format that `output`'s suffix names, and return what it shows."""
     form = graph_format(output)
-    survey = detect(load(registry, model=model), progress=progress)
-    if form == "html":
-        text = formats.html(survey, ("--model", model) if model else ())
-    else:
-        text = formats.svg(survey) if form == "svg" else formats.graphml(survey)
-    Path(output).write_bytes(text.encode())
+    survey = detect(registry, progress=progress)
+    render = {"html": formats.html, "svg": formats.svg, "graphml": formats.graphml}[form]
+    Path(output).write_bytes(render(survey).encode())
     return survey
 
 

@@ -21,7 +21,8 @@ def load(registry: RegistryLike = ".", *, model: str | None = None) -> Registry:
     if not isinstance(registry, Registry):
         registry = load_registry(registry, before_reading=recover_and_say)
     if model:
-        registry = replace(registry, settings=replace(registry.settings, model=model))
+        settings = replace(registry.settings, model=model)
+        registry = replace(registry, settings=settings, model_option=model)
     return registry
 
 

@@ -48,12 +48,12 @@ def warn(message: str) -> None:
 def open_registry(source: str, model: str | None = None, *, quiet: bool = False) -> "Registry":
     """Load a registry and warn of what was not read, unless the command reports that itself."""
     registry = api.load(source, model=model)
-    for warning in registry.warnings[:_WARNINGS_SHOWN]:
-        warn(f"Warning: {warning.path}: {warning.message}")
+    lines = [f"Warning: {w.path}: {w.message}" for w in registry.warnings[:_WARNINGS_SHOWN]]
     if (more := len(registry.warnings) - _WARNINGS_SHOWN) > 0:
-        warn(f"Warning: {more} more; `skillmerge detect --format json` lists them all.")
-    for problem in () if quiet else registry.problems:
-        warn(f"Not read: {problem.path}: {problem.message}")
+        lines.append(f"Warning: {more} more; `skillmerge detect --format json` lists them all.")
+    lines += [f"Not read: {p.path}: {p.message}" for p in registry.problems if not quiet]
+    for line in lines:
+        warn(line.replace("\n", "\\n"))  # a folder's name must not start a line of a CI log
     return registry
 
 

@@ -22,9 +22,9 @@ def command(source: str, output: str, output_format: str, model: str | None) -> 
     from skillmerge.text import plural
 
     form = graph_format(output)
-    registry = open_registry(source)
+    registry = open_registry(source, model)
     with progress_bar() as progress:
-        survey = graph(registry, output, model=model, progress=progress)
+        survey = graph(registry, output, progress=progress)
     entries, clusters = len(registry.entries), len(survey.clusters)
     if output_format == "json":
         counts = {"entries": entries, "clusters": clusters, "problems": len(registry.problems)}

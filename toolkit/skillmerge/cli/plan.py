@@ -42,6 +42,6 @@ def command(
         blocked = sum(bool(proposal.blockers) for proposal in proposals)
         skipped = f", {blocked} of them blocked and marked `skip: true`" if blocked else ""
         emit(wrap(f"Wrote {plural(len(proposals), 'merge')} to {output}{skipped}. Edit it, then:"))
-        emit(f"  {command_line('diff', source, '--plan', str(output))}")
+        emit(f"  {command_line('diff', survey.registry, '--plan', str(output))}")
     else:
         emit(plan)

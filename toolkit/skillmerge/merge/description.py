@@ -41,12 +41,15 @@ class Member:
 
 def merged_description(members: Sequence[Member], limit: int = 1024) -> str:
     """Each case, labelled, with its own sentences: whole where they fit, else thinned."""
-    labels = [f"{_plain(member.case)}: " for member in members]
+    alike: dict[str, list[Member]] = {}  # cases with one description share it, under one label
+    for member in members:
+        alike.setdefault(one_line(member.description), []).append(member)
+    labels = [f"{', '.join(_plain(m.case) for m in group)}: " for group in alike.values()]
     room = limit - sum(len(label) + 1 for label in labels) + 1
     if room < _FEWEST_CHARACTERS * len(members):
         return cut(f"Cases: {', '.join(_plain(member.case) for member in members)}.", limit)
     told: list[list[str]] = []
-    for first, *rest in (_own_sentences(member, members) for member in members):
+    for first, *rest in (_own_sentences(group[0], members) for group in alike.values()):
         told.append([first, *(s for s in rest if not any(s in earlier for earlier in told))])
     whole = sum(len(" ".join(own)) for own in told)
     room = min(room, max(NEVER_SHRUNK_BELOW, int(SHRINK_TO * whole)))

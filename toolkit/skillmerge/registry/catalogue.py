@@ -22,6 +22,7 @@ class Registry:
     file: str = ""  # the file of tool definitions in `folder`, if the user named one
     tree: Tree
     settings: Settings
+    model_option: str = ""  # a model that was named for this run, and so overrode the settings
     entries: tuple[Entry, ...] = field(default=(), repr=False)  # sorted by id
     problems: tuple[Problem, ...] = ()  # files that could not be read
     warnings: tuple[Problem, ...] = ()  # files that were read, but that a client may misread

@@ -21,6 +21,7 @@ _BRANCH_LINE = re.compile(
     r"^- \[?\*{0,2}(?P<case>[a-z0-9-]+)\*{0,2}(?:\]\([^)\n]*\))? \(was .*?\): (?P<when>[^\r\n]*)",
     re.MULTILINE,
 )
+_ARGUMENT = re.compile(r"(?<!\\)\$(?=ARGUMENTS|\d)")
 _CASE_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
 
@@ -31,7 +32,9 @@ def former_id(skill_id: str, case: Case) -> str:
 
 def branch_line(case: Case, inline: bool) -> str:
     target = f"#case-{case.name}" if inline else f"{case.name}/{GUIDE}"
-    return f"- [{case.name}]({target}) (was {case.former_name}): {case.when}"
+    line = f"- [{case.name}]({target}) (was {case.former_name}): {case.when}"
+    # What was inert in a description would run, or expand, in a body.
+    return _ARGUMENT.sub(r"\\$", line.replace("!`", "! `").replace("```!", "``` !"))
 
 
 def branch_lines(body: str) -> list[re.Match[str]]:

@@ -87,5 +87,5 @@ def _cluster(survey: Survey, cluster: Cluster) -> dict[str, Any]:
     }
     if proposal := survey.proposals.get(cluster.id):
         data |= proposal_data(proposal)
-        data["command"] = command_line("diff", registry.source, "--only", cluster.id)
+        data["command"] = command_line("diff", registry, "--only", cluster.id)
     return data

@@ -113,7 +113,7 @@ def _rule_blocks(registry: Registry, findings: Sequence[Finding]) -> Iterator[st
                 lines.append(wrap(finding.message, "    ", "      "))
         if rule is Rule.NEW_COLLISION:
             lines.append(wrap(" ".join(finding.evidence), "  Why    "))
-            merge = command_line("diff", registry.source, "--merge", ",".join(cluster))
+            merge = command_line("diff", registry, "--merge", ",".join(cluster))
             lines.append("  Merge  " + styled(merge, fg="cyan"))
         elif remedy:
             lines.append(wrap(remedy, "  Fix    "))
@@ -138,7 +138,7 @@ def _other_ways(registry: Registry, finding: Finding) -> Iterator[str]:
         ),
     ):
         yield wrap(text, "  ")
-        yield "    " + styled(command_line("check", registry.source, *arguments), fg="cyan")
+        yield "    " + styled(command_line("check", registry, *arguments), fg="cyan")
 
 
 def _shown_path(registry: Registry, place: Place) -> str:

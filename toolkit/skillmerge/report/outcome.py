@@ -44,4 +44,4 @@ def _applied(registry: Registry, outcome: Outcome) -> Iterator[str]:
     yield f"\nChanged {plural(len(outcome.changes.changes), 'file')} (patch {outcome.hash})."
     if outcome.reviewers:
         yield wrap(f"Required reviewers: {' '.join(outcome.reviewers)}", rest="  ")
-    yield f"To take it back: {styled(command_line('undo', registry.source), fg='cyan')}"
+    yield f"To take it back: {styled(command_line('undo', registry), fg='cyan')}"

@@ -81,7 +81,7 @@ def _proposed(survey: Survey, cluster: Cluster, rank: int) -> str:
         proposal_text(registry, proposal, cluster.evidence),
     ]
     if not proposal.blockers:
-        review = command_line("diff", registry.source, "--only", cluster.id)
+        review = command_line("diff", registry, "--only", cluster.id)
         lines.append(_label("Review") + styled(review, fg="cyan"))
     return "\n".join(lines)
 
@@ -100,11 +100,11 @@ def _related(registry: Registry, cluster: Cluster) -> str:
 
 
 def _next_steps(survey: Survey) -> Iterator[str]:
-    source = survey.registry.source
-    steps = [(command_line("plan", source, "-o", "plan.yaml"), "edit names and members")]
+    registry = survey.registry
+    steps = [(command_line("plan", registry, "-o", "plan.yaml"), "edit names and members")]
     if not all(proposal.blockers for proposal in survey.proposals.values()):
-        steps.insert(0, (command_line("diff", source), "review the merges as a patch"))
-        steps.append((command_line("apply", source, "--all"), "carry them out"))
+        steps.insert(0, (command_line("diff", registry), "review the merges as a patch"))
+        steps.append((command_line("apply", registry, "--all"), "carry them out"))
     yield styled("Next", bold=True)
     longest = max(len(command) for command, _ in steps)
     for command, purpose in steps:

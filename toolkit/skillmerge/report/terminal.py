@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from skillmerge.registry import Registry
 from skillmerge.text import printable
 
 _WIDEST = 100
@@ -47,7 +48,11 @@ def table(rows: Sequence[Sequence[str]], align: str, indent: str = "") -> str:
     )
 
 
-def command_line(command: str, source: str, *arguments: str) -> str:
-    """A skillmerge command that is safe to paste into a shell."""
-    registry = [] if source == "." else [f"./{source}" if source.startswith("-") else source]
-    return printable(shlex.join(["skillmerge", command, *registry, *arguments]))
+def command_line(command: str, registry: Registry, *arguments: str) -> str:
+    """A skillmerge command that is safe to paste, and that sees the clusters of this run."""
+    source = registry.source
+    words = [] if source == "." else [f"./{source}" if source.startswith("-") else source]
+    words += arguments
+    if registry.model_option and command != "undo":
+        words += ["--model", registry.model_option]
+    return printable(shlex.join(["skillmerge", command, *words]))

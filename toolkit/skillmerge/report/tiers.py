@@ -60,12 +60,12 @@ def tiers_next(tiering: Tiering, usage: str, written: Path | None) -> str:
     registry = tiering.registry
     if not written:
         path = os.path.relpath(default_tiers_path(registry))
-        return f"Next\n  {command_line('tier', registry.source, '--usage', usage, '-o', path)}"
+        return f"Next\n  {command_line('tier', registry, '--usage', usage, '-o', path)}"
     usual = written.resolve() == default_tiers_path(registry).resolve()
     options = [] if usual else ["--tiers", str(written)]
     if registry.kind == "tool" and not is_server(registry.source):
         options += ["--upstream", "stdio:COMMAND"]
-    return f"Next, once it is reviewed\n  {command_line('serve', registry.source, *options)}"
+    return f"Next, once it is reviewed\n  {command_line('serve', registry, *options)}"
 
 
 def _summary(tiering: Tiering) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import hashlib
 from base64 import b64encode
-from collections.abc import Sequence
 
 from skillmerge.merge.survey import Survey
 from skillmerge.report.graph.page_data import page_data
@@ -13,8 +12,7 @@ _STYLES = ("frame", "list", "detail")
 _SCRIPTS = ("model", "elements", "drawing", "canvas", "list", "detail", "controls", "start")
 
 
-def html(survey: Survey, options: Sequence[str] = ()) -> str:
-    """The page. `options` go into each command that it offers."""
+def html(survey: Survey) -> str:
     style = fill("colours.css") + "".join(asset(f"assets/{name}.css") for name in _STYLES)
     library = asset(_LIBRARY)
     script = "".join(asset(f"assets/{name}.js") for name in _SCRIPTS)
@@ -23,7 +21,7 @@ def html(survey: Survey, options: Sequence[str] = ()) -> str:
         f"default-src 'none'; script-src {_digest(library)} {_digest(script)}; "
         f"style-src {_digest(style)}; base-uri 'none'; form-action 'none'"
     )
-    data = page_data(survey, options)
+    data = page_data(survey)
     return fill("page.html", policy=policy, style=style, library=library, script=script, data=data)
 
 

@@ -15,7 +15,7 @@ from skillmerge.report.terminal import command_line
 from skillmerge.text import one_line, words
 
 
-def page_data(survey: Survey, options: Sequence[str]) -> dict[str, Any]:
+def page_data(survey: Survey) -> dict[str, Any]:
     registry = survey.registry
     groups, pairs = scene.groups(survey), scene.pairs(survey)
     atlas = scene.atlas(survey, groups, pairs)
@@ -37,9 +37,7 @@ def page_data(survey: Survey, options: Sequence[str]) -> dict[str, Any]:
         ],
         "pairs": [(position[pair.a], position[pair.b], round(pair.score, 4)) for pair in pairs],
         "clusters": [
-            _cluster(group, registry, position)
-            | _merge(group, registry, options)
-            | {"x": x, "y": y}
+            _cluster(group, registry, position) | _merge(group, registry) | {"x": x, "y": y}
             for group, (x, y) in zip(groups, atlas.centres, strict=True)
         ],
         "problems": [_shown((problem.path, problem.message)) for problem in registry.problems],
@@ -93,7 +91,7 @@ def _seat(seat: tiles.Seat) -> dict[str, Any]:
     return {"x": seat.x, "y": seat.y, "side": seat.side, "label": "\n".join(seat.lines)}
 
 
-def _merge(group: Group, registry: Registry, options: Sequence[str]) -> dict[str, Any]:
+def _merge(group: Group, registry: Registry) -> dict[str, Any]:
     if (proposal := group.proposal) is None:
         return {"merge": None}
     if is_server(registry.source):
@@ -116,7 +114,7 @@ def _merge(group: Group, registry: Registry, options: Sequence[str]) -> dict[str
         "notes": _shown(proposal.notes),
         "blockers": [_shown((each.code, each.cause, each.advice)) for each in proposal.blockers],
         "commands": [
-            (purpose, command_line(command, registry.source, *arguments, *options))
+            (purpose, command_line(command, registry, *arguments))
             for purpose, command, arguments in steps
         ],
     }
