@@ -65,6 +65,7 @@ from skillmerge.rewrite import find_unparsable
         ("a.py", 'SKILLS = [A / "loki-logs", A / "splunk-search"]', 'SKILLS = [A / "log-query"]'),
         ("a.py", 'DEFAULT_SKILL = "video"', 'DEFAULT_SKILL = "media"'),
         ("jobs.yaml", "prompt: /loki-logs api", "prompt: /log-query (loki case) api"),
+        ("a.md", "---\rskills: [video]\r---\r\0", "---\rskills: [media]\r---\r\0"),
         ("a.py", 'for skill in ["video"]: pass', 'for skill in ["media"]: pass'),
         ("a.py", 'A = ["loki-logs", "alerts"]', 'A = ["log-query", "alerts"]'),
         (

@@ -18,7 +18,7 @@ from skillmerge.rewrite.yaml_file import read_frontmatter_entry
 
 MAX_DESCRIPTION = 1024
 
-_TOP_KEY = re.compile(r"""^["']?(\w[\w .-]*)["']?:""", re.MULTILINE)
+_TOP_KEY = re.compile(r"""(?<=[\r\n])["']?(\w[\w .-]*)["']?:""")
 _BRANCH_HEAD = re.compile(r"^- \[?\*{0,2}[a-z0-9-]+\*{0,2}(?:\]\([^)\n]*\))? \(was .*?\):", re.M)
 _CASE_MARK = re.compile(r"^(?:<!-- (?:end )?case: |## Case: ).*", re.MULTILINE)
 _FREE_TEXT = ("description", "when_to_use")

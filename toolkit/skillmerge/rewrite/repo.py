@@ -97,7 +97,7 @@ class _Pass:
             if not stat.S_ISDIR(self.moves.tree.mode(path)):  # a submodule is another repo's
                 self.mentions.add(Mention(path, 1, "", f"not searched: {error.cause}"))
             return
-        data = searchable(blob.data)
+        data = searchable(path, blob.data)
         hits = self.scanner.hits(data)
         if not (hits or home) or is_not_read(path, data):
             return
@@ -124,7 +124,7 @@ class _Pass:
         error = syntax_error(syntax, data) if syntax else ""
         if error and (names := names_at_risk(path, source.text, self._members(source))):
             self.unparsable.append(Unparsable(path, names, error))
-        elif len(data) > MAX_REFERRER_BYTES or searchable(data) != data:
+        elif len(data) > MAX_REFERRER_BYTES or searchable(path, data) != data:
             source.leave(*whole, "in a file that is too large, or not UTF-8")
         else:
             rewrite_file(source, None if error else syntax)

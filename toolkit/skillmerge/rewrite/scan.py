@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_TEXT_SUFFIXES = (".md", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".py", ".txt", ".csv")
 _NAME_CHARACTER = re.compile(r"[A-Za-z0-9_\u00c0-\u024f-]")
 _SLASH = re.compile(r"[/\\]")
 _PLAIN_WORD = re.compile(r"[^\W_]+")
@@ -35,11 +36,11 @@ def as_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def searchable(data: bytes) -> bytes:
+def searchable(path: str, data: bytes) -> bytes:
     """The bytes to look for names in: none for a binary file."""
     if data.startswith(_UTF16_MARKS):
         return data.replace(b"\0", b"")
-    return b"" if b"\0" in data[:8000] else data
+    return b"" if b"\0" in data[:8000] and not path.lower().endswith(_TEXT_SUFFIXES) else data
 
 
 class NameScanner:
@@ -56,21 +57,25 @@ class NameScanner:
         matches = self._automaton.find_matches_as_indexes(data, overlapping=True)
         if not matches:
             return []
-        text = as_text(data)
-        found = [
-            Hit(start, start + len(spelling), name)
-            for spelling, name in (self._spellings[i] for i in {match[0] for match in matches})
-            for start in whole_names(text, spelling)
-            if name not in self._in_paths_only or touches_slash(text, start, start + len(spelling))
-        ]
-        return sorted(found, key=lambda hit: (hit.start, -hit.end))
+        text, found = as_text(data), []
+        offset = start = 0
+        for index, first, _ in sorted(matches, key=lambda match: (match[1], -match[2])):
+            start, offset = start + len(as_text(data[offset:first])), first
+            spelling, name = self._spellings[index]
+            end = start + len(spelling)
+            if not _is_whole(text, start, end):
+                continue
+            if name not in self._in_paths_only or touches_slash(text, start, end):
+                found.append(Hit(start, end, name))
+        return found
 
 
 def whole_names(text: str, name: str) -> Iterator[int]:
-    """Where `name` stands alone. A hyphen is no boundary: many names are part of another."""
-    start = text.find(name)
-    while start >= 0:
-        joined_before = start and _NAME_CHARACTER.match(text, start - 1)
-        if not (joined_before or _NAME_CHARACTER.match(text, start + len(name))):
-            yield start
-        start = text.find(name, start + 1)
+    starts = (found.start() for found in re.finditer(re.escape(name), text))
+    return (start for start in starts if _is_whole(text, start, start + len(name)))
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    """A hyphen is no boundary, since many names are part of another."""
+    joined_before = start and _NAME_CHARACTER.match(text, start - 1)
+    return not (joined_before or _NAME_CHARACTER.match(text, end))

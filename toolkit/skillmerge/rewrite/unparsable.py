@@ -25,7 +25,7 @@ def find_unparsable(tree: Tree, names: Iterable[str]) -> tuple[Unparsable, ...]:
             blob = tree.blob(path)
         except SkillmergeError:
             continue  # a rewrite lists it as not searched
-        data = searchable(blob.data)
+        data = searchable(path, blob.data)
         hits = [] if blob.is_link else scanner.hits(data)
         at_risk = names_at_risk(path, as_text(data), hits) if hits else ()
         if not at_risk or is_not_read(path, data) or record_reason(tree, path, data):
