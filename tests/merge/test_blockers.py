@@ -6,6 +6,7 @@ import pytest
 from helpers import commit, git, skill_text, snapshot, write
 from merging import LOKI, MERGED, SPLUNK, merge, merged, pair, refusal, selection
 from skillmerge import api
+from skillmerge.limits import MAX_DATA_BYTES
 
 
 @pytest.mark.parametrize("body", ["Status: !`git status`", "```!\ndate\n```", "```\n!`date`\n```"])
@@ -87,6 +88,13 @@ def test_the_parent_of_another_skill_blocks(tmp_path):
 def test_a_file_that_names_a_member_and_cannot_be_parsed_blocks(tmp_path):
     pair(tmp_path, {"jobs.json": '{"skills": ["loki-logs"', "other.json": "{"})
     assert refusal(tmp_path)["unparsable"].startswith("jobs.json")
+
+
+def test_a_huge_bundled_file_blocks_its_own_merge_and_is_not_read(tmp_path):
+    with open(pair(tmp_path) / LOKI / "dump.bin", "wb") as sparse:
+        sparse.truncate(MAX_DATA_BYTES + 1)
+    with pytest.raises(api.BlockedError, match=r"dump\.bin cannot be read, or is over 256 MB"):
+        merge(tmp_path)
 
 
 def test_a_skill_that_cannot_be_read_is_never_merged(tmp_path):

@@ -51,3 +51,8 @@ def test_on_github_the_last_matching_rule_decides(path, owners):
 )
 def test_on_gitlab_every_section_decides(path, owners):
     assert CodeOwners("CODEOWNERS", "", GITLAB).of(path) == owners
+
+
+def test_a_pattern_of_many_stars_is_answered():
+    rules = f"*{'a*' * 40}b @name\n/{'**/a/' * 30}b @path\n"
+    assert CodeOwners("CODEOWNERS", "", rules).of("a/" * 60 + "a" * 200) == ()

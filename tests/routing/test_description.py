@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -85,7 +87,8 @@ PIECES = st.sampled_from(
 def test_any_members_give_a_valid_description_that_names_every_case(texts):
     members = [Member(f"c{n}", f"skill-{n}", text) for n, text in enumerate(texts)]
     description = merged_description(members)
-    assert all(f"{member.case}: " in description for member in members)
+    labelled = ", ".join(re.findall(r"c\d+(?:, c\d+)*(?=: )", description)).split(", ")
+    assert sorted(labelled) == sorted(member.case for member in members)
     for text in (description, case_condition(members[0], members)):
         assert 0 < len(text) <= 1024
         assert not any(mark in text for mark in ("<", ">", "---", "\n"))

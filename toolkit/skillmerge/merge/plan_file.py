@@ -171,7 +171,7 @@ def _checksum(registry: Registry, entry: Entry) -> str:
     if not isinstance(entry, Skill):
         return _digest(entry.resident.encode(errors="replace"))
     tree, folder = registry.tree, registry.tree_path(entry.id)
-    files = [path for path in tree.under(folder) if not (tree.root / path).is_dir()]
+    files = [path for path in tree.under(folder) if tree.can_read(path)]
     digests = (
         (path[len(folder) :], _digest(tree.blob(path).data.replace(b"\r\n", b"\n")))
         for path in files

@@ -8,7 +8,16 @@ from skillmerge.registry import Registry
 
 # Under these there is nothing to write, so not even a simulation can go on.
 UNBUILDABLE = frozenset(
-    {"name", "server", "name-taken", "external", "file-clash", "layout", "missing-guide"}
+    {
+        "name",
+        "server",
+        "name-taken",
+        "external",
+        "unreadable",
+        "file-clash",
+        "layout",
+        "missing-guide",
+    }
 )
 
 

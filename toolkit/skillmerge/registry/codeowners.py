@@ -1,9 +1,12 @@
 """Reading CODEOWNERS, as GitHub and GitLab do, and resolving a file's owners."""
 
+import glob
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from skillmerge.limits import MAX_SETTINGS_BYTES
@@ -13,8 +16,9 @@ from skillmerge.text import decode
 _LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _SECTION = re.compile(r"\s*\^?\[([^\]]+)\](?:\[\d+\])?(?:\s+(.*))?")
 _RULE = re.compile(r"\s*(?!#)((?:\\.|\S)+)(.*)")
-_GLOB_PART = re.compile(r"\*\*/|\*\*|\\.|.")
-_GLOBS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_LITERAL = re.compile(r"\\.|\[")  # CODEOWNERS has no ranges
+
+_Glob = Callable[[Sequence[str]], bool]
 
 
 @dataclass(frozen=True)
@@ -63,9 +67,9 @@ class CodeOwners:
         return rules
 
     @cached_property
-    def _index(self) -> dict[str, list[tuple[re.Pattern[str] | None, Rule]]]:
+    def _index(self) -> dict[str, list[tuple[_Glob | None, Rule]]]:
         """Rules by the fixed folders that they start with, so that a look-up tries few."""
-        index: dict[str, list[tuple[re.Pattern[str] | None, Rule]]] = defaultdict(list)
+        index: dict[str, list[tuple[_Glob | None, Rule]]] = defaultdict(list)
         for rule in self.rules:
             anchored = "/" in rule.pattern.rstrip("/")
             literal = re.sub(r"\\(.)", r"\1", rule.pattern.strip("/"))
@@ -73,20 +77,19 @@ class CodeOwners:
                 index[literal].append((None, rule))
             else:
                 fixed = posixpath.dirname(re.split(r"[*?]", literal)[0]) if anchored else ""
-                index[fixed].append((_compile(rule.pattern, anchored), rule))
+                index[fixed].append((_glob(rule.pattern, anchored), rule))
         return dict(index)
 
     def deciding(self, path: str) -> dict[str, Rule]:
         """The rule that decides a file's owners, in each section that has one."""
         if not path.startswith(self.base):
             return {}
-        path = path[len(self.base) :]
-        parts = path.split("/")
+        parts = path[len(self.base) :].split("/")
         matching = [
             rule
             for depth in range(len(parts) + 1)
-            for pattern, rule in self._index.get("/".join(parts[:depth]), ())
-            if pattern is None or pattern.fullmatch(path)
+            for matches, rule in self._index.get("/".join(parts[:depth]), ())
+            if matches is None or matches(parts)
         ]
         matching.sort(key=lambda rule: (rule.excludes, rule.line))
         return {rule.section: rule for rule in matching}
@@ -118,11 +121,26 @@ def _handles(text: str, gitlab: bool) -> tuple[str, ...]:
     return tuple(word for word in named.split() if "@" in word)
 
 
-def _compile(pattern: str, anchored: bool) -> re.Pattern[str]:
-    glob = re.sub(r"(\*\*/)+", "**/", re.sub(r"\*{3,}", "**", pattern.strip("/")))
-    body = "".join(_GLOBS.get(part) or re.escape(part[-1]) for part in _GLOB_PART.findall(glob))
-    if pattern.endswith("/"):
-        below = "/.*" if glob else ".*"
-    else:
-        below = "" if pattern.endswith("/*") else "(?:/.*)?"  # `docs/*` does not recurse
-    return re.compile(("" if anchored else "(?:.*/)?") + body + below)
+def _glob(pattern: str, anchored: bool) -> _Glob:
+    """Matched folder by folder, since one regular expression could backtrack without end."""
+    segments = [
+        _LITERAL.sub(lambda found: glob.escape(found[0][-1]), segment)
+        for segment in (*(() if anchored else ["**"]), *filter(None, pattern.split("/")))
+    ]
+
+    def matches(parts: Sequence[str]) -> bool:
+        ends = [0]  # how many parts the segments so far can cover
+        for segment in segments:
+            if segment == "**":
+                ends = list(range(ends[0], len(parts) + 1))
+            elif not (ends := [n + 1 for n in ends if _fits(parts, n, segment)]):
+                return False
+        if pattern.endswith(("/", "/**")):
+            return ends[0] < len(parts)
+        return not pattern.endswith("/*") or ends[-1] == len(parts)  # `docs/*` does not recurse
+
+    return matches
+
+
+def _fits(parts: Sequence[str], index: int, segment: str) -> bool:
+    return index < len(parts) and fnmatchcase(parts[index], segment)

@@ -52,6 +52,8 @@ def read_skills(registry: Registry) -> Registry:
             continue
         seen_folders.add(folder)
         try:
+            if path.encode(errors="replace").decode() != path:
+                raise SkillmergeError("Its path is not UTF-8", remedy="Rename the folder.")
             data = registry.tree.read(found.path, MAX_SKILL_BYTES)
             skill, notes = parse_skill(
                 data, path, posixpath.basename(folder) or registry.folder.name

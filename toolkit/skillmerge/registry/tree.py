@@ -56,6 +56,14 @@ class Tree:
         except OSError:
             return 0
 
+    def can_read(self, path: str) -> bool:
+        """Whether `blob` would succeed."""
+        file = f"{self.root}/{path}"
+        if os.path.islink(file) or self.overlay.get(path):
+            return True
+        is_readable = os.path.isfile(file) and os.access(file, os.R_OK)
+        return is_readable and os.path.getsize(file) <= MAX_DATA_BYTES
+
     def read(self, path: str, limit: int = MAX_DATA_BYTES) -> bytes:
         """A file's content, through a symlink if it is one."""
         if (blob := self.overlay.get(path)) and not blob.is_link:

@@ -4,6 +4,7 @@ import posixpath
 import stat
 from collections.abc import Collection, Iterator
 
+from skillmerge.limits import MAX_DATA_BYTES, MEGABYTE
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import codex_blockers
 from skillmerge.merge.skills.draft import Draft
@@ -35,6 +36,9 @@ def structure_blockers(
             if member.external or any(stat.S_ISDIR(tree.mode(path)) for path in files):
                 cause = f"{member.id} is behind a symlink, or is or holds another git repo."
                 yield Blocker("external", cause, "Merge it in the repo where its files are.")
+            elif unread := next((path for path in files if not tree.can_read(path)), None):
+                cause = f"{unread} cannot be read, or is over {MAX_DATA_BYTES // MEGABYTE} MB."
+                yield Blocker("unreadable", cause, "Mend it, or have git ignore it.")
             elif site.folder != rename.old_folder or not draft.spec.keep:
                 nested = [f for f in files if is_skill_file(f) and f != rename.old_file]
                 if nested or member.id == ".":
