@@ -2,11 +2,14 @@
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
 
-from helpers import snapshot
+import pytest
+
+from helpers import commit, snapshot
 
 SKILLMERGE = [sys.executable, "-m", "skillmerge"]
 
@@ -60,3 +63,31 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "detect" in done.stdout
     assert not imported & {"numpy", "yaml", "rich", "libcst", "mcp", "onnxruntime", "jinja2"}
+
+
+def without_privilege(*arguments):
+    """Root may read and write anything, unless it gives that up."""
+    if os.geteuid() == 0 and not shutil.which("setpriv"):
+        pytest.skip("needs setpriv when run as root")
+    drop = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    return subprocess.run([*drop, *SKILLMERGE, *arguments], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_folder_that_cannot_be_entered_is_reported(sample, in_git):
+    if in_git:
+        commit(sample)
+    (sample / "skills/load-test").chmod(0)
+    done = without_privilege("detect", sample / "skills")
+    (sample / "skills/load-test").chmod(0o755)
+    assert "   load-test: Permission denied" in done.stdout
+
+
+def test_a_read_only_registry_is_read_and_never_half_changed(sample):
+    before = snapshot(sample)
+    subprocess.run(["chmod", "-R", "a-w", sample], check=True)
+    read, written = without_privilege("diff", sample), without_privilege("apply", sample, "--all")
+    subprocess.run(["chmod", "-R", "u+w", sample], check=True)
+    assert read.returncode == 0 and "diff --git" in read.stdout
+    assert written.returncode == 2 and "Nothing was changed" in written.stderr
+    assert snapshot(sample).keys() == before.keys()

@@ -40,7 +40,12 @@ def exclusion(registry: Registry) -> Callable[[str], bool]:
 
 def read_skills(registry: Registry) -> Registry:
     excluded = exclusion(registry)
-    problems = [p for p in registry.tree.problems if not excluded(f"{p.path}/")]
+    problems = [
+        replace(problem, path=registry.registry_path(problem.path))
+        for problem in registry.tree.problems
+        if f"{problem.path}/".startswith(f"{registry.prefix}/".lstrip("/"))
+        and not excluded(f"{problem.path}/")
+    ]
     warnings: list[Problem] = []
     copies: dict[tuple[bytes, str], list[Skill]] = defaultdict(list)
     seen_folders = set()

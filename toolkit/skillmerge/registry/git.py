@@ -1,18 +1,28 @@
 """The few things that are asked of git."""
 
 import os
+import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
+from skillmerge.model import Problem
 
 # Hooks export these for their own repo and folder; they would misdirect a run elsewhere.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_CLOSED_FOLDER = re.compile(r"could not open directory '(.*)/': (.*)")
 
 
 def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     """Git's output. Exit status 1, git's plain "no", is not an error."""
+    return _run(folder, arguments, stdin).stdout
+
+
+def _run(
+    folder: Path, arguments: Sequence[str], stdin: bytes = b""
+) -> "subprocess.CompletedProcess[bytes]":
     if not shutil.which("git"):
         raise SkillmergeError("Git is not installed", path=folder, remedy="Install git.")
     done = subprocess.run(
@@ -21,12 +31,12 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
         cwd=folder,
         input=stdin,
         capture_output=True,
-        env={key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES},
+        env={k: v for k, v in os.environ.items() if k not in _HOOK_VARIABLES} | {"LC_ALL": "C"},
     )
     if done.returncode not in (0, 1):
         cause = f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}"
         raise SkillmergeError(cause, path=folder, remedy="Make `git status` work there first.")
-    return done.stdout
+    return done
 
 
 def split_paths(output: bytes) -> list[str]:
@@ -44,11 +54,17 @@ def find_repo(folder: Path) -> tuple[Path, Path] | None:
     return root, git_dir
 
 
-def list_files(root: Path) -> set[str]:
-    """The work tree's files that git tracks or would add. A nested repo is one entry."""
-    listed = split_paths(run_git(root, "ls-files", "-z", "-t", "-cod", "--exclude-standard"))
+def list_files(root: Path) -> tuple[set[str], list[Problem]]:
+    """The files that git tracks or would add, and the folders that it could not enter.
+
+    A nested repo is one entry.
+    """
+    done = _run(root, ["ls-files", "-z", "-t", "-cod", "--exclude-standard"])
+    listed = split_paths(done.stdout)
     deleted = {entry[2:] for entry in listed if entry[0] == "R"}
-    return {entry[2:].rstrip("/") for entry in listed} - deleted
+    closed = _CLOSED_FOLDER.findall(os.fsdecode(done.stderr))
+    problems = [Problem(folder, f"{cause}. Check its permissions.") for folder, cause in closed]
+    return {entry[2:].rstrip("/") for entry in listed} - deleted, problems
 
 
 def outer_ignore_files(root: Path) -> list[Path]:

@@ -109,10 +109,8 @@ def locate(folder: Path) -> tuple[Path, Path | None]:
 
 
 def open_tree(root: Path, git_dir: Path | None) -> Tree:
-    if git_dir:
-        return Tree(root, git_dir, list_files(root))
-    files, problems = walk(root, MAX_FILES)
-    return Tree(root, None, files, tuple(problems))
+    files, problems = list_files(root) if git_dir else walk(root, MAX_FILES)
+    return Tree(root, git_dir, files, tuple(problems))
 
 
 def open_around(root: Path) -> tuple[Tree, bool]:
