@@ -66,6 +66,11 @@ from skillmerge.rewrite import find_unparsable
         ("a.py", 'DEFAULT_SKILL = "video"', 'DEFAULT_SKILL = "media"'),
         ("jobs.yaml", "prompt: /loki-logs api", "prompt: /log-query (loki case) api"),
         ("a.md", "---\rskills: [video]\r---\r\0", "---\rskills: [media]\r---\r\0"),
+        (
+            "a.py",
+            '# coding: latin-1\nskills = "é", "video"',
+            '# coding: latin-1\nskills = "é", "media"',
+        ),
         ("a.py", 'for skill in ["video"]: pass', 'for skill in ["media"]: pass'),
         ("a.py", 'A = ["loki-logs", "alerts"]', 'A = ["log-query", "alerts"]'),
         (
@@ -158,6 +163,7 @@ def test_a_split_expands_an_entry_to_every_member(path, text):
     [
         ("a.json", '{"skills": ["loki-logs"', "Invalid JSON at line 1"),
         ("a.yaml", "a: 1\nskills: [video\nb: }", "Invalid YAML at line 3"),
+        ("a.py", 'print "loki-logs"\n' + "1+" * 50_000 + "1", "Invalid Python"),
         ("a.py", 'print "skills/video/a"', "Invalid Python at line 1"),
         ("a.json", b'{"a": "caf\xe9", "skills": ["loki-logs"]}', "not UTF-8"),
         ("a.json", '{"skills": ["loki-logs"]}'.encode("utf-16"), "not UTF-8"),

@@ -7,18 +7,21 @@ from dataclasses import replace
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
+from skillmerge.errors import SkillmergeError
+from skillmerge.registry.tools.python.parsing import parse
 from skillmerge.rewrite.joined_path import rewrite_joined
 from skillmerge.rewrite.keys import is_about_skills, spelled
 from skillmerge.rewrite.nodes import Node
 from skillmerge.rewrite.source import Source, line_starts
 
-_REFUSALS = (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError)
+_REFUSALS = (SkillmergeError, RecursionError)
+_CODING = re.compile(r"coding(?=[:=])")  # a declared encoding would shift the columns
 _JOINS = re.compile(r"(?:.*\.)?(?:(?:Pure)?(?:Posix)?Path|joinpath|path\.join)|join")
 
 
 def parses(text: str) -> bool:
     try:
-        cst.parse_module(text)
+        parse(text.encode())
     except _REFUSALS:
         return False
     return True
@@ -29,7 +32,9 @@ def read_python(source: Source) -> list[Node]:
     skipped = int(source.text.startswith("\ufeff"))
     starts = [skipped, *line_starts(source.text)[1:]]
     try:
-        wrapper = MetadataWrapper(cst.parse_module(source.text[skipped:]), unsafe_skip_copy=True)
+        wrapper = MetadataWrapper(
+            parse(_CODING.sub("codinq", source.text[skipped:], 1).encode()), unsafe_skip_copy=True
+        )
         reader = _Reader(source, wrapper.resolve(PositionProvider), starts)
         wrapper.module.visit(reader)
     except _REFUSALS:

@@ -53,7 +53,7 @@ def _python_error(text: str) -> str:
     except SyntaxError as error:
         from skillmerge.rewrite.python_file import parses
 
-        if "nested" in error.msg or not parses(text):  # LibCST knows newer Pythons too
+        if not parses(text):  # LibCST knows newer Pythons too
             return f"Invalid Python at line {error.lineno}: {error.msg}"
     except (ValueError, RecursionError, MemoryError):
         return "Python is nested too deeply, or holds a null byte"
