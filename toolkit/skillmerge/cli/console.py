@@ -25,7 +25,7 @@ def emit(text: str) -> None:
 
 
 def emit_json(data: Any) -> None:
-    click.echo(json.dumps(data, indent=2))
+    click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))  # indenting is slow
 
 
 def emit_patch(patch: bytes, summary: str = "") -> None:

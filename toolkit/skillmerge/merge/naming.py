@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
-from itertools import chain, takewhile
+from itertools import chain
+
+from skillmerge.paths import shared_length
 
 MAX_NAME_LENGTH = 64
 RESERVED_CASES = frozenset({"scripts", "references", "assets", "agents", "evals"})
@@ -63,8 +65,8 @@ def suggest_name(
 def case_names(names: Sequence[str], separator: str = "-") -> list[str]:
     """Each name less the prefix and suffix that they share: distinct, and never reserved."""
     split = [tokens(name) or ["case"] for name in names]
-    start = shared_start(split)
-    end = shared_start([name[start:][::-1] for name in split])
+    start = shared_length(*split)
+    end = shared_length(*(name[start:][::-1] for name in split))
     rests = [_trimmed(name[start : len(name) - end]) for name in split]
     if not (start or end):
         # Teams put the job's word at either end: reset-staging, sandbox-reset.
@@ -79,12 +81,6 @@ def case_names(names: Sequence[str], separator: str = "-") -> list[str]:
             case = separator.join(name)
         cases.append(numbered(case, lambda c: c not in (*cases, *RESERVED_CASES), separator))
     return cases
-
-
-def shared_start(sequences: Sequence[Sequence[str]]) -> int:
-    """How many leading items all of `sequences` have in common."""
-    columns = zip(*sequences, strict=False)
-    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
 
 
 def numbered(name: str, is_free: Callable[[str], bool], separator: str = "-") -> str:

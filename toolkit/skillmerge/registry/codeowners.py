@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from skillmerge.limits import MAX_SETTINGS_BYTES
+from skillmerge.paths import ancestors
 from skillmerge.registry.tree import Tree
 from skillmerge.text import decode
 
@@ -84,11 +85,12 @@ class CodeOwners:
         """The rule that decides a file's owners, in each section that has one."""
         if not path.startswith(self.base):
             return {}
-        parts = path[len(self.base) :].split("/")
+        path = path[len(self.base) :]
+        parts = path.split("/")
         matching = [
             rule
-            for depth in range(len(parts) + 1)
-            for matches, rule in self._index.get("/".join(parts[:depth]), ())
+            for folder in ancestors(path)
+            for matches, rule in self._index.get(folder, ())
             if matches is None or matches(parts)
         ]
         matching.sort(key=lambda rule: (rule.excludes, rule.line))

@@ -11,6 +11,7 @@ from pathlib import Path
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_LINKED_FILES, MAX_SKILL_BYTES
 from skillmerge.model import Problem, Skill
+from skillmerge.paths import is_within
 from skillmerge.registry.catalogue import Registry
 from skillmerge.registry.ignore import ignore_spec
 from skillmerge.registry.merged import with_cases
@@ -43,8 +44,7 @@ def read_skills(registry: Registry) -> Registry:
     problems = [
         replace(problem, path=registry.registry_path(problem.path))
         for problem in registry.tree.problems
-        if f"{problem.path}/".startswith(f"{registry.prefix}/".lstrip("/"))
-        and not excluded(f"{problem.path}/")
+        if is_within(problem.path, registry.prefix) and not excluded(f"{problem.path}/")
     ]
     warnings: list[Problem] = []
     copies: dict[tuple[bytes, str], list[Skill]] = defaultdict(list)

@@ -37,29 +37,26 @@ class IgnoreRules:
         """`read` gives a `.gitignore`, or nothing; `outer` has the rules from outside the tree."""
 
         @cache
-        def spec_in(folder: str) -> "GitIgnoreSpec | None":
+        def rules_over(folder: str) -> "list[tuple[str, GitIgnoreSpec]]":
+            """Each `.gitignore` that reaches into `folder`, with its own folder, nearest first."""
             data = read(posixpath.join(folder, ".gitignore")).removeprefix(b"\xef\xbb\xbf")
             lines = (data if folder else outer + b"\n" + data).decode(errors="replace").splitlines()
             rules = [line for line in lines if line.strip() and not line.startswith("#")]
-            return ignore_spec("\n".join(rules)) if rules else None
+            own = [(folder, ignore_spec("\n".join(rules)))] if rules else []
+            return own + rules_over(folder.rpartition("/")[0]) if folder else own
 
-        self._spec_in = spec_in
+        self._rules_over = rules_over
         self._always = always
         self._hides_folder = cache(lambda folder: self.hides(folder, is_folder=True))
 
     def ignores(self, path: str, is_folder: bool = False) -> bool:
         """Whether a rule names `path` itself. The nearest `.gitignore` decides."""
-        folder, name = posixpath.split(path)
-        if name in self._always:
-            return True
-        while True:
-            if spec := self._spec_in(folder):
-                below = path[len(folder) :].lstrip("/") + "/" * is_folder
-                if (verdict := spec.check_file(below).include) is not None:
-                    return verdict
-            if not folder:
-                return False
-            folder = posixpath.dirname(folder)
+        parent, _, name = path.rpartition("/")
+        for folder, spec in self._rules_over(parent):
+            below = path[len(folder) :].lstrip("/") + "/" * is_folder
+            if (verdict := spec.check_file(below).include) is not None:
+                return verdict or name in self._always
+        return name in self._always
 
     def hides(self, path: str, is_folder: bool = False) -> bool:
         """Whether `path` or a folder above it is ignored."""

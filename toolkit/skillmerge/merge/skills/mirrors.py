@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from skillmerge.merge.naming import shared_start
 from skillmerge.model import Skill
+from skillmerge.paths import shared_length
 from skillmerge.registry import Registry
 
 
@@ -39,7 +39,7 @@ def find_mirrors(registry: Registry, members: Sequence[Skill], folder: str) -> M
 
     def above_same_layout(mirror: str) -> str:
         parts = mirror.split("/")
-        shared = shared_start([parts[::-1], originals[unplaced[mirror]].split("/")[::-1]])
+        shared = shared_length(parts[::-1], originals[unplaced[mirror]].split("/")[::-1])
         return "/".join(parts[: len(parts) - shared])
 
     for place_of in (beside, above_same_layout):

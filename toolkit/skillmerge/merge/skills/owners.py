@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from skillmerge.paths import ancestors
 from skillmerge.registry.codeowners import CodeOwners, Rule
 
 Owners = Mapping[str, tuple[str, ...]]  # by GitLab section; GitHub has one, ""
@@ -67,11 +68,8 @@ def _escaped(path: str) -> str:
 def _followed(old: CodeOwners, paths: Mapping[str, str | None]) -> CodeOwners:
     lines = list(old.lines)
     for rule in old.rules:
-        literal = _literal(old, rule)
-        parts = literal.rstrip("/").split("/")
-        prefixes = ("/".join(parts[:depth]) for depth in range(len(parts), 0, -1))
-        moved = next((prefix for prefix in prefixes if prefix in paths), None)
-        if moved is None or (len(parts) == 1 and not rule.pattern.startswith("/")):
+        moved = next((p for p in ancestors(_literal(old, rule).rstrip("/")) if p in paths), None)
+        if moved is None or "/" not in rule.pattern.removeprefix("**/").rstrip("/"):
             continue  # a bare name matches at any depth, so it is not this folder's alone
         target = paths[moved]
         was, now = (_escaped(path[len(old.base) :]) for path in (moved, target or ""))
@@ -84,10 +82,8 @@ def _corrected(current: CodeOwners, wanted: Mapping[str, Owners]) -> CodeOwners:
     newline = "\r\n" if "\r\n" in current.text else "\n"
     first_below: dict[tuple[str, str], int] = {}
     for rule in reversed(current.rules):
-        folder = posixpath.dirname(_literal(current, rule))
-        while folder.strip("/"):
+        for folder in ancestors(posixpath.dirname(_literal(current, rule))):
             first_below[rule.section, folder] = rule.line
-            folder = posixpath.dirname(folder)
     section_ends = {"": min(current.headers, default=len(current.lines))}
     section_ends |= {header[1].lower(): line + 1 for line, header in current.headers.items()}
     section_ends |= {rule.section: rule.line + 1 for rule in current.rules}

@@ -9,6 +9,7 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
+from skillmerge.merge.local_settings import local_settings_paths
 from skillmerge.merge.skills.plugins import read_json
 from skillmerge.registry import Registry
 
@@ -17,7 +18,6 @@ _RULE_FILE = re.compile(
     r"(settings[\w.-]*|hooks|plugin)\.json$"
     r"|(^|/)(\.github/workflows/[^/]+|(agents|commands)/[^/]+\.md)$"
 )
-_LOCAL_SETTINGS = ".claude/settings.local.json"  # git ignores it, and it still applies
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class SkillRule:
 def read_skill_rules(registry: Registry) -> list[SkillRule]:
     tree = registry.tree
     paths = {path for path in tree.paths if _RULE_FILE.search(path)}
-    paths |= {_LOCAL_SETTINGS, registry.tree_path(_LOCAL_SETTINGS)}
+    paths |= local_settings_paths(registry)
     rules: list[SkillRule] = []
     for path in sorted(paths):
         try:

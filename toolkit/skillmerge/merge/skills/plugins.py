@@ -8,6 +8,7 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
+from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.tree import Tree
 from skillmerge.text import decode
@@ -24,9 +25,7 @@ class Plugins:
 
     def shipping(self, folder: str) -> frozenset[str]:
         """The names of the plugins that ship the skill in `folder`."""
-        parts = folder.split("/")
-        above = ("/".join(parts[:depth]) for depth in range(len(parts) + 1))
-        return frozenset(name for path in above for name in self._names.get(path, ()))
+        return frozenset(name for path in ancestors(folder) for name in self._names.get(path, ()))
 
     def _read(self, path: str, manifest: dict[str, Any]) -> None:
         root = posixpath.dirname(path)

@@ -11,6 +11,7 @@ from skillmerge.merge.naming import tokens
 from skillmerge.merge.skills.permissions import SkillRule, read_skill_rules
 from skillmerge.merge.skills.plugins import Plugins
 from skillmerge.model import Skill
+from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.ignore import IgnoreRules
 from skillmerge.registry.surfaces import Surface, load_surfaces
@@ -71,9 +72,7 @@ class Surroundings:
 
     def with_parent_skills(self, folder: str) -> list[str]:
         """`folder`, and the folders of the skills that it is nested in."""
-        parts = folder.split("/")
-        above = ("/".join(parts[:depth]) for depth in range(len(parts), -1, -1))
-        return [path for path in above if path in self._skill_folders]
+        return [path for path in ancestors(folder) if path in self._skill_folders]
 
     def holder_of(self, name: str, folder: str, members: Sequence[Skill]) -> str:
         """What, other than a member, already has this name or this folder."""

@@ -14,6 +14,7 @@ from skillmerge.merge.skills.keys import ALLOWED_TOOLS, BEHAVIOUR, allowed_tools
 from skillmerge.merge.skills.moves import site_carried, site_moves
 from skillmerge.merge.skills.owners import differing_sections, owners_wanted
 from skillmerge.model import Skill
+from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.codeowners import CodeOwners, read_codeowners
 from skillmerge.registry.ignore import IgnoreRules
@@ -21,7 +22,6 @@ from skillmerge.registry.merged import with_cases
 from skillmerge.registry.skill_file import parse_skill
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import newly_broken_links
-from skillmerge.rewrite.moves import ancestors
 from skillmerge.rewrite.renames import Rewritten
 
 _REPORT = "Nothing was written. Leave this merge out, and report the fault."

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.survey import Survey
 from skillmerge.model import Cluster, Entry, Pair
+from skillmerge.paths import shared_length
 from skillmerge.report.graph import tiles
 from skillmerge.report.graph.placement import place
 from skillmerge.report.graph.tiles import Seat, Tile
@@ -101,7 +101,8 @@ def _status(proposal: Proposal | None) -> str:
 def _family(members: Sequence[Entry]) -> str:
     """A title for entries that have no merged name: their prefix, or else their names."""
     names = list(dict.fromkeys(member.name for member in members))
-    prefix = "".join(_shared_start(re.split(r"([-_.])", name) for name in names))
+    pieces = [re.split(r"([-_.])", name) for name in names]
+    prefix = "".join(pieces[0][: shared_length(*pieces)])
     if prefix and len(names) > 1:
         return f"{prefix}*"
     return ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(members) - 1} more"
@@ -114,13 +115,8 @@ def _labels(members: Sequence[Entry]) -> list[str]:
     for member in members:
         label = member.name
         if held[label] > 1:
-            shared = _shared_start(m.id.split("/") for m in members if m.name == label)
+            shared = shared_length(*(m.id.split("/") for m in members if m.name == label))
             folders = member.id.split("/")
-            label += f" ({folders[min(len(shared), len(folders) - 1)]})"
+            label += f" ({folders[min(shared, len(folders) - 1)]})"
         labels.append(shown(one_line(label)))
     return labels
-
-
-def _shared_start(lists: Iterable[list[str]]) -> list[str]:
-    columns = zip(*lists, strict=False)
-    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
