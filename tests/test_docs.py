@@ -17,7 +17,7 @@ from skillmerge.config import Settings
 
 README = PROJECT / "README.md"
 PAGES = [README, *sorted((PROJECT / "docs").glob("*.md"))]
-SET_UP = re.compile(r"(python3? -m venv|\. \.venv|pip|make) ")  # this test's own environment
+SET_UP = re.compile(r"python3? -m venv |\. \.venv/|pip ")  # this test's own environment
 
 
 def blocks(page, language):

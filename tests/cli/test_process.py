@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from select import select
 
 import pytest
 
@@ -24,16 +25,17 @@ def at_a_terminal(arguments, answers):
     screen, answers = b"", iter(answers)
     with open(ours, "rb", buffering=0) as terminal:
         try:
-            while chunk := terminal.read(65536):
+            while select([terminal], [], [], 120)[0] and (chunk := terminal.read(65536)):
                 screen += chunk
                 if screen.endswith(b"]: "):
                     if (answer := next(answers)) is None:
                         process.send_signal(signal.SIGINT)
-                    else:
-                        os.write(ours, f"{answer}\n".encode())
+                    # Enter follows a signal too: one that lands just before the read is only
+                    # handled once the read returns.
+                    os.write(ours, f"{answer or ''}\n".encode())
         except OSError:
             pass  # Linux reports the end of a terminal as an error
-    return process.wait(), screen.decode()
+    return process.wait(timeout=10), screen.decode()
 
 
 def test_apply_asks_merge_by_merge(sample):

@@ -1,4 +1,4 @@
-"""Which lines two texts share, in time near their length however long they are."""
+"""Which lines two texts share, in time near their length. difflib's grows with its square."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -21,7 +21,7 @@ class Edit(NamedTuple):
 def line_edits(old: Sequence[bytes], new: Sequence[bytes]) -> list[Edit]:
     edits = []
     for i, old_end, j, new_end in _gaps(_anchors(old, new), len(old), len(new)):
-        kept = _myers(old[i:old_end], new[j:new_end])
+        kept = _shared(old[i:old_end], new[j:new_end])
         edits += [
             Edit(i + a, i + b, j + c, j + d) for a, b, c, d in _gaps(kept, old_end - i, new_end - j)
         ]
@@ -53,10 +53,16 @@ def _anchors(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]
     return [pair for pair in pairs if pair[1] in run]
 
 
+def _shared(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]]:
+    """Lines that one side lacks cannot be kept, and leaving them out spares most of the search."""
+    both = set(old) & set(new)
+    rows, columns = ([i for i, line in enumerate(side) if line in both] for side in (old, new))
+    kept = _myers([old[i] for i in rows], [new[j] for j in columns])
+    return [(rows[i], columns[j]) for i, j in kept]
+
+
 def _myers(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]]:
     """The lines that a shortest edit script keeps."""
-    if set(old).isdisjoint(new):
-        return []
     paths: dict[int, _Path] = {1: _Path(0, 0, 0, None)}
     for edits in range(_MOST_EDITS):
         for diagonal in range(-edits, edits + 1, 2):

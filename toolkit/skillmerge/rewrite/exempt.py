@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SKILL_BYTES
+from skillmerge.paths import ancestors, is_within
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.registry.tree import Tree
-from skillmerge.rewrite.moves import ancestors, is_within
 from skillmerge.text import decode
 
 REQUESTS = "in labelled requests, where it tells the cases apart"

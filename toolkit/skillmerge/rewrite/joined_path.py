@@ -1,6 +1,6 @@
 """A path that code joins from several strings, such as `root / "skills" / "x"`."""
 
-from skillmerge.rewrite.moves import shared_length
+from skillmerge.paths import shared_length
 from skillmerge.rewrite.nodes import Node
 from skillmerge.rewrite.paths import Written, follow
 from skillmerge.rewrite.plain_text import name_of

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from skillmerge.limits import MAX_NESTING
+from skillmerge.paths import ancestors
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite.markup import MARKDOWN_SUFFIXES, Markup
-from skillmerge.rewrite.moves import ancestors
 from skillmerge.rewrite.scan import as_text
 
 

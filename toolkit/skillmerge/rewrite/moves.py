@@ -2,25 +2,14 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
+from skillmerge.paths import ancestors, shared_length
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.merged import INLINE_HEAD
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite.renames import Rename, Renames
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """`path`, then each folder above it, down to the root, ""."""
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
-    yield ""
-
-
-def is_within(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")
 
 
 def is_inline(rename: Rename) -> bool:
@@ -32,16 +21,6 @@ def is_inline(rename: Rename) -> bool:
 def spoken_name(name: str, folder: str) -> str:
     """What people call a skill: its name, or its folder's where the name is a title."""
     return name if name == name.lower() and " " not in name else posixpath.basename(folder)
-
-
-def shared_length(one: Iterable[str], other: Iterable[str]) -> int:
-    """How many leading items two sequences have in common."""
-    count = 0
-    for a, b in zip(one, other, strict=False):
-        if a != b:
-            break
-        count += 1
-    return count
 
 
 class Moves:

@@ -7,9 +7,10 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from skillmerge.paths import ancestors, is_within, shared_length
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.rewrite.anchors import anchors_of
-from skillmerge.rewrite.moves import ancestors, is_inline, is_within, shared_length
+from skillmerge.rewrite.moves import is_inline
 from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.source import SAME_NAME, Source
 from skillmerge.rewrite.spelling import join, respelled

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 
+from skillmerge.paths import is_within
 from skillmerge.rewrite.anchors import CASE_ANCHOR
-from skillmerge.rewrite.moves import is_within
 from skillmerge.rewrite.paths import CLIMBS_OUT, Followed, Written, follow
 from skillmerge.rewrite.scan import touches_slash, whole_names
 from skillmerge.rewrite.source import Source, Span

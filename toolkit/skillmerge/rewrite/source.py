@@ -7,8 +7,9 @@ from collections import Counter
 from functools import cached_property
 from itertools import accumulate
 
+from skillmerge.paths import ancestors, is_within
 from skillmerge.registry.merged import INLINE_HEAD
-from skillmerge.rewrite.moves import Moves, ancestors, is_inline, is_within
+from skillmerge.rewrite.moves import Moves, is_inline
 from skillmerge.rewrite.renames import Mention, Reference, Rename
 from skillmerge.rewrite.scan import Hit
 from skillmerge.text import plural

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from skillmerge.rewrite.moves import is_within, shared_length
+from skillmerge.paths import is_within, shared_length
 
 
 def join(base: str, path: str) -> str:
