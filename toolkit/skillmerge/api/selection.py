@@ -58,7 +58,7 @@ def select(
     pending = []
     for merge in planned:
         if done := merged_already(registry, merge.request):
-            notes.append(f"{done.name} is already applied.")
+            notes.append(f"The merge into {done.name} is already applied.")
         else:
             pending.append(merge)
     specs = [resolve(registry, merge.request) for merge in pending]
