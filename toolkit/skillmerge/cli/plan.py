@@ -38,6 +38,8 @@ def command(
         output.write_bytes(plan.encode())
     if output_format == "json":
         emit_json({"path": output and str(output), "merges": list(map(proposal_data, proposals))})
+    elif output and not proposals:
+        emit(wrap(f"No merge is proposed, so {output} is empty. You can add your own to it."))
     elif output:
         blocked = sum(bool(proposal.blockers) for proposal in proposals)
         skipped = f", {blocked} of them blocked and marked `skip: true`" if blocked else ""

@@ -32,6 +32,9 @@ def _applied(registry: Registry, outcome: Outcome) -> Iterator[str]:
     for proposal in outcome.refused:
         codes = ", ".join(dict.fromkeys(blocker.code for blocker in proposal.blockers))
         yield wrap(f"Left out {proposal.name} ({proposal.id}), blocked by: {codes}.", rest="  ")
+    if outcome.refused:
+        explain = command_line("diff", registry, "--only", outcome.refused[0].id)
+        yield f"For a cause and its remedy: {styled(explain, fg='cyan')}"
     if not outcome.changes:
         yield "Nothing to do: no file was changed."
         return
