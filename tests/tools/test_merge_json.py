@@ -131,7 +131,7 @@ def test_git_applies_the_patch_to_the_same_result(tmp_path):
     file = listing(tmp_path, [as_anthropic(A), as_anthropic(B)], "mcp/tools.json")
     commit(tmp_path)
     git(tmp_path, "apply", stdin=run("diff", file, "--merge", "get_a,get_b").stdout_bytes)
-    assert api.load(file).find("get").former_names == ("get_a", "get_b")
+    assert api.load(file).find("get_a_or_b").former_names == ("get_a", "get_b")
 
 
 def test_the_suggested_name_is_never_a_members(tmp_path):

@@ -79,8 +79,8 @@ def test_every_old_call_on_the_sample_gives_the_same_result_after_merging(sample
     before, files = results(process, SAMPLE_CALLS), snapshot(sample)
     searches = "search_orders,search_customers,search_tickets"
     run("apply", source, "--merge", searches, "--merge", "add_order_note,add_ticket_note")
-    calls = translated(source, SAMPLE_CALLS)
-    assert [name for name, _ in calls[:14]] == ["search"] * 10 + ["add_note"] * 4
+    calls, search = translated(source, SAMPLE_CALLS), "search_orders_or_customers_or_tickets"
+    assert [name for name, _ in calls[:14]] == [search] * 10 + ["add_note"] * 4
     assert results(process, calls) == before
     assert sum("error" in result for result in before) == 1
     run("undo", source)

@@ -1,14 +1,14 @@
 """A merge of tools with its name, its cases and its words chosen."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from skillmerge.merge.description import Member, case_condition, merged_description
-from skillmerge.merge.naming import MAX_NAME_LENGTH, case_names, numbered, suggest_name, tokens
+from skillmerge.merge.naming import case_names, numbered
 from skillmerge.merge.proposal import Blocker, MergeSpec
+from skillmerge.merge.tools.naming import tool_name
 from skillmerge.model import Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.tools import former_tools
@@ -63,10 +63,6 @@ class Names:
         self._registry = registry
         self._claimed: set[tuple[str, str]] = set()
 
-    @cached_property
-    def word_counts(self) -> Counter[tuple[str, str]]:
-        return Counter((t.server, w) for t in self._registry.tools for w in set(tokens(t.name)))
-
     def claim(self, name: str, server: str) -> None:
         self._claimed.add((server, name))
 
@@ -91,7 +87,7 @@ def make_draft(
     cases = _cases(members, spec, separator)
     spec = replace(
         spec,
-        name=spec.name or _name(members, list(cases), names, reserved, separator),
+        name=spec.name or _name(members, names, reserved, separator),
         cases={tool.id: case for case, tool in cases.items() if any(tool is m for m in members)},
         description=spec.description or merged_description(_described(cases)),
     )
@@ -129,31 +125,14 @@ def _unused(name: str, taken: Collection[str], separator: str) -> str:
 
 def _name(
     members: Sequence[Tool],
-    cases: Sequence[str],
     names: Names,
     reserved: Collection[str],
     separator: str,
 ) -> str:
     if members[0].former_names:
         return members[0].name
-
-    # Never a member's name: a call to it would fail, and a grant for it would cover every case.
-    own_names = [member.name for member in members]
-
-    def is_free(name: str) -> bool:
-        unused = name not in reserved and name not in own_names and names.is_free(name, members)
-        return unused and len(name) <= MAX_NAME_LENGTH
-
-    def is_specific(name: str) -> bool:
-        # A lone word that other tools have too, such as `get`, would claim their requests.
-        own = sum(name in tokens(member.name) for member in members)
-        alone = names.word_counts[members[0].server, name] <= own
-        return is_free(name) and (separator in name or alone)
-
-    if name := suggest_name(own_names, is_specific, "", separator):
-        return name
-    shared = tokens(suggest_name(own_names, lambda _: True, "", separator))
-    spelled = separator.join([*shared, f"{separator}or{separator}".join(cases)])
-    stem = separator.join([*(shared or tokens(own_names[0])), "by", CASE])
-    short = len(shared) < 2 and len(cases) <= 3
-    return spelled if short and is_free(spelled) else numbered(stem, is_free, separator)
+    return tool_name(
+        [member.name for member in members],
+        lambda name: name not in reserved and names.is_free(name, members),
+        separator,
+    )
