@@ -7,6 +7,7 @@ import pytest
 from helpers import SAMPLE, run, snapshot, write
 from skillmerge import api
 from skillmerge.registry.tools import live
+from skillmerge.registry.tools.address import server_label
 from tools.servers import HEADER, stdio
 
 # Speaks only the older protocol, which opens with `initialize`.
@@ -66,7 +67,41 @@ def test_a_server_is_read_by_url_and_its_query_is_not_repeated(tmp_path):
             (tool,) = api.load(f"http://127.0.0.1:{port}/mcp?key=secret").tools
         finally:
             own.kill()
-    assert (tool.name, tool.path) == ("ping", f"http://127.0.0.1:{port}/mcp")
+    assert (tool.name, tool.path) == ("ping", f"http://127.0.0.1:{port}/mcp/...")
+
+
+@pytest.mark.parametrize(
+    ("address", "label"),
+    [
+        ("stdio:python /srv/v2/server.py", "stdio:python /srv/v2/server.py"),
+        ("stdio:npx -y @acme/server-notes", "stdio:npx -y @acme/server-notes"),
+        ("stdio:python -m notes --password hunter", "stdio:python -m notes ..."),
+        ("stdio:notes postgres://me:pw@db/notes", "stdio:notes ..."),
+        ("stdio:env KEY=abc python server.py", "stdio:env ..."),
+        ("stdio:KEY=abc python server.py", "stdio:..."),
+        ("https://notes.example/v1/mcp", "https://notes.example/v1/mcp"),
+        ("https://me:pw@notes.example/s/9fK2/mcp", "https://notes.example/s/..."),
+    ],
+)
+def test_a_label_stops_where_a_key_may_start(address, label):
+    assert server_label(address) == label
+
+
+def test_a_key_reaches_the_server_and_no_report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sample = (SAMPLE / "mcp" / "server.py").read_text()
+    source = script(tmp_path, sample) + " --key s3cret"
+    for command, code in [(("detect",), 0), (("check",), 1), (("plan", "-o", "plan.yaml"), 0)]:
+        assert "s3cret" not in run(command[0], source, *command[1:], code=code).output
+    assert "s3cret" not in (tmp_path / "plan.yaml").read_text()
+    assert "s3cret" not in run("eval", source, code=2).output
+    echo = HEADER + "import sys\nmcp.add_tool(lambda: 0, name=sys.argv[1])\nmcp.run()"
+    assert list(api.load(script(tmp_path, echo) + " Key9").by_name) == ["Key9"]
+
+
+def test_a_variable_before_the_command_is_explained_and_not_repeated():
+    said = run("detect", "stdio:KEY=s3cret python server.py", code=2).stderr
+    assert "starts with a variable" in said and "s3cret" not in said
 
 
 def test_a_live_merge_is_refused_but_can_be_simulated(tmp_path, monkeypatch):

@@ -38,7 +38,10 @@ def test_a_deferred_tool_is_found_joins_the_list_and_is_called(tmp_path, mode):
     async def conversation(client):
         assert await names(client) == ["tool_search", "whoami"]
         assert "tool_search" in outcome(await client.call_tool(*call))["error"]
-        search = ("tool_search", {"query": "where is my package?", "limit": 1})
+        search = (
+            "tool_search",
+            {"query": "where is my package?", "limit": 1 if mode == "legacy" else "1"},
+        )
         if mode == "legacy":
             found = await client.call_tool(*search)
         else:

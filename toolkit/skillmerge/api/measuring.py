@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from skillmerge import api
+from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
+from skillmerge.api.simulating import simulate
 from skillmerge.embed import load_encoder
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.surfaces import load_surfaces
-from skillmerge.routing.cases import cases_of
 from skillmerge.routing.chat import Chat, Endpoint
 from skillmerge.routing.clients import client_limits
 from skillmerge.routing.cost import Cost, Totals, entry_costs, surface_costs
@@ -21,7 +21,7 @@ from skillmerge.routing.evaluation import Bench, Evaluation, Setup, Shadow
 from skillmerge.routing.llm import LlmSelector
 from skillmerge.routing.merge_effect import merge_effect
 from skillmerge.routing.misses import confusions, gaps
-from skillmerge.routing.requests import Want, read_requests
+from skillmerge.routing.requests import read_requests
 from skillmerge.routing.selector import Selector
 from skillmerge.routing.shadow import shadows
 from skillmerge.routing.shipped import labelled_requests
@@ -29,22 +29,8 @@ from skillmerge.routing.tokenizer import load_tokenizer
 from skillmerge.routing.views import Block, Views
 from skillmerge.text import estimate_tokens
 
-__all__ = [
-    "Block",
-    "Cost",
-    "Endpoint",
-    "Evaluation",
-    "Shadow",
-    "evaluate",
-    "resident",
-    "shadow",
-    "tokens",
-]
-
-__all__ = [
-    *("Block", "Cost", "Endpoint", "Evaluation", "Shadow"),
-    *("evaluate", "resident", "shadow", "tokens"),
-]
+__all__ = ["Block", "Cost", "Endpoint", "Evaluation", "Shadow"]
+__all__ += ["evaluate", "resident", "shadow", "tokens"]
 
 File = str | os.PathLike[str] | None
 
@@ -62,7 +48,7 @@ def tokens(
     progress: Progress | None = None,
 ) -> Cost:
     """Resident, body and bundled tokens. `tokenizer` is a hub name or a tokenizer.json."""
-    registry = load(registry)
+    registry = not_empty(load(registry))
     count = load_tokenizer(tokenizer) if tokenizer else estimate_tokens
     window = context_window or registry.settings.tokens.context_window
     defined = load_surfaces(registry.settings, _path(surfaces))
@@ -75,7 +61,7 @@ def tokens(
             client_limits(state.entries, window),
         )
 
-    merged = _merged(registry, selection, progress)
+    merged = simulate(registry, selection, progress)
     return Cost(
         kind=registry.kind,
         tokenizer=tokenizer,
@@ -101,9 +87,9 @@ def evaluate(
     progress: Progress | None = None,
 ) -> Evaluation:
     """Selection accuracy under flat, surfaces, retrieve, router or tiers, or under "all"."""
-    registry = load(registry)
+    registry = not_empty(load(registry))
     labelled, left_out = labelled_requests(registry, _path(requests))
-    merged = _merged(registry, selection, progress)
+    merged = simulate(registry, selection, progress)
     selector = _selector(registry, llm, progress)
     setup = Setup(
         selector=selector, k=k, surfaces=_path(surfaces), tiers=_path(tiers), progress=progress
@@ -147,9 +133,9 @@ def shadow(
     progress: Progress | None = None,
 ) -> Shadow:
     """How often a surface's requests, which need no labels, wanted something that it hides."""
-    registry = load(registry)
+    registry = not_empty(load(registry))
     unlabelled = read_requests(registry, Path(requests), labelled=False)
-    merged = _merged(registry, selection, progress)
+    merged = simulate(registry, selection, progress)
     selector = _selector(registry, llm, progress)
     found = shadows(Views(merged.registry, _path(surfaces)), selector, unlabelled, surface)
     return Shadow(
@@ -177,7 +163,7 @@ def resident(
     A surface narrows a request or a domain. Pass the same loaded `Registry` each time, and its
     index is built only once.
     """
-    registry = load(registry)
+    registry = not_empty(load(registry))
     if (request is not None) + bool(domain) + domains > 1 or (domains and surface):
         remedy = "Give one of --request, --domain and --domains; --surface narrows the first two."
         raise SkillmergeError("These options do not go together", remedy=remedy)
@@ -190,36 +176,6 @@ def resident(
             raise SkillmergeError("The request is empty", remedy="Give the user's words.")
         return Block.of([hit.entry for hit in views.index(surface).search(request, k)])
     return views.domains_block() if domains else views.block(surface, domain)
-
-
-@dataclass(frozen=True)
-class _Merged:
-    registry: Registry
-    moves: dict[str, Want]  # from each member's id
-    notes: tuple[str, ...] = ()
-
-
-def _merged(
-    registry: Registry, selection: "api.Selection | None", progress: Progress | None
-) -> _Merged:
-    if selection is None:
-        return _Merged(registry, {})
-    outcome = api.diff(registry, selection, progress=progress)
-    after = api.after(registry, outcome)
-    moves = {}
-    for proposal in outcome.merged:
-        cases = {case.name for case in cases_of(after.by_id[proposal.target])}
-        for member in proposal.spec.members:
-            case = proposal.spec.cases.get(member, "")
-            moves[member] = Want(proposal.target, case if case in cases else "")
-    notes = list(outcome.notes)
-    if outcome.refused:
-        names = ", ".join(proposal.name for proposal in outcome.refused)
-        hint = "" if selection.ignore_blockers else " --ignore-blockers simulates them."
-        notes.append(f"Blocked merges are left out: {names}.{hint}")
-    elif not outcome.merged:
-        notes.append("The selection holds nothing to merge.")
-    return _Merged(after, moves, tuple(notes))
 
 
 def _selector(registry: Registry, llm: Endpoint | None, progress: Progress | None) -> Selector:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import anyio
 
+from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.errors import SkillmergeError
 from skillmerge.registry.load import is_server
+from skillmerge.registry.tools.address import LiveRegistry
 from skillmerge.routing.tiers_file import default_tiers_path, load_tiers, pins_of
 from skillmerge.routing.tiers_rules import tier_findings
 from skillmerge.serve.listing import Listing
@@ -30,12 +32,9 @@ def serve(
     """
     if upstream and not is_server(upstream):
         remedy = 'Name it by its URL, or as "stdio:python server.py".'
-        raise SkillmergeError("Not the address of a server", path=upstream, remedy=remedy)
-    registry = load(registry)
-    if not registry.entries:
-        remedy = "Name a folder of skills, a file of tool definitions or a server."
-        raise SkillmergeError("Nothing to serve", path=registry.source, remedy=remedy)
-    upstream = upstream or (registry.source if is_server(registry.source) else None)
+        raise SkillmergeError("--upstream is not the address of a server", remedy=remedy)
+    registry = not_empty(load(registry))
+    upstream = upstream or (registry.address if isinstance(registry, LiveRegistry) else None)
     if registry.kind == "tool" and not upstream:
         _log.warning("There is no --upstream, so tools can be found but not called.")
     if chosen := load_tiers(registry, Path(tiers) if tiers else None):

@@ -113,6 +113,8 @@ class _Handlers:
         if not isinstance(query, str) or not query.strip():
             raise SkillmergeError("The query is missing", remedy="Say what you need to do.")
         limit = DEFAULT_LIMIT if limit is None else limit
+        if isinstance(limit, str) and limit.isdecimal():  # as models often send it
+            limit = float(limit)
         if isinstance(limit, bool) or not isinstance(limit, int | float) or not limit >= 1:
             raise SkillmergeError("Bad limit", remedy=f"Give a number from 1 to {MAX_LIMIT}.")
         asked = (query[:MAX_QUERY_CHARACTERS], int(min(limit, MAX_LIMIT)))

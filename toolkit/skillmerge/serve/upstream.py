@@ -10,7 +10,8 @@ from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.registry.tools.live import client_for, failure, server_label
+from skillmerge.registry.tools.address import server_label
+from skillmerge.registry.tools.live import client_for, failure
 
 Report = Callable[[float, float | None, str | None], Awaitable[None]]
 

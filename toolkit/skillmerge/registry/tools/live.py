@@ -14,7 +14,7 @@ import anyio
 from mcp import Client, StdioServerParameters, stdio_client
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.registry.catalogue import Registry
+from skillmerge.registry.tools.address import LiveRegistry, server_label
 from skillmerge.registry.tools.files import Finding, Unread
 from skillmerge.registry.tools.json_tools import definitions, json_tool, load_json
 
@@ -22,13 +22,6 @@ SNAPSHOT = ".skillmerge/live-tools.json"  # in an overlay only: the list after s
 TIMEOUT_SECONDS = 30.0
 MAX_PAGES = 10_000
 _REMEDY = "Check that the server starts on its own and speaks MCP."
-
-
-def server_label(source: str) -> str:
-    """A server's address without the parts that may hold a secret."""
-    if source.startswith("stdio:"):
-        return source
-    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", source)
 
 
 def client_for(source: str, **options: Any) -> Client:
@@ -41,7 +34,10 @@ def client_for(source: str, **options: Any) -> Client:
         command, *arguments = shlex.split(source.removeprefix("stdio:"), posix=os.name != "nt")
     except ValueError as error:
         remedy = 'Write it as "stdio:python server.py".'
-        raise SkillmergeError("Not a command", path=source, remedy=remedy) from error
+        raise SkillmergeError("Not a command", remedy=remedy) from error
+    if re.match(r"\w+=", command):
+        remedy = "No shell is run, so set the variable before `skillmerge`: it is passed on."
+        raise SkillmergeError("The command starts with a variable", remedy=remedy)
     # As in a shell, the command gets the user's environment: servers take their keys from it.
     started = StdioServerParameters(command=command, args=arguments, env=dict(os.environ))
     return Client(stdio_client(started, sys.__stderr__ or sys.stderr), cache=None, **options)
@@ -83,18 +79,18 @@ async def _fetch(source: str) -> list[dict[str, Any]]:
             return await list_definitions(client)
 
 
-def read_server(registry: Registry) -> Iterator[tuple[str, Finding]]:
-    label = server_label(registry.source)
+def read_server(registry: LiveRegistry) -> Iterator[tuple[str, Finding]]:
+    label = registry.source
     if simulated := registry.tree.overlay.get(registry.tree_path(SNAPSHOT)):
         listed = json.loads(simulated.data)
     else:
         try:
             with ThreadPoolExecutor(1) as pool:  # the caller's thread may be running a loop
                 listed = load_json(
-                    json.dumps(pool.submit(anyio.run, _fetch, registry.source).result())
+                    json.dumps(pool.submit(anyio.run, _fetch, registry.address).result())
                 )
         except Exception as error:
-            raise failure(registry.source, error, TIMEOUT_SECONDS) from error
+            raise failure(registry.address, error, TIMEOUT_SECONDS) from error
     for pointer, _, definition in definitions(listed):
         try:
             tool = json_tool(definition, label)

@@ -15,6 +15,7 @@ from skillmerge.model import Problem, Tool
 from skillmerge.registry.catalogue import Registry
 from skillmerge.registry.discover import exclusion
 from skillmerge.registry.load import is_server
+from skillmerge.registry.tools.address import LiveRegistry
 from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure
 from skillmerge.registry.tools.json_file import looks_like_json_tools, read_json
 
@@ -30,9 +31,10 @@ def read_tools(registry: Registry) -> Registry:
     if is_server(registry.source):
         from skillmerge.registry.tools.live import read_server
 
-        return _with_findings(registry, read_server(registry))
+        live = LiveRegistry.of(registry)
+        return _with_findings(live, read_server(live))
     if not registry.file:
-        return _with_findings(registry, _read_folder(registry))
+        return _with_findings(registry, _without_exports(list(_read_folder(registry))))
     try:
         found = [(registry.file, f) for f in _read_file(Files(registry), registry.file, named=True)]
     except SkillmergeError as error:
@@ -75,6 +77,20 @@ def _read_folder(registry: Registry) -> Iterator[tuple[str, Finding]]:
                 yield path, finding
         except SkillmergeError as error:
             yield path, Unread(error.advice)
+
+
+def _without_exports(findings: list[tuple[str, Finding]]) -> list[tuple[str, Finding]]:
+    """What `tier --export` wrote beside its source would count each tool twice."""
+    tools = [finding for _, finding in findings if isinstance(finding, Tool)]
+    deferring = {tool.path for tool in tools if tool.definition.get("defer_loading")}
+    defined = {n for t in tools if t.path not in deferring for n in (t.name, *t.former_names)}
+    balance: Counter[str] = Counter()
+    for tool in tools:
+        balance[tool.path] += 1 if tool.name in defined else -1
+    exports = {path for path in deferring if balance[path] > 0}
+    note = Unsure("It repeats other files' tools with defer_loading, as an export: not counted.")
+    kept = [(path, finding) for path, finding in findings if path not in exports]
+    return kept + [(path, note) for path in sorted(exports)]
 
 
 def _behind_link(files: Files, path: str) -> Iterator[Finding]:
