@@ -170,3 +170,31 @@ def test_an_input_is_not_written_over(file, option):
     before = file.read_bytes()
     assert "--force" in tier(file, option, file, code=2).stderr
     assert file.read_bytes() == before
+
+
+def test_a_stray_turn_zero_is_a_question_and_not_an_empty_core(file):
+    usage = log(file.parent, [*ROWS, (9, 0, "tune_guitar")])
+    assert "--first-turn" in run("tier", file, "--usage", usage, code=2).stderr
+    assert run_json("tier", file, "--usage", usage, "--first-turn", 1)["core"] == ["whoami"]
+
+
+def test_a_log_whose_turns_start_later_is_pointed_out(file):
+    usage = log(file.parent, [(n, turn + 1, name) for n, turn, name in ROWS])
+    assert "Nothing is called in turn 1" in run("tier", file, "--usage", usage).stdout
+    told = run("tier", file, "--usage", usage, "--first-turn", 2).stdout
+    assert "1 core" in told and "--first-turn 2 -o" in told
+
+
+def test_the_tiers_and_the_export_cannot_share_a_file(file):
+    both = file.parent / "out"
+    assert "same file" in tier(file, "-o", both, "--export", both, code=2).stderr
+    assert not both.exists()
+
+
+@pytest.mark.parametrize("vendor", ["anthropic", "openai"])
+def test_an_export_inside_the_registry_does_not_double_its_tools(file, vendor):
+    tier(file, "--export", file.parent / "deferred.json", "--vendor", vendor)
+    registry = api.load(file.parent)
+    assert len(registry.tools) == len(TOOLS) and "export" in registry.warnings[0].message
+    file.unlink()
+    assert len(api.load(file.parent).tools) == len(TOOLS)

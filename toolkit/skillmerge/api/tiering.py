@@ -3,6 +3,7 @@
 import os
 
 from skillmerge.api.detecting import collisions
+from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.model import Progress
 from skillmerge.registry.baseline import dismissed_pairs
@@ -14,10 +15,14 @@ __all__ = ["Tiering", "deferred_definitions", "tier"]
 
 
 def tier(
-    registry: RegistryLike, usage: str | os.PathLike[str], *, progress: Progress | None = None
+    registry: RegistryLike,
+    usage: str | os.PathLike[str],
+    *,
+    first_turn: int | None = None,
+    progress: Progress | None = None,
 ) -> Tiering:
     """Each entry's answers and tier, and the thrashing. `usage` is JSON Lines or CSV."""
-    registry = load(registry)
-    log = read_usage(registry, usage)
+    registry = not_empty(load(registry))
+    log = read_usage(registry, usage, first_turn)
     close = closeness(registry, collisions(registry, progress=progress), dismissed_pairs(registry))
     return assign_tiers(registry, log, close)

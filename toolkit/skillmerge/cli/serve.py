@@ -1,3 +1,5 @@
+"""`skillmerge serve`"""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`skillmerge tier`"""
+
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +21,12 @@ _FORCE = "Pass --force to replace it, or choose another name."
 @click.command("tier")
 @registry_argument
 @click.option("--usage", required=True, metavar="LOG", help="Tool calls, as JSON Lines or CSV.")
+@click.option(
+    "--first-turn",
+    type=click.IntRange(0),
+    metavar="N",
+    help="The first turn's number.  [default: 0 if the log has one, else 1]",
+)
 @click.option("-o", "--output", type=_FILE, help="Write the tiers file.")
 @click.option("--export", type=_FILE, help="Write the definitions, with defer_loading.")
 @click.option(
@@ -34,6 +42,7 @@ _FORCE = "Pass --force to replace it, or choose another name."
 def command(
     source: str,
     usage: str,
+    first_turn: int | None,
     output: Path | None,
     export: Path | None,
     vendor: Literal["anthropic", "openai"],
@@ -44,8 +53,11 @@ def command(
     """Split into core and deferred, from a log of use."""
     from skillmerge.report.tiers import tiers_json, tiers_next, tiers_report
 
+    if output and export and output.resolve() == export.resolve():
+        raise click.UsageError("-o and --export name the same file.")
+    registry = open_registry(source, model)
     with progress_bar() as progress:
-        tiering = api.tier(open_registry(source, model), usage, progress=progress)
+        tiering = api.tier(registry, usage, first_turn=first_turn, progress=progress)
     texts = {output: _tiers_text(tiering, output, force)} if output else {}
     if export:
         texts[export] = _export_text(tiering, export, vendor, force)
@@ -55,7 +67,7 @@ def command(
     if output_format == "json":
         emit_json(tiers_json(tiering))
     else:
-        emit(f"{tiers_report(tiering)}\n\n{tiers_next(tiering, usage, output)}")
+        emit(f"{tiers_report(tiering)}\n\n{tiers_next(tiering, usage, first_turn, output)}")
 
 
 def _tiers_text(tiering: "Tiering", path: Path, force: bool) -> str:

@@ -19,6 +19,7 @@ def tiers_json(tiering: Tiering) -> dict[str, Any]:
     budget = tiering.registry.settings.tier.budget
     return {
         "conversations": conversations,
+        "first_turn": tiering.usage.first_turn,
         "core": [p.entry.id for p in tiering.placements if p.core],
         "deferred": [p.entry.id for p in tiering.placements if not p.core],
         "entries": [_entry_json(placement) for placement in tiering.placements],
@@ -56,11 +57,12 @@ def tiers_report(tiering: Tiering) -> str:
     return "\n\n".join("\n".join(section) for section in sections)
 
 
-def tiers_next(tiering: Tiering, usage: str, written: Path | None) -> str:
+def tiers_next(tiering: Tiering, usage: str, first_turn: int | None, written: Path | None) -> str:
     registry = tiering.registry
     if not written:
         path = os.path.relpath(default_tiers_path(registry))
-        return f"Next\n  {command_line('tier', registry, '--usage', usage, '-o', path)}"
+        log = ["--usage", usage, *([] if first_turn is None else ["--first-turn", str(first_turn)])]
+        return f"Next\n  {command_line('tier', registry, *log, '-o', path)}"
     usual = written.resolve() == default_tiers_path(registry).resolve()
     options = [] if usual else ["--tiers", str(written)]
     if registry.kind == "tool" and not is_server(registry.source):
@@ -75,9 +77,10 @@ def _summary(tiering: Tiering) -> Iterator[str]:
     yield styled(
         f"{plural(count, kind)}, {log}: {core} core, {count - core:,} deferred.", bold=True
     )
+    first = f"called in turn {tiering.usage.first_turn}"
     yield f"A {kind} is core on three yeses:"
     for column, question in (
-        ("First turn", f"called there in {settings.first_turn_share:.0%} of conversations or more"),
+        ("First turn", f"{first} in {settings.first_turn_share:.0%} of conversations or more"),
         ("Used", f"in more than {settings.conversation_share:.0%} of conversations"),
         ("Apart", f"close to at most {settings.max_close_deferred} that fail one of those"),
     ):
@@ -106,6 +109,11 @@ def _answers(tiering: Tiering) -> Iterator[str]:
             rivals = ", ".join(label(tiering.registry.by_id[id]) for id in p.close_to)
             crowded.append(f"{label(p.entry)} would draw calls meant for {rivals}.")
     yield table(rows, "<<<<<")
+    if not any(p.first_turn_share for p in tiering.placements):
+        turn = tiering.usage.first_turn
+        crowded.append(
+            f"Nothing is called in turn {turn}. If turns start later, give --first-turn."
+        )
     if unused:
         crowded.append(f"Never called, so deferred: {_some(unused, 40)}.")
     yield from ("\n" + wrap(note, "", "  ") for note in crowded)

@@ -122,7 +122,7 @@ def assign_tiers(registry: Registry, usage: Usage, close: Mapping[str, Set[str]]
     first: Counter[str] = Counter()
     used: Counter[str] = Counter()
     for calls in usage.conversations.values():
-        first.update({call.id for call in calls if call.turn == usage.first_turn})
+        first.update({call.id for call in calls if call.turn <= usage.first_turn})
         used.update({call.id for call in calls})
     entries = [entry for entry in registry.entries if entry.listed]
     needed = {

@@ -13,12 +13,14 @@ from skillmerge.registry import Registry
 from skillmerge.registry.records import read_records
 from skillmerge.routing.tiers_file import entry_named
 from skillmerge.routing.tiers_search import SEARCH_TOOL
+from skillmerge.text import plural
 
 _COLUMNS = {
     "conversation": ("conversation_id", "session", "session_id", "thread", "thread_id"),
     "turn": ("turn_number", "turn_index"),
     "tool": ("tool_name", "skill", "skill_name", "name"),
 }
+_FEW = 4  # times fewer
 _WHOLE_NUMBER = re.compile(r"\+?(\d{1,9})(?:[.,]0{1,2})?", re.ASCII)
 _CLIENT_PREFIX = re.compile(r"^(?:mcp__.+?__|[\w.-]+:|/)")  # a server, a plugin, a slash command
 
@@ -32,11 +34,13 @@ class Call:
 @dataclass(frozen=True)
 class Usage:
     conversations: dict[str, list[Call]]  # each in the order of its turns
-    first_turn: int  # 0 in a log that counts from it, else 1
+    first_turn: int  # its number; an earlier one counts as the first too
     unknown: Counter[str]  # calls to names that are not in the registry
 
 
-def read_usage(registry: Registry, path: str | PathLike[str]) -> Usage:
+def read_usage(
+    registry: Registry, path: str | PathLike[str], first_turn: int | None = None
+) -> Usage:
     """A row with no tool stands for a conversation that called none."""
     folded: dict[str, list[str]] = defaultdict(list)
     for known in (*registry.by_name, *registry.by_former_name):
@@ -51,7 +55,7 @@ def read_usage(registry: Registry, path: str | PathLike[str]) -> Usage:
 
     conversations: dict[str, list[Call]] = {}
     unknown: Counter[str] = Counter()
-    first_turn = 1
+    starts: dict[str, int] = {}
     for record in read_records(path, _COLUMNS):
         conversation, name = (_text(record.values[key]) for key in ("conversation", "tool"))
         turn = _WHOLE_NUMBER.fullmatch(_text(record.values["turn"]) or "")
@@ -64,7 +68,7 @@ def read_usage(registry: Registry, path: str | PathLike[str]) -> Usage:
             continue  # a spreadsheet's last row
         calls = conversations.setdefault(conversation, [])
         if turn and name:
-            first_turn = min(first_turn, int(turn[1]))
+            starts[conversation] = min(int(turn[1]), starts.get(conversation, int(turn[1])))
             if entry := entry_for(name):
                 calls.append(Call(int(turn[1]), entry.id))
             elif _CLIENT_PREFIX.sub("", name) != SEARCH_TOOL.name:
@@ -75,7 +79,20 @@ def read_usage(registry: Registry, path: str | PathLike[str]) -> Usage:
         raise SkillmergeError(cause, path=path, remedy="Name the log of this registry's agent.")
     for calls in conversations.values():
         calls.sort(key=lambda call: call.turn)
+    if first_turn is None:
+        first_turn = _first_turn(Counter(starts.values()), path)
     return Usage(conversations, first_turn, unknown)
+
+
+def _first_turn(starts: Counter[int], path: str | PathLike[str]) -> int:
+    """A few stray zeros must not turn every other conversation's first turn into its second."""
+    if 0 < starts[0] * _FEW < starts[1]:
+        cause = (
+            f"Calls start in turn 0 in {plural(starts[0], 'conversation')}, and in turn 1 in "
+            f"{starts[1]:,}, so the first turn is unclear"
+        )
+        raise SkillmergeError(cause, path=path, remedy="Give --first-turn 0 or --first-turn 1.")
+    return 0 if starts[0] else 1
 
 
 def _text(value: Any) -> str | None:
