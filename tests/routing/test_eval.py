@@ -4,6 +4,7 @@ from helpers import SAMPLE, run, run_json, skill_text, snapshot, write
 from skillmerge import api
 from skillmerge.embed import load_encoder
 from skillmerge.routing.accuracy import offline_accuracy
+from skillmerge.routing.parts import parts_of
 
 MERGE = ("--merge", "loki-logs,splunk-logs", "--into", "logs")
 LOKI = ("Show me the Loki logs", "loki-logs")
@@ -116,3 +117,19 @@ def test_the_full_report_fits_a_terminal_and_cannot_drive_it(shop, requests):
     text += run("eval", shop, "--requests", file).stdout
     assert max(map(len, text.splitlines())) <= 80
     assert "\\x1b[2J" in text
+
+
+def test_a_merge_does_not_pass_for_getting_both_of_its_cases(shop, requests):
+    file = requests(("Query the logs in Grafana Loki", ["loki-logs", "splunk-logs"]))
+    report = run_json("eval", shop, "--requests", file, "--merge", "loki-logs,splunk-logs")
+    assert report["strategies"]["flat"]["several"]["accuracy"] == 0
+
+
+def test_a_request_is_cut_between_things_and_not_between_verbs():
+    assert parts_of("book a flight and a hotel") == ["book a flight", "a hotel"]
+    assert parts_of("install and configure the proxy") == []
+
+
+def test_a_tiers_file_that_no_strategy_reads_is_pointed_out(shop, requests):
+    file = requests(("Refund my order", ["refunds"]))
+    assert "--strategy tiers" in run("eval", shop, "--requests", file, "--tiers", "t.yaml").stderr

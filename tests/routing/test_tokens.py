@@ -66,3 +66,18 @@ def test_a_real_tokenizer_counts_without_its_own_truncation(tmp_path):
 def test_a_missing_tokenizer_is_explained(shop):
     result = run("tokens", shop, "--tokenizer", shop / "none.json", code=2)
     assert "The tokenizer cannot be loaded" in result.stderr
+
+
+def test_a_limit_is_shown_beside_the_total(tmp_path):
+    write(tmp_path, {"a/SKILL.md": skill_text("a", "x" * 37)})
+    assert "Budget: 10 of 4 tokens, 6 over." in run("tokens", tmp_path, "--budget", 4).stdout
+
+
+def test_the_wrong_folder_is_not_an_empty_catalogue(tmp_path):
+    for command in ("tokens", "resident", "eval"):
+        assert "No skills or tools were found" in run(command, tmp_path, code=2).stderr
+
+
+def test_the_model_that_is_named_finds_the_merges(shop):
+    missing = shop / "no-model"
+    assert "no-model" in run("tokens", shop, "--all", "--model", missing, code=2).stderr

@@ -79,6 +79,9 @@ def command(
         raise click.UsageError("--surface goes with --shadow. Did you mean --strategy surfaces?")
     if (llm_url or llm_model) and not llm:
         raise click.UsageError("--llm-url and --llm-model go with --llm.")
+    names = [name.strip() for listed in strategies for name in listed.split(",")] or ["flat"]
+    if tiers and {"tiers", "all"}.isdisjoint(map(str.casefold, names)):
+        warn("Warning: --tiers is read only by --strategy tiers.")
     endpoint = api.Endpoint.from_environment(llm_url, llm_model, llm_concurrency) if llm else None
     registry = open_registry(source, model)
     shared: dict[str, Any] = {"requests": requests, "llm": endpoint, "surfaces": surfaces}
@@ -88,7 +91,6 @@ def command(
             found = api.shadow(registry, selection, surface=surface, progress=progress, **shared)
         emit_json(shadow_json(found)) if as_json else emit(shadow_text(found))
         return
-    names = [name.strip() for listed in strategies for name in listed.split(",")] or ["flat"]
     with progress_bar() as progress:
         evaluation = api.evaluate(
             registry, selection, strategies=names, k=k, tiers=tiers, progress=progress, **shared

@@ -6,7 +6,7 @@ import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
-from skillmerge.cli.options import format_option, registry_argument, selection_options
+from skillmerge.cli.options import format_option, model_option, registry_argument, selection_options
 from skillmerge.cli.resident import surfaces_option
 
 
@@ -30,6 +30,7 @@ from skillmerge.cli.resident import surfaces_option
 @click.option(
     "--top", type=click.IntRange(0), default=15, metavar="N", help="Rows in text; 0 shows all."
 )
+@model_option
 @format_option()
 def command(
     source: str,
@@ -39,6 +40,7 @@ def command(
     context_window: int | None,
     surfaces: Path | None,
     top: int,
+    model: str | None,
     output_format: str,
 ) -> None:
     """Count what the catalogue costs in tokens.
@@ -48,7 +50,7 @@ def command(
     """
     from skillmerge.report.cost import cost_json, cost_text
 
-    registry = open_registry(source)
+    registry = open_registry(source, model)
     with progress_bar() as progress:
         cost = api.tokens(
             registry,

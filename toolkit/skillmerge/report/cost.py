@@ -126,4 +126,4 @@ def _limits(cost: Cost) -> Iterator[str]:
 
 
 def _against(tokens: int, limit: int) -> str:
-    return f"{abs(tokens - limit):,} {'over' if tokens > limit else 'under'} its {limit:,}"
+    return f"{tokens:,} of {limit:,} tokens" + f", {tokens - limit:,} over" * (tokens > limit)

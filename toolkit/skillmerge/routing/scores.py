@@ -27,7 +27,7 @@ class Score:
     accuracy_with_case: Share | None  # None where no request wants a case
     recall: Share  # the right entry was among the options: the ceiling on accuracy
     accuracy_when_shown: Share
-    several: Share  # requests that want several: all were picked
+    several: Share  # requests that want several: all were picked, each with its case
     several_recall: Share
     none: Share  # requests that want none, or not a certain one
     resident_tokens: int  # the mean
@@ -52,7 +52,7 @@ def score(
         accuracy_with_case=share(single, cases.right) if cases else None,
         recall=share(single, lambda trial: trial.visible),
         accuracy_when_shown=share((trial for trial in single if trial.visible), _right),
-        several=share(several, _right),
+        several=share(several, cases.right),
         several_recall=share(several, lambda trial: trial.visible),
         none=share((trial for trial in run.trials if not trial.request.wants), cases.right),
         resident_tokens=round(fmean(run.resident)),
