@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from skillmerge.detect.vocabulary import EMPTY_WORDS
 from skillmerge.text import words
 
 OPENING_CHARACTERS = 100  # a first sentence is not thinned before it has said this much
@@ -24,11 +25,6 @@ _ASIDE = re.compile(r" \([^()]*\)")
 _LIST_GOES_ON = re.compile(r"""[,，、]['"”’]? ?$""")
 _LOOSE_END = re.compile(r"""[,;:—–，；、 ]+(['"”’]?) ?$""")
 _ENDED = re.compile(r"""[.!?…。！？]["'”’)]?$""")
-_SAYS_NOTHING = frozenset(
-    "a also an and any are as ask at be by can do doe even for from how i if in include into is "  # noqa: SIM905
-    "it mention my need not of on or say should skill so that the their thi to trigger use user "
-    "using want we what when whenever which with".split()
-)
 
 
 @dataclass(eq=False)
@@ -119,7 +115,7 @@ def _clauses(sentence: str, number: int) -> list[_Clause]:
     lead = None
     for text in _split(sentence, 0 if number else OPENING_CHARACTERS):
         quoted = bool(_QUOTED.match(text))
-        stems = frozenset(word.removesuffix("s") for word in words(text)) - _SAYS_NOTHING
+        stems = frozenset(word.removesuffix("s") for word in set(words(text)) - EMPTY_WORDS)
         clause = _Clause(text, stems, QUOTED_WEIGHT if quoted else 1, lead)
         in_list = bool(clauses and _LIST_GOES_ON.search(clauses[-1].text))
         if not (in_list and _LIST_GOES_ON.search(text)) or (not quoted and _NEGATION.search(text)):

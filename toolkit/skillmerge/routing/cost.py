@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
 from skillmerge.model import Entry, Progress, Skill
+from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.surfaces import Surface
 from skillmerge.routing.clients import ClientLimit
@@ -116,11 +117,11 @@ def _bundles(registry: Registry) -> dict[str, list[str]]:
     own_files = {registry.tree_path(skill.path) for skill in registry.skills}
     bundles = defaultdict(list)
     for path in registry.tree.under(registry.prefix) if homes else ():
-        folder = posixpath.dirname(path)
-        while folder and folder not in homes:
-            folder = posixpath.dirname(folder)
-        if folder in homes and path not in own_files:
-            bundles[homes[folder].id].append(path)
+        home = next(
+            (homes[above] for above in ancestors(posixpath.dirname(path)) if above in homes), None
+        )
+        if home and path not in own_files:
+            bundles[home.id].append(path)
     return bundles
 
 

@@ -1,6 +1,5 @@
 """Requests from the eval files that skills ship."""
 
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -11,8 +10,10 @@ from typing import Any
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
 from skillmerge.model import Problem
+from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import exclusion
+from skillmerge.registry.tools.json_tools import load_json
 from skillmerge.routing.requests import REQUEST_KEYS, Request, Want, read_requests, want_named
 from skillmerge.text import decode
 from skillmerge.yamlio import as_bool, as_list, load_yaml
@@ -84,9 +85,8 @@ def _eval_files(registry: Registry) -> Iterator[tuple[str, Want]]:
             namesakes[case.former_name].append(Want(skill.id, case.name))
     excluded = exclusion(registry)
     for path in filter(_EVAL_FILE.search, registry.tree.paths if homes else ()):
-        home = folder = posixpath.dirname(path)
-        while home and home not in homes:
-            home = posixpath.dirname(home)
+        folder = posixpath.dirname(path)
+        home = next((above for above in ancestors(folder) if above in homes), "")
         named = namesakes.get(posixpath.basename(folder.removesuffix("/evals")), [])
         owner = homes.get(home, named[0] if len(named) == 1 else None)
         if owner and not excluded(path):
@@ -96,10 +96,7 @@ def _eval_files(registry: Registry) -> Iterator[tuple[str, Want]]:
 def _rows(text: str, path: str) -> list[Any]:
     if not text.strip():
         return []
-    try:
-        document = json.loads(text) if path.lower().endswith(".json") else load_yaml(text)
-    except (ValueError, RecursionError) as error:
-        raise SkillmergeError(f"Invalid JSON: {error}", remedy="Correct it.") from error
+    document = load_json(text) if path.lower().endswith(".json") else load_yaml(text)
     if isinstance(document, Mapping):
         single = [document] if any(key in document for key in REQUEST_KEYS) else None
         document = next((document[key] for key in _LIST_KEYS if key in document), single)

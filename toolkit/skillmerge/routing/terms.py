@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from skillmerge.text import words
 
+# Not detection's EMPTY_WORDS: in a request, "get", "new" and "user" tell one tool from another.
 FILLER = frozenset(
     "a an and are as at be by can do does for from how i in is it its me my of on or our please "  # noqa: SIM905
     "that the these this those to we what which with you your".split()

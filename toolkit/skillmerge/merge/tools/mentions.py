@@ -10,13 +10,13 @@ from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
+from skillmerge.merge.local_settings import local_settings_paths
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.tools.draft import Draft
 from skillmerge.registry import Registry
 from skillmerge.registry.tools.cases import sidecar_path
 
 _TEXT = re.compile(r"\.(?:jsonc?|ya?ml|toml|md|py|[cm]?[jt]s|sh)$", re.IGNORECASE)
-_LOCAL_SETTINGS = ".claude/settings.local.json"  # git ignores it, and it still applies
 _RULE = re.compile(r"mcp__[\w.*+-]+?__([\w.*+-]*)(?:\((?:\?:)?([\w.*+|-]+)\)([\w.*+-]*))?")
 _FRONTMATTER = re.compile(r"---\r?\n.*?\n---", re.DOTALL)
 _NAMED = re.compile(r"""(?<![\w-])[^\W_]+(?:[_-]+[^\W_]+)+|(?<=["'`])\w+(?=["'`])""")
@@ -58,9 +58,8 @@ class Mentions:
                 self._places[name].append(place)
 
     def _texts(self) -> Iterator[tuple[str, str]]:
-        tree, prefix = self._registry.tree, self._registry.prefix.split("/")
-        local = ("/".join([*prefix[:depth], _LOCAL_SETTINGS]) for depth in range(len(prefix) + 1))
-        for path in sorted({*filter(_TEXT.search, tree.files), *(p.lstrip("/") for p in local)}):
+        tree, local = self._registry.tree, local_settings_paths(self._registry)
+        for path in sorted({*filter(_TEXT.search, tree.files), *local}):
             try:
                 yield path, tree.read(path, MAX_REFERRER_BYTES).decode("utf-8-sig", "replace")
             except SkillmergeError:
