@@ -123,6 +123,12 @@ def test_bad_usage_exits_2_with_one_message(tmp_path, monkeypatch, arguments, me
     assert message in result.stderr and result.stdout == ""
 
 
+@pytest.mark.parametrize(("floor", "code"), [("50%", 0), ("0.5", 0), ("99%", 1), ("150%", 2)])
+def test_the_accuracy_floor_is_a_share_or_a_percentage(sample, floor, code):
+    options = ("--requests", sample / "requests.jsonl", "--disable", "new-collision")
+    run("check", sample, *options, "--accuracy-floor", floor, code=code)
+
+
 def test_a_registrys_text_cannot_drive_the_terminal_or_the_summary(tmp_path):
     hostile = "Query logs \x1b]0;x\x07<img src=x> [a](b) @everyone."
     files = {f"{n}/SKILL.md": skill_text(n, hostile, extra='owner: "\\e[2J"\n') for n in "ab"}

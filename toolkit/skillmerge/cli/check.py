@@ -1,10 +1,18 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
 from skillmerge.cli.options import format_option, model_option, registry_argument
+
+
+class _Share(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and value.endswith("%"):
+            value = click.FLOAT.convert(value[:-1], param, ctx) / 100
+        return super().convert(value, param, ctx)
 
 
 @click.command("check")
@@ -14,9 +22,9 @@ from skillmerge.cli.options import format_option, model_option, registry_argumen
 @click.option("--disable", multiple=True, metavar="RULE", help="Switch a rule off; repeats.")
 @click.option(
     "--accuracy-floor",
-    type=click.FloatRange(0, 1),
+    type=_Share(0, 1),
     metavar="SHARE",
-    help="Fail if fewer requests than this, such as 0.9, reach the right skill.",
+    help="Fail if fewer requests than this, such as 90%, reach the right skill.",
 )
 @click.option("--requests", type=click.Path(path_type=Path), help="The requests for that floor.")
 @click.option(
