@@ -15,16 +15,16 @@ from skillmerge.detect.neighbours import Neighbours, nearest
 from skillmerge.detect.profiles import Profile, profile_of
 from skillmerge.detect.proposals import judge
 from skillmerge.detect.rows import Floats
-from skillmerge.detect.scores import collision_scores, ranks_at_both_ends
+from skillmerge.detect.scores import collision_scores, kinship, ranks_at_both_ends
 from skillmerge.detect.signals import measure
 from skillmerge.detect.templates import stamped
-from skillmerge.detect.verdict import Likeness
+from skillmerge.detect.verdict import CLOSE_MEANING, Likeness
 from skillmerge.embed import Encoder
 from skillmerge.model import Detection, Entry, Pair, Progress
 
 LISTED_NEIGHBOURS = 5
 SEARCHED_NEIGHBOURS = 16
-# Pairs less similar than this never share a cluster.
+# Pairs less similar than this never share a cluster, unless one is brief and their meaning close.
 SIMILARITY_FLOOR = 0.15
 # A related cluster has a pair that scores this much, and its parts average the second figure.
 COLLIDES = 0.485
@@ -66,8 +66,11 @@ def candidates(
     dismissed: Collection[frozenset[str]] = (),
 ) -> dict[Link, Likeness]:
     """The pairs that may share a cluster."""
-    close = np.flatnonzero(neighbours.similarity >= SIMILARITY_FLOOR)
-    figures = np.vstack([neighbours.parts, neighbours.similarity, scores]).T[close].tolist()
+    brief = np.array([profile.is_brief for profile in profiles])
+    similarity, kin = neighbours.similarity, kinship(neighbours, brief)
+    alike = (neighbours.parts[0] >= CLOSE_MEANING) & (brief[neighbours.a] | brief[neighbours.b])
+    close = np.flatnonzero((similarity >= SIMILARITY_FLOOR) | alike)
+    figures = np.vstack([neighbours.parts, similarity, scores, kin]).T[close].tolist()
     from_template = stamped(profiles)
     links = {}
     for a, b, row in zip(

@@ -5,8 +5,9 @@ from itertools import combinations, permutations
 
 from skillmerge.detect.barriers import barrier
 from skillmerge.detect.contrast import cases_of, shared_words
+from skillmerge.detect.names import stages
 from skillmerge.detect.profiles import Profile
-from skillmerge.detect.verdict import Likeness, stages
+from skillmerge.detect.verdict import Likeness
 from skillmerge.detect.vocabulary import ACTION_OF, actions_in
 from skillmerge.model import Cluster, Pair, Tool, Verdict
 

@@ -9,11 +9,12 @@ from itertools import pairwise
 
 from skillmerge.detect.scope import scope_of
 from skillmerge.detect.vocabulary import ACTION_OF, EMPTY_WORDS, actions_in, stem, verbs_in
-from skillmerge.model import Entry
+from skillmerge.model import Entry, Skill
 from skillmerge.text import words
 
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2,}")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+_BRIEF_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ class Profile:
     @cached_property
     def content(self) -> str:
         return self.entry.content
+
+    @cached_property
+    def is_brief(self) -> bool:
+        """Whether it is a skill whose body is too short to share many words with any other."""
+        return isinstance(self.entry, Skill) and len(self.content) < _BRIEF_CHARACTERS
 
     @cached_property
     def verbs(self) -> list[str]:

@@ -1,17 +1,26 @@
 """The groups that are proposed for merging."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from statistics import fmean, median
+from statistics import fmean
 from typing import NamedTuple
 
 from skillmerge.detect.barriers import barrier
 from skillmerge.detect.cohesion import Group, refine, unite
 from skillmerge.detect.density import Link
+from skillmerge.detect.families import families_among, fits_a_family
+from skillmerge.detect.names import share_a_product
 from skillmerge.detect.profiles import Profile
-from skillmerge.detect.verdict import Clues, Likeness, clues, odds_of_one_job
-from skillmerge.model import Skill
+from skillmerge.detect.verdict import (
+    SHARED_WORDING,
+    UNKNOWN_ACTION,
+    Clues,
+    Likeness,
+    clues,
+    mean_alike_in_brief,
+    odds_of_one_job,
+)
+from skillmerge.detect.vocabulary import NEAR_ACTIONS
 
 # Log odds of one job. A wrong proposal costs more than a missed one.
 SURE = 1.6
@@ -19,13 +28,19 @@ SURE = 1.6
 LIKELY = 0.6
 # Enough for a family that stands apart from all else.
 PLAUSIBLE = -1.5
-# How many times more wording a family's members share with each other than with outsiders.
-FAMILY_GAP = 1.7
+# Added within a family for the words that brief bodies had no room to share.
+BRIEF = 0.5
+# Kinship that is worth a look, and kinship that outweighs having few words in common.
+KINDRED, RESTATED = 0.7, 1.0
+# A pair needs one of these, or whatever its descriptions have in common is boilerplate.
+_SUBJECT_MEANING, _SUBJECT_CONTENT = 0.2, 0.4
+# A pair needs one of these, or it is two leftovers whose better matches were all taken.
+_STANDOUT_SCORE, _STANDOUT_SIMILARITY = 0.22, 0.4
 
 
 class Judgement(NamedTuple):
     proposals: list[Group]  # disjoint, the surest first
-    doubtful: list[Group]  # pairs that a third member like them would have made a family
+    doubtful: list[Group]  # disjoint pairs that fall just short of a proposal
 
 
 def judge(
@@ -34,16 +49,19 @@ def judge(
     leaves: Sequence[list[int]],
     max_size: int,
 ) -> Judgement:
+    """Three ways in, each for those that the last one left: families, sure groups, restatements."""
     found = {
         (a, b): clues(profiles[a], profiles[b], likeness)
         for (a, b), likeness in links.items()
         if _share_a_subject(likeness) and not barrier(profiles[a], profiles[b])
     }
     odds = {link: odds_of_one_job(each) for link, each in found.items()}
-    fitting = {link: odds[link] for link, each in found.items() if _fits_a_family(each)}
-    plausible = refine(leaves, fitting, PLAUSIBLE, max_size)
-    even = [g for g in plausible if _is_even(g, links) and not _is_suite(profiles, g)]
-    apart = _set_apart(even, links)
+    fitting = {
+        (a, b): odds[a, b] + BRIEF * mean_alike_in_brief(profiles[a], profiles[b], links[a, b])
+        for (a, b), each in found.items()
+        if fits_a_family(profiles[a], profiles[b], links[a, b], each)
+    }
+    apart = families_among(refine(leaves, fitting, PLAUSIBLE, max_size), profiles, links)
     families = [group for group in apart if len(group) > 2]
     taken = {member for family in families for member in family}
     rest = {link: value for link, value in odds.items() if taken.isdisjoint(link)}
@@ -52,59 +70,37 @@ def judge(
         for group in refine(leaves, rest, SURE, max_size)
         if any(_stands_out(links[link]) for link in combinations(group, 2))
     ]
-    proposals = unite(families + sure, fitting, LIKELY, max_size)
+    taken.update(*sure)
+    kindred = [
+        (a, b)
+        for a, b in rest
+        if links[a, b].kinship >= KINDRED
+        and taken.isdisjoint((a, b))
+        and not share_a_product(profiles[a], profiles[b])
+    ]
+    restated = [
+        (a, b) for a, b in kindred if _restates(profiles[a], profiles[b], links[a, b], found[a, b])
+    ]
+    proposals = unite([*families, *sure, *restated], fitting, LIKELY, max_size)
     proposals.sort(key=lambda group: -fmean(odds[link] for link in combinations(group, 2)))
-    return Judgement(proposals, [group for group in apart if len(group) == 2])
+    taken.update(*kindred)
+    return Judgement(proposals, [*kindred, *(pair for pair in apart if taken.isdisjoint(pair))])
 
 
 def _share_a_subject(pair: Likeness) -> bool:
-    """If not, whatever their descriptions have in common is boilerplate."""
-    return pair.meaning >= 0.2 or pair.content >= 0.4
+    return pair.meaning >= _SUBJECT_MEANING or pair.content >= _SUBJECT_CONTENT
 
 
 def _stands_out(pair: Likeness) -> bool:
-    """If not, the two are leftovers, each with several better matches that were taken."""
-    return pair.score >= 0.22 or pair.similarity >= 0.4
+    return pair.score >= _STANDOUT_SCORE or pair.similarity >= _STANDOUT_SIMILARITY
 
 
-def _fits_a_family(pair: Clues) -> bool:
-    alike = pair.wording >= 0.18 and pair.content >= 0.1
-    return alike and pair.same_action >= 0.6 and not pair.other_stage
-
-
-def _is_even(group: Group, links: Mapping[Link, Likeness]) -> bool:
-    """If not, it is a tight group and a bystander."""
-    similarities = [links[link].similarity for link in combinations(group, 2)]
-    return min(similarities) >= max(similarities) / 2
-
-
-def _is_suite(profiles: Sequence[Profile], group: Group) -> bool:
-    """Skills under one prefix were divided on purpose. A tool's prefix is only its verb."""
-    prefixed = [
-        profiles[a].name_words[0] == profiles[b].name_words[0] for a, b in combinations(group, 2)
-    ]
-    return isinstance(profiles[group[0]].entry, Skill) and fmean(prefixed) > 0.5
-
-
-def _set_apart(groups: Iterable[Group], links: Mapping[Link, Likeness]) -> list[Group]:
-    """Those whose members are described much more like each other than like anything else.
-
-    Teams that solve one problem in their own words leave this trace, though no single pair of
-    theirs shares enough text to be sure of.
-    """
-    near: dict[int, dict[int, float]] = defaultdict(dict)
-    for (a, b), likeness in links.items():
-        near[a][b] = near[b][a] = likeness.wording
-
-    def outside(group: Group) -> float:
-        # The median, so that one member's look-alike elsewhere does not undo the family.
-        return median(
-            max((value for other, value in near[member].items() if other not in group), default=0)
-            for member in group
-        )
-
-    return [
-        group
-        for group in groups
-        if fmean(near[a][b] for a, b in combinations(group, 2)) >= FAMILY_GAP * outside(group)
-    ]
+def _restates(one: Profile, other: Profile, likeness: Likeness, found: Clues) -> bool:
+    """Whether two kindred entries say one thing in other words, with no sign of two jobs."""
+    first_actions = {*list(one.actions)[:1], *list(other.actions)[:1]}
+    return (
+        likeness.kinship >= RESTATED
+        and found.wording >= SHARED_WORDING
+        and (found.same_action >= UNKNOWN_ACTION or first_actions in NEAR_ACTIONS)
+        and not (found.other_stage or found.hand_off)
+    )

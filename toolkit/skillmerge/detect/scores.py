@@ -1,6 +1,7 @@
 """From similarity to a collision score: how far a pair stands out from its surroundings."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skillmerge.detect.neighbours import Neighbours
 from skillmerge.detect.rows import Floats, Indices, starts_of
@@ -12,6 +13,10 @@ _CROWD_DISCOUNT = 0.6
 _MUTUAL_BONUS = 0.2
 _ONE_SIDED_BONUS = 0.1
 _SCORE_OF_TWINS = 1.25
+# Stands in for the rival that a tiny registry lacks.
+_USUAL_MEANING = 0.2
+# Two full bodies with little in common speak against one job; a brief body does not.
+_BRIEF_BONUS = 0.15
 
 
 def collision_scores(neighbours: Neighbours, size: int) -> Floats:
@@ -31,6 +36,26 @@ def collision_scores(neighbours: Neighbours, size: int) -> Floats:
         + _ONE_SIDED_BONUS * nearness.sum(axis=0)
     )
     return (scores / _SCORE_OF_TWINS).clip(0, 1).round(4)
+
+
+def kinship(neighbours: Neighbours, brief: NDArray[np.bool_]) -> Floats:
+    """For two that are each other's closest, their meaning plus its lead over their best rival's.
+    For any other pair, 0. `brief` marks the entries with a brief body."""
+    size = len(brief)
+    meaning = neighbours.parts[0].astype(np.float64)
+    ends = np.stack([neighbours.a, neighbours.b])
+    similarity = neighbours.similarity
+    best = np.zeros(size, dtype=similarity.dtype)
+    for end in ends:
+        np.maximum.at(best, end, similarity)
+    closest = best[ends] == similarity
+    untied = np.bincount(ends[closest], minlength=size) == 1
+    mutual = (closest & untied[ends]).all(axis=0)
+    rival = np.full(size, _USUAL_MEANING)
+    for end in ends:
+        np.maximum.at(rival, end[~mutual], meaning[~mutual])
+    lead = meaning - rival[ends].max(axis=0)
+    return np.where(mutual, meaning + lead + _BRIEF_BONUS * brief[ends].any(axis=0), 0)
 
 
 def ranks_at_both_ends(neighbours: Neighbours, values: Floats) -> tuple[Indices, Indices]:

@@ -12,6 +12,7 @@ TEMPLATE_COPIES = 20
 _STAMPED_SHARE = 0.5
 _PHRASE_WORDS = 4
 _BORNE_OUT_SHARE = 0.25
+_STOCK_WORDS = frozenset({"description", "describe", "placeholder", "skill", "tbd", "todo"})
 
 
 def stamped(profiles: Sequence[Profile]) -> list[bool]:
@@ -34,6 +35,8 @@ def share_a_placeholder(one: Profile, other: Profile) -> bool:
 
 
 def _is_borne_out(profile: Profile) -> bool:
+    if len(profile.content) < len(profile.scope):  # too short to say otherwise
+        return _STOCK_WORDS.isdisjoint(profile.words)
     rest = f"{profile.spoken_name} {profile.content}".casefold()
     return sum(key in rest for key in profile.stems) > len(profile.stems) * _BORNE_OUT_SHARE
 

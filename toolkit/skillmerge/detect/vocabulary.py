@@ -26,6 +26,9 @@ EMPTY_WORDS = _listed("""
     without www you your
 """)
 
+COPY_MARKS = _listed("2 3 alt copy legacy new old v1 v2 v3")
+LEVELS = _listed("junior senior novice beginner basic intermediate advanced expert")
+
 # Two verbs of one kind are one action in other words; two kinds are two stages of the work.
 _VERBS = {
     "set up": "install setup init initialize initialise bootstrap onboard provision configure"
@@ -34,7 +37,7 @@ _VERBS = {
     "write": "create generate build write draft author add make produce compose"
     " update edit modify assemble prepare integrate",
     "look up": "search find query list get fetch read show view look retrieve explore discover"
-    " display download",
+    " display download extract",
     "run": "run execute implement launch invoke operate",
     "check": "review audit validate verify check lint evaluate eval assess analyze analyse"
     " analysis inspect scan test benchmark measure detect compare",
@@ -45,8 +48,10 @@ _VERBS = {
     "ship": "deploy release publish rollout promote send",
     "watch": "monitor track alert",
     "clear": "delete remove cleanup clear reset wipe purge retire uninstall"
-    " prune truncate destroy teardown",
+    " prune truncate destroy teardown cancel void revoke terminate",
 }
+# Kinds that people mix up: "look for faults" is a check, and a rota is planned or written.
+NEAR_ACTIONS = ({"look up", "check"}, {"look up", "fix"}, {"plan", "write"})
 _BEFORE_NOUNS = _listed("a an the of")
 _ENDINGS = ("ing", "er", "or", "ion", "ation")
 ACTION_OF = {
@@ -71,9 +76,12 @@ def actions_in(words: Iterable[str]) -> dict[str, str]:
 
 
 def verbs_in(words: Sequence[str]) -> list[str]:
-    """The known verbs, less those used as nouns, as in "a test plan"."""
+    """The known verbs, less those used as nouns, as in "a test plan", and the "run" of
+    "run Splunk searches", which only carries the next."""
     return [
         word
         for place, word in enumerate(words)
-        if word in ACTION_OF and _BEFORE_NOUNS.isdisjoint(words[max(place - 2, 0) : place])
+        if word in ACTION_OF
+        and _BEFORE_NOUNS.isdisjoint(words[max(place - 2, 0) : place])
+        and not (word == "run" and actions_in(words[place + 1 : place + 3]))
     ]

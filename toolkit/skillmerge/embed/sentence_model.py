@@ -25,7 +25,7 @@ class SentenceModel:
         if find_spec("sentence_transformers") is None:
             raise SkillmergeError(
                 f"The model {name} needs sentence-transformers, which is not installed",
-                remedy="Run pip install 'skillmerge[st]', or use the default model.",
+                remedy="Run pip install sentence-transformers, or use the default model.",
             )
         opt_out_of_telemetry()
         self._name = os.path.expanduser(name)
