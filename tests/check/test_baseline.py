@@ -202,3 +202,15 @@ def test_pairs_that_a_retirement_tips_over_are_accepted_and_no_others(accepted):
     added = set(accept_tipped(before, api.load(after)).after.data.decode().splitlines())
     added -= set((accepted / FILE).read_text().splitlines())
     assert added == {"  - [skills/postmortem, skills/postmortem-writer]"}
+
+
+def test_the_pairs_that_an_apply_settles_are_one_notice(accepted):
+    run("apply", accepted, "--all")
+    ((rule, message),) = notices(accepted)
+    assert rule == "stale-baseline" and "pairs have been merged" in message
+
+
+def test_a_baseline_that_cannot_be_written_is_named(small):
+    write(small, {"skillmerge.toml": 'baseline = "ci/accepted.yaml"\n', "ci": "Not a folder."})
+    message = run("check", small, "--update-baseline", code=2).stderr
+    assert "accepted.yaml: The baseline cannot be written" in message

@@ -88,6 +88,11 @@ def test_a_lost_guide_fails(tmp_path, content, cause):
     assert "dump/GUIDE.md" in finding["message"] and cause in finding["message"]
 
 
+def test_a_guide_that_the_branch_no_longer_leads_to_fails(tmp_path):
+    edit(two_skills(tmp_path) / "skills/db-copy/SKILL.md", "[dump](dump/GUIDE.md)", "dump")
+    assert errors(tmp_path) == [("missing-guide", "skills/db-copy/SKILL.md")]
+
+
 def test_a_lost_inline_section_fails(tmp_path):
     two_skills(tmp_path, body="Take $ARGUMENTS.\n")
     assert notices(tmp_path) == []

@@ -2,18 +2,13 @@ import os
 
 import pytest
 
+from check_helpers import edit
 from helpers import commit, skill_text, snapshot, write
 from merging import LOKI, MERGED, SPLUNK, merge, merged, pair
 from skillmerge import api
 
 BODY = "Run [it](scripts/q.sh) as in [the docs](../../README.md), or use the `splunk-logs` skill.\n"
 FILES = {f"{LOKI}/scripts/q.sh": "q", "README.md": f"[Loki]({LOKI}/SKILL.md)\n"}
-
-
-def edit(path, old, new):
-    text = path.read_text()
-    assert old in text
-    path.write_text(text.replace(old, new, 1))
 
 
 @pytest.mark.parametrize("layout", ["guides", "inline"])

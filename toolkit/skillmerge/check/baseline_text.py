@@ -7,6 +7,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import yaml
 
@@ -64,6 +65,15 @@ def save(baseline: Baseline, text: str) -> None:
     if not file.is_relative_to(baseline.registry.tree.root):
         remedy = "Make it a file of the repo."
         raise SkillmergeError("The baseline is outside the repo", path=baseline.file, remedy=remedy)
+    try:
+        _replace(file, text)
+    except OSError as error:
+        remedy = "Check that its folder can be written to, and has room."
+        cause = f"The baseline cannot be written: {error.strerror}"
+        raise SkillmergeError(cause, path=baseline.file, remedy=remedy) from error
+
+
+def _replace(file: Path, text: str) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".skillmerge-", dir=file.parent) as folder:
         with open(draft := os.path.join(folder, file.name), "wb") as stream:

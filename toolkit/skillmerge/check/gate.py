@@ -62,6 +62,13 @@ def run_rules(
 def _stale(baseline: Baseline, colliding: Clashes) -> Iterator[Finding]:
     stale = stale_entries(baseline, colliding)
     lines = lines_of(baseline) if stale else {}
+    # One apply settles many pairs, and that is one piece of news.
+    merged = [e for e in stale if None not in baseline.entries(e) and len(baseline.pair(e)) == 1]
+    merged.sort(key=lines.__getitem__)
+    if merged[1:]:
+        stale[merged[0]] = f"{len(merged):,} pairs have been merged since they were listed."
+        for listed in merged[1:]:
+            del stale[listed]
     for listed, why in stale.items():
         yield Finding(
             rule=Rule.STALE_BASELINE,

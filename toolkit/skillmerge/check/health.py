@@ -25,11 +25,11 @@ def unreadable(registry: Registry) -> Iterator[Finding]:
 def missing_guides(registry: Registry) -> Iterator[Finding]:
     for skill in registry.skills:
         for case in skill.cases:
-            if case.member is None:
+            if loss := _loss(registry, skill, case):
                 yield Finding(
                     rule=Rule.MISSING_GUIDE,
                     place=Place.of(skill),
-                    message=f"The {case.name} case of {skill.name} {_loss(registry, skill, case)}.",
+                    message=f"The {case.name} case of {skill.name} {loss}.",
                     remedy="Restore it, or take the case out of the list and of merged-cases.",
                     subjects=(skill.id, case.name),
                 )
@@ -76,8 +76,15 @@ def unowned_cases(registry: Registry) -> Iterator[Finding]:
 
 
 def _loss(registry: Registry, skill: Skill, case: Case) -> str:
+    """Why no run can reach the case's text; nothing if one can."""
+    file = f"{case.name}/{INLINE_HEAD if skill.inline else GUIDE}"
+    if case.member:
+        return "" if skill.inline or file in skill.body else f"has lost its link to {file}"
     if skill.inline and find_section(skill.body, case.name) is None:
         return "has lost its section, or the comments that mark it"
-    file = f"{case.name}/{INLINE_HEAD if skill.inline else GUIDE}"
-    there = registry.tree.mode(registry.tree_path(f"{skill.id}/{file}"))
-    return f"needs {file}, " + ("whose frontmatter cannot be read" if there else "which is missing")
+    path = registry.tree_path(f"{skill.id}/{file}")
+    if not registry.tree.mode(path):
+        return f"needs {file}, which is missing"
+    if path in registry.tree.files or skill.external:
+        return f"needs {file}, whose frontmatter cannot be read"
+    return f"needs {file}, which git ignores"

@@ -74,9 +74,14 @@ class Proposal:
         return self.tokens_before - self.tokens_after
 
     def blocked_by(self, blockers: Iterable[Blocker]) -> "Proposal":
-        """This proposal with these blockers too, less those that its spec lifts."""
-        kept = [b for b in blockers if not (b.liftable and b.code in self.spec.allow)]
-        return replace(self, blockers=tuple(dict.fromkeys((*self.blockers, *kept))))
+        """This proposal with these blockers too, and a note on each that its spec lifts."""
+        every = dict.fromkeys((*self.blockers, *blockers))
+        lifted = [b for b in every if b.liftable and b.code in self.spec.allow]
+        return replace(
+            self,
+            blockers=tuple(b for b in every if b not in lifted),
+            notes=(*self.notes, *(f"Allowed by the plan ({b.code}): {b.cause}" for b in lifted)),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

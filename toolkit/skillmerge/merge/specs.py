@@ -45,7 +45,7 @@ def merged_already(registry: Registry, request: Request) -> Entry | None:
                 return found is entry or (member in gone and member != found.id)
             return member in gone or posixpath.basename(member) in gone
 
-        named_alike = request.name in ("", entry.name)
+        named_alike = request.keep or request.name in ("", entry.name)
         if gone and named_alike and all(map(went, request.members)):
             return entry
     return None

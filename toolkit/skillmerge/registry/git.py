@@ -54,8 +54,8 @@ def find_repo(folder: Path) -> tuple[Path, Path] | None:
     return root, git_dir
 
 
-def list_files(root: Path) -> tuple[set[str], list[Problem]]:
-    """The files that git tracks or would add, and the folders that it could not enter.
+def list_files(root: Path) -> tuple[set[str], set[str], list[Problem]]:
+    """The files that git tracks or would add, the latter alone, and folders it could not enter.
 
     A nested repo is one entry.
     """
@@ -64,7 +64,8 @@ def list_files(root: Path) -> tuple[set[str], list[Problem]]:
     deleted = {entry[2:] for entry in listed if entry[0] == "R"}
     closed = _CLOSED_FOLDER.findall(os.fsdecode(done.stderr))
     problems = [Problem(folder, f"{cause}. Check its permissions.") for folder, cause in closed]
-    return {entry[2:].rstrip("/") for entry in listed} - deleted, problems
+    untracked = {entry[2:] for entry in listed if entry[0] == "?"}
+    return {entry[2:].rstrip("/") for entry in listed} - deleted, untracked, problems
 
 
 def outer_ignore_files(root: Path) -> list[Path]:

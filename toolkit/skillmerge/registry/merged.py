@@ -11,14 +11,17 @@ from skillmerge.limits import MAX_SKILL_BYTES
 from skillmerge.model import Case, Skill
 from skillmerge.registry.skill_file import metadata_of, parse_skill
 from skillmerge.registry.tree import Tree
+from skillmerge.text import one_line
+from skillmerge.yamlio import as_list
 
 FORMAT = "1"
 GUIDE = "GUIDE.md"
 INLINE_HEAD = "FRONTMATTER.md"  # an inline case's old frontmatter, in the case's folder
-BOOKKEEPING_KEYS = ("merged-from", "merged-cases", "merged-layout", "merged-format")
+BOOKKEEPING_KEYS = ("merged-from", "merged-cases", "merged-layout", "merged-core", "merged-format")
 
 _BRANCH_LINE = re.compile(
-    r"^- \[?\*{0,2}(?P<case>[a-z0-9-]+)\*{0,2}(?:\]\([^)\n]*\))? \(was .*?\): (?P<when>[^\r\n]*)",
+    r"^[-*+] +\[?\*{0,2}(?P<case>[a-z0-9-]+)\*{0,2}(?:\]\([^)\n]*\))?\s+\(was\s+.*?\):\s+"
+    r"(?P<when>[^\r\n]*(?:\r?\n +(?![-*+] |\d+\. |```)\S[^\r\n]*)*)",  # a formatter may wrap it
     re.MULTILINE,
 )
 _ARGUMENT = re.compile(r"(?<!\\)\$(?=ARGUMENTS|\d)")
@@ -28,6 +31,11 @@ _CASE_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 def former_id(skill_id: str, case: Case) -> str:
     """The id that a case had as a skill."""
     return posixpath.normpath(f"{skill_id}/../{case.former_folder}")
+
+
+def core_cases(skill: Skill) -> list[str]:
+    """The cases that were in the core tier when they were merged."""
+    return as_list(metadata_of(skill.frontmatter).get("merged-core"))
 
 
 def branch_line(case: Case, inline: bool) -> str:
@@ -50,7 +58,8 @@ def section_marks(case: str) -> tuple[str, str]:
 def find_section(text: str, case: str) -> tuple[int, int] | None:
     """Where an inline case's body starts and ends in `text`, whatever its line ends."""
     found = re.search(
-        rf"<!-- case: {case} -->\r?\n(?:## Case: {case}\r?\n)?(.*?)\r?\n<!-- end case: {case} -->",
+        rf"<!-- case: {case} -->\r?\n(?:\s*## Case: {case}\r?\n)?"
+        rf"(.*?)\r?\n<!-- end case: {case} -->",
         text,
         re.DOTALL,
     )
@@ -77,7 +86,7 @@ def with_cases(skill: Skill, tree: Tree, folder: str) -> Skill:
         cause = f"Merged in format {metadata['merged-format']}, and this version reads {FORMAT}"
         raise SkillmergeError(cause, remedy="Upgrade skillmerge.")
     inline = metadata.get("merged-layout") == "inline"
-    when = {line["case"]: line["when"].strip() for line in reversed(branch_lines(skill.body))}
+    when = {line["case"]: one_line(line["when"]) for line in reversed(branch_lines(skill.body))}
     cases = tuple(
         replace(
             case,
@@ -109,7 +118,8 @@ def _read_member(skill: Skill, case: Case, inline: bool, tree: Tree, folder: str
     file = f"{case.name}/{INLINE_HEAD if inline else GUIDE}"
     path = f"{folder}/{file}".lstrip("/")
     section = find_section(skill.body, case.name) if inline else (0, 0)
-    if tree.overlay.get(path, True) is None or section is None:
+    is_behind_a_link = not tree.under(folder)
+    if section is None or not (path in tree.files or is_behind_a_link):
         return None
     try:
         data = tree.read(path, MAX_SKILL_BYTES) + skill.body[slice(*section)].encode()

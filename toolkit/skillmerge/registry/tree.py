@@ -1,6 +1,7 @@
 """A read-only view of a repo's files, as they are or as a change set would leave them."""
 
 import os
+import re
 import stat
 from bisect import bisect_left
 from collections import ChainMap
@@ -17,6 +18,12 @@ from skillmerge.registry.ignore import IGNORED_OUTSIDE_GIT, IgnoreRules
 from skillmerge.registry.walk import read_rules, walk
 from skillmerge.text import read_bytes
 
+_SECRET = re.compile(
+    r"(?i)(?:\.(?:env|envrc|netrc|npmrc|pypirc|pem|key|p12|pfx|tfvars|local\.json)"
+    r"|(?:^|/)(?:\.env\.(?!example|sample|template)[\w.-]+|id_(?:rsa|ecdsa|ed25519)"
+    r"|\.?(?:credentials|secrets?|token)(?:\.(?:json|ya?ml|toml|ini|txt))?))$"
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:
@@ -27,6 +34,7 @@ class Tree:
     files: Set[str] = field(repr=False)
     problems: tuple[Problem, ...] = ()
     overlay: Mapping[str, Blob | None] = field(default_factory=dict, repr=False)
+    untracked: Set[str] = field(default=frozenset(), repr=False)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -46,6 +54,10 @@ class Tree:
     def exists(self, path: str) -> bool:
         """Whether `path` is a file, or a folder that holds one."""
         return path in self.files or bool(self.under(path))
+
+    def is_private(self, path: str) -> bool:
+        """Whether it is named as secrets are, and not in git. No patch may show its content."""
+        return (not self.git_dir or path in self.untracked) and bool(_SECRET.search(path))
 
     def mode(self, path: str) -> int:
         """`st_mode`, not following a symlink; 0 if the file cannot be reached."""
@@ -109,8 +121,11 @@ def locate(folder: Path) -> tuple[Path, Path | None]:
 
 
 def open_tree(root: Path, git_dir: Path | None) -> Tree:
-    files, problems = list_files(root) if git_dir else walk(root, MAX_FILES)
-    return Tree(root, git_dir, files, tuple(problems))
+    if git_dir:
+        files, untracked, problems = list_files(root)
+        return Tree(root, git_dir, files, tuple(problems), untracked=untracked)
+    files, problems = walk(root, MAX_FILES)
+    return Tree(root, None, files, tuple(problems))
 
 
 def open_around(root: Path) -> tuple[Tree, bool]:

@@ -77,7 +77,8 @@ def rewrite_entries(
             source.note(item.start, name, "rewritten, so this list now withholds every case")
     if removed:
         remove_entries(source, [item.outer for item in node.children], removed, node)
-    return {value for _, values in changes.values() for value in values}
+    written = {value for _, values in changes.values() for value in values}
+    return written | (staying & source.moves.new_names)
 
 
 def _same(value: str) -> str:
@@ -120,4 +121,7 @@ def _new_names(
     if source.is_fellow(renames[0]):
         source.leave(hit.start, hit.end, "inside the merged skill, where it tells the cases apart")
         return None
+    if keys and keys[-1] in key_rules.CORE_TIERS:
+        renames = [rename for rename in renames if not rename.deferred]
+        source.core.update(rename.old_folder for rename in renames)
     return hit.name, [prefix + spoken_name(r.new_name, r.new_root) for r in renames]

@@ -26,6 +26,7 @@ _OTHER_THINGS = re.compile(
 )
 _WITHHOLDS = re.compile(r"exclu|disab|deny|denied|block|ignor|skip|forbid")
 _MANIFESTS = ("plugin.json", "marketplace.json")
+CORE_TIERS = ("core", "pin_core")
 _CATALOGUE_FILE = re.compile(r"(?i)skill|surface|tier")
 
 

@@ -44,7 +44,7 @@ class Moves:
             for name in filter(None, (*rename.old_names, posixpath.basename(root))):
                 self.roots_by_name[name][root] = None
         self._answers: dict[Hashable, list[Rename] | None] = {}
-        self._new_names = {rename.new_name for rename in moving}
+        self.new_names = {rename.new_name for rename in moving}
 
     def old_root(self, rename: Rename) -> str:
         return posixpath.dirname(rename.old_folder) if self.restoring else rename.old_folder
@@ -106,7 +106,7 @@ class Moves:
 
     def is_skill_name(self, name: str) -> bool:
         known = (self.roots_by_name, self._folders_by_name, self._folders_by_basename)
-        return name in self._new_names or any(name in names for names in known)
+        return name in self.new_names or any(name in names for names in known)
 
     def live_folders(self, name: str) -> list[str]:
         """The skills in the tree that answer to `name`."""

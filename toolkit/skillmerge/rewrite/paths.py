@@ -145,6 +145,9 @@ def _destinations(
         return [(r.new_file if is_file else r.new_root, r) for r in chosen] or WHICH_CASE
     rename = moves.holder(target)
     if rename is None:
+        home = source.home  # each member gets a copy of what lies beside the cases
+        if home and home in renames and moves.tree.exists(target):
+            return [(home.new_folder + target[len(root) :], home)]
         return WHICH_CASE
     new = moves.moved(target, rename)
     if rename in moves.done and moves.tree.exists(root):

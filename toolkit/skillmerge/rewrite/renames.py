@@ -18,6 +18,7 @@ class Rename:
     new_folder: str  # where its files go: its case's folder
     new_file: str  # where its text goes: a guide, or the merged SKILL.md when inline
     case: str = ""  # empty when there is no case to name, as with `keep`
+    deferred: bool = False  # in a split: the merged skill is core only for its other cases
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,7 @@ class Rewritten:
     edited: Mapping[str, Blob] = field(default_factory=dict)  # by old path; changed files only
     mentions: tuple[Mention, ...] = ()
     unparsable: tuple[Unparsable, ...] = ()
+    core: frozenset[str] = frozenset()  # the old folders of those that a list of tiers calls core
 
 
 @dataclass(frozen=True, order=True)

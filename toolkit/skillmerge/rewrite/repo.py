@@ -14,6 +14,7 @@ from skillmerge.registry.merged import find_section
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite.exempt import LOG, REQUESTS, is_not_read, record_reason, sealed_reason
 from skillmerge.rewrite.files import PLACE_IN_CODE, rewrite_file, rewrite_symlink
+from skillmerge.rewrite.globs import Globs
 from skillmerge.rewrite.markdown_file import keep_links_working
 from skillmerge.rewrite.markup import MARKDOWN_SUFFIXES
 from skillmerge.rewrite.moves import Moves, is_inline
@@ -57,6 +58,7 @@ class _Pass:
     mentions: set[Mention] = field(default_factory=set)
     references: set[Reference] = field(default_factory=set)
     unparsable: list[Unparsable] = field(default_factory=list)
+    core: set[str] = field(default_factory=set)
 
     def run(self, only: Collection[str] | None = None) -> "_Pass":
         moves = self.moves
@@ -65,6 +67,7 @@ class _Pass:
         self.scanner = NameScanner(
             moves.roots_by_name, () if self.lists_mentions else moves.taken()
         )
+        self.globs = Globs(moves)
         homes = {
             path: rename
             for folder, rename in sorted(moves.by_folder.items())
@@ -88,6 +91,7 @@ class _Pass:
             edited=self.edited,
             mentions=tuple(sorted(self.mentions, key=attrgetter("path", "line", "name", "reason"))),
             unparsable=tuple(self.unparsable),
+            core=frozenset(self.core),
         )
 
     def _visit(self, path: str, home: Rename | None) -> None:
@@ -99,11 +103,15 @@ class _Pass:
             return
         data = searchable(path, blob.data)
         hits = self.scanner.hits(data)
+        if self.lists_mentions and not is_not_read(path, data):
+            self.mentions.update(self.globs.missing(path, data))
         if not (hits or home) or is_not_read(path, data):
             return
         source = Source(self.moves, path, as_text(data), hits, home)
         if blob.is_link:
             rewrite_symlink(source)
+        elif self.moves.tree.is_private(path):
+            source.leave(0, len(source.text), "in an untracked file that may hold secrets")
         elif hits or source.is_main or _may_depend_on_place(source):
             self._rewrite(source, blob.data)
         self._collect(source)
@@ -145,6 +153,7 @@ class _Pass:
         if self.lists_mentions:
             self.mentions |= source.mentions(lines_before)
         self.references |= source.references()
+        self.core |= source.core
 
     def _restore_sections(self, path: str, renames: list[Rename]) -> None:
         blob = self.moves.tree.blob(path)

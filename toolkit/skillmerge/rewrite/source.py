@@ -34,6 +34,7 @@ class Source:
         self.is_code = False  # relative paths in code start from wherever it is run
         self.edits: list[tuple[int, int, str, str]] = []  # start, end, new text, skill's name
         self.left: list[tuple[int, str, str]] = []  # position, skill's name, reason
+        self.core: set[str] = set()  # the old folders of the skills that it lists as core
         self._settled = bytearray(len(text) + 1)
         # An inline case's frontmatter is stored apart, but was written as part of SKILL.md.
         stored_head = home and moves.restoring and path == f"{home.old_folder}/{INLINE_HEAD}"

@@ -12,7 +12,7 @@ from skillmerge.rewrite.nodes import Node
 from skillmerge.rewrite.scan import Hit
 from skillmerge.rewrite.source import Source, spliced
 
-_TIERS = ("core", "pin_core", "deferred", "pin_deferred")
+_TIERS = (*key_rules.CORE_TIERS, "deferred", "pin_deferred")
 
 
 def rewrite_values(source: Source, node: Node, keys: Keys = (), depth: int = 0) -> None:

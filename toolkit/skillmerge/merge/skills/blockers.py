@@ -35,7 +35,7 @@ def structure_blockers(
             files = tree.under(rename.old_folder)
             if member.external or any(stat.S_ISDIR(tree.mode(path)) for path in files):
                 cause = f"{member.id} is behind a symlink, or is or holds another git repo."
-                yield Blocker("external", cause, "Merge it in the repo where its files are.")
+                yield Blocker("external", cause, "Merge it where its files really are.")
             elif unread := next((path for path in files if not tree.can_read(path)), None):
                 cause = f"{unread} cannot be read, or is over {MAX_DATA_BYTES // MEGABYTE} MB."
                 yield Blocker("unreadable", cause, "Mend it, or have git ignore it.")
@@ -61,6 +61,7 @@ def harm_blockers(around: Surroundings, draft: Draft, preview: str) -> Iterator[
         for member in draft.members:
             yield from shell_injection_blockers(member)
         yield from _placeholder_blockers(around, draft, preview)
+        yield from _plugin_root_blockers(around, draft)
     for member in draft.members:
         yield from _provenance_blockers(around, member)
     yield from _audience_blockers(around, draft)
@@ -105,6 +106,18 @@ def _placeholder_blockers(around: Surroundings, draft: Draft, preview: str) -> I
         f"{member.name} uses {found}, which expands only in SKILL.md, and {obstacle}.",
         "Replace the placeholder with words or a relative path, or leave that member out.",
     )
+
+
+def _plugin_root_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
+    for member, rename in zip(draft.members, draft.sites[0].renames, strict=True):
+        plugin = around.plugins.left_behind(rename.old_folder, rename.new_root)
+        if plugin and "${CLAUDE_PLUGIN_" in member.content:
+            yield Blocker(
+                "placeholder",
+                f"{member.name} uses its plugin's files through ${{CLAUDE_PLUGIN_ROOT}} or the "
+                f"like, and would leave {plugin}.",
+                "Move those files into the skill first, or leave that member out.",
+            )
 
 
 def _provenance_blockers(around: Surroundings, member: Skill) -> Iterator[Blocker]:

@@ -16,6 +16,7 @@ from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.merge.skills.verify import Verifier
 from skillmerge.model import Blob
 from skillmerge.registry import Registry
+from skillmerge.registry.merged import core_cases
 from skillmerge.rewrite import rewrite_references
 from skillmerge.rewrite.renames import Renames, Rewritten
 
@@ -31,6 +32,7 @@ def build_skills(
         drafts = [draft for _, draft in pending]
         renames = _renames(around, drafts)
         rewritten = rewrite_references(registry.tree, renames)
+        drafts = [_with_tiers(draft, rewritten) for draft in drafts]
         changes = _assemble(registry, drafts, rewritten)
         verifier = Verifier(registry, drafts, changes, rewritten)
         sound = []
@@ -61,6 +63,13 @@ def _renames(around: Surroundings, drafts: Sequence[Draft]) -> Renames:
     ]
     prefix = around.registry.prefix
     return Renames(renames=renames, folders_by_name=around.folders_by_name, registry=prefix)
+
+
+def _with_tiers(draft: Draft, rewritten: Rewritten) -> Draft:
+    """The merged skill is core if any member was. A split needs to know which."""
+    earlier = [case for member in draft.members for case in core_cases(member)]
+    joining = [r.case for r in draft.sites[0].renames if r.case and r.old_folder in rewritten.core]
+    return replace(draft, core=(*earlier, *joining))
 
 
 def _with_current_names(
@@ -99,9 +108,15 @@ def _merge_site(registry: Registry, draft: Draft, site: Site, edits: Edits) -> N
         edits.create(site.skill_file, Blob(text))
     else:
         edits.edit(site.renames[0].old_file, text)
+    if draft.spec.keep:
+        return
     codex_file = f"{site.folder}/{CODEX_FILE}"
-    codex = merged_codex_file(tree, [rename.old_folder for rename in site.renames])
-    if codex and not draft.spec.keep and codex_file not in moves.values():
+    folders = [rename.old_folder for rename in site.renames]
+    own = next((old for old, new in moves.items() if new == codex_file), "")
+    codex = merged_codex_file(tree, folders, own)
+    if own and codex != merged_codex_file(tree, folders[:1], own):
+        edits.edit(own, codex.encode())
+    elif codex and not own:
         edits.create(codex_file, Blob(codex.encode()))
 
 

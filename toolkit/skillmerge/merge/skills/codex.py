@@ -31,16 +31,22 @@ def codex_blockers(tree: Tree, renames: Sequence[Rename]) -> Iterator[Blocker]:
         yield differing_behaviour(f"allow_implicit_invocation of {CODEX_FILE}", by_policy)
 
 
-def merged_codex_file(tree: Tree, folders: Sequence[str]) -> str:
-    """The policy and the MCP servers of the skills in `folders`; nothing if they set neither."""
-    files = []
+def merged_codex_file(tree: Tree, folders: Sequence[str], own: str = "") -> str:
+    """The policy and the MCP servers of the skills in `folders`; nothing if they set neither.
+
+    `own` is the file that a merged skill has already, whose other keys stay.
+    """
+    files, merged = [], {}
     for folder in folders:
         with suppress(SkillmergeError):  # it blocks the merge, so this is only a simulation
             files.append(_read(tree, folder))
+            if own == f"{folder}/{CODEX_FILE}" and isinstance(files[-1], dict):
+                merged = dict(files[-1])
     needed = {
         repr(tool): tool for file in files for tool in _section(file, "dependencies", "tools")
     }
-    merged: dict[str, Any] = {"dependencies": {"tools": list(needed.values())}} if needed else {}
+    if needed:
+        merged["dependencies"] = {"tools": list(needed.values())}
     if not all(map(_is_implicit, files)):
         merged["policy"] = {"allow_implicit_invocation": "false"}
     return dump(merged)

@@ -1,22 +1,15 @@
 """A merge of skills with every choice made: its name, its cases, its layout and its folders."""
 
 import posixpath
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from skillmerge.merge.description import Member, case_condition, merged_description
-from skillmerge.merge.naming import (
-    case_names,
-    is_portable,
-    name_fault,
-    numbered,
-    suggest_name,
-    tokens,
-)
+from skillmerge.merge.naming import case_names, numbered, tokens
 from skillmerge.merge.proposal import Layout, MergeSpec
 from skillmerge.merge.skills.mirrors import Mirrors, find_mirrors
 from skillmerge.merge.skills.placeholders import expanded_placeholder
+from skillmerge.merge.skills.placing import choose_folder, choose_name
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Case, Skill
 from skillmerge.registry.merged import GUIDE, former_id
@@ -43,6 +36,7 @@ class Draft:
     sites: tuple[Site, ...]  # the registry's own first
     mirrors: Mirrors
     layout: Layout  # the spec's, or the one chosen where it has none
+    core: tuple[str, ...] = ()  # the cases that are in the core tier; known once it is built
 
     @property
     def inline(self) -> bool:
@@ -50,12 +44,11 @@ class Draft:
 
     @property
     def former_names(self) -> list[str]:
-        names = (name for member in self.members for name in (*member.former_names, member.name))
-        hosts = {member.name for member in self.members if not self.case_of(member)} & {
-            self.spec.name
-        }
-        was_a_case = {case.former_name for case in self.cases}
-        return [name for name in dict.fromkeys(names) if name not in hosts or name in was_a_case]
+        """Those that the skill answers for, spelled so that a list with commas can hold them."""
+        names = [name for member in self.members for name in (*member.former_names, member.name)]
+        if all(case.former_name != self.spec.name for case in self.cases):
+            names = [name for name in names if name != self.spec.name]
+        return list(dict.fromkeys(name.replace(",", "") for name in names))
 
     def case_of(self, member: Skill) -> Case | None:
         """The case that a member becomes; None if it has cases already, or with `keep`."""
@@ -66,10 +59,11 @@ def make_draft(around: Surroundings, spec: MergeSpec, taken: Collection[str]) ->
     """`taken` holds the names that other merges of the same run have claimed."""
     registry = around.registry
     chosen = [skill for id in spec.members if isinstance(skill := registry.by_id[id], Skill)]
+    chosen = [around.outside.with_mirrors(skill) for skill in chosen]
     members = sorted(chosen, key=lambda m: (m.id != spec.keep, not m.cases, m.name != spec.name))
-    name = spec.name or _name(around, members, spec, taken)
+    name = spec.name or choose_name(around, members, spec, taken)
     folders = [registry.tree_path(member.id) for member in members]
-    folder = _folder(members, folders, name, spec)
+    folder = choose_folder(members, folders, name, spec)
     cases = () if spec.keep else _cases(around, members, spec, folder)
     spec = replace(
         spec,
@@ -89,45 +83,6 @@ def make_draft(around: Surroundings, spec: MergeSpec, taken: Collection[str]) ->
         mirrors=mirrors,
         layout=layout,
     )
-
-
-def _name(
-    around: Surroundings, members: Sequence[Skill], spec: MergeSpec, taken: Collection[str]
-) -> str:
-    if spec.keep or members[0].cases:
-        return members[0].name
-    folders = [around.registry.tree_path(member.id) for member in members]
-
-    def is_free(name: str) -> bool:
-        folder = _folder(members, folders, name, spec)
-        return (
-            not name_fault(name)
-            and is_portable(name)
-            and name not in taken
-            and not around.holder_of(name, folder, members)
-            and not around.ignores(f"{folder}/SKILL.md")
-        )
-
-    def is_specific(name: str) -> bool:
-        # One word that other skills' names have too would claim their requests as well.
-        own = sum(name in tokens(member.name) for member in members)
-        return is_free(name) and ("-" in name or around.name_tokens[name] <= own)
-
-    names, descriptions = [m.name for m in members], [m.description for m in members]
-    if name := suggest_name(names, is_specific, "", descriptions=descriptions):
-        return name
-    ranked = sorted(members, key=lambda member: -around.reference_counts[member.name])
-    legal = ["-".join(t for t in tokens(m.name) if is_portable(t)) or "skill" for m in ranked]
-    return next(filter(is_free, legal), "") or numbered(legal[0], is_free)
-
-
-def _folder(members: Sequence[Skill], folders: Sequence[str], name: str, spec: MergeSpec) -> str:
-    """Beside the member whose name it takes, or else where most members are."""
-    if spec.keep:
-        return folders[0]
-    parents = [posixpath.dirname(folder) for folder in folders]
-    hosts = [p for m, p in zip(members, parents, strict=True) if m.cases or m.name == name]
-    return posixpath.join((hosts or [Counter(parents).most_common(1)[0][0]])[0], name)
 
 
 def _layout(members: Sequence[Skill]) -> Layout:

@@ -26,7 +26,7 @@ def site_moves(tree: Tree, draft: Draft, site: Site) -> dict[str, str | None]:
     for index, rename in enumerate(site.renames):
         own: dict[str, str | None] = dict(folder_moves(tree, rename))
         if draft.spec.keep and index:
-            own = dict.fromkeys(own)
+            own = {path: None for path in own if not tree.is_private(path)}
         elif rename.case and draft.inline:
             own[rename.old_file] = f"{rename.new_folder}/{INLINE_HEAD}"
         elif not rename.case and index:

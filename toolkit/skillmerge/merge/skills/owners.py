@@ -45,15 +45,19 @@ def rewrite_codeowners(old: CodeOwners, relocation: Relocation) -> CodeOwners:
         f"{folder}/{_ANY_FILE}": [f"{source}/{_ANY_FILE}" for source in sources]
         for folder, sources in relocation.folders.items()
     }
-    inner = {p: s for p, s in folders.items() if p.rsplit("/", 2)[0] in relocation.folders}
+    inner = {p: s for p, s in folders.items() if _above(p) in relocation.folders}
     outer = {path: sources for path, sources in folders.items() if path not in inner}
     if old.is_gitlab:
         # No later rule undoes an exclusion there, so a rule over all cases could not be narrowed.
-        above = {f"{path.rsplit('/', 2)[0]}/{_ANY_FILE}" for path in inner}
+        above = {f"{_above(path)}/{_ANY_FILE}" for path in inner}
         outer = {path: sources for path, sources in outer.items() if path not in above}
     for wanted in (outer, inner, relocation.files):
         new = _corrected(new, {p: owners_wanted(old, sources) for p, sources in wanted.items()})
     return new
+
+
+def _above(file: str) -> str:
+    return posixpath.dirname(posixpath.dirname(file))
 
 
 def _literal(codeowners: CodeOwners, rule: Rule) -> str:
@@ -67,13 +71,17 @@ def _escaped(path: str) -> str:
 
 def _followed(old: CodeOwners, paths: Mapping[str, str | None]) -> CodeOwners:
     lines = list(old.lines)
+    came_from: dict[tuple[str, str], str] = {}
     for rule in old.rules:
         moved = next((p for p in ancestors(_literal(old, rule).rstrip("/")) if p in paths), None)
         if moved is None or "/" not in rule.pattern.removeprefix("**/").rstrip("/"):
             continue  # a bare name matches at any depth, so it is not this folder's alone
         target = paths[moved]
         was, now = (_escaped(path[len(old.base) :]) for path in (moved, target or ""))
-        lines[rule.line] = "" if target is None else lines[rule.line].replace(was, now, 1)
+        # Where two folders become one, a second rule for it would override those between.
+        pattern = rule.section, rule.pattern.replace(was, now, 1).strip("/")
+        is_gone = target is None or came_from.setdefault(pattern, moved) != moved
+        lines[rule.line] = "" if is_gone else lines[rule.line].replace(was, now, 1)
     return replace(old, text="".join(lines))
 
 

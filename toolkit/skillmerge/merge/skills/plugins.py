@@ -8,7 +8,7 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
-from skillmerge.paths import ancestors
+from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.tree import Tree
 from skillmerge.text import decode
@@ -19,6 +19,7 @@ class Plugins:
         self._registry = registry
         self._names: dict[str, set[str]] = defaultdict(set)  # by a folder that is listed or scanned
         self.pinned: dict[str, str] = {}  # the manifest of each plugin that sets a version
+        self._roots: set[str] = set()
         for path in registry.tree.paths:
             if path.endswith(("plugin.json", "marketplace.json")):
                 self._read(path, read_json(registry.tree, path))
@@ -26,6 +27,11 @@ class Plugins:
     def shipping(self, folder: str) -> frozenset[str]:
         """The names of the plugins that ship the skill in `folder`."""
         return frozenset(name for path in ancestors(folder) for name in self._names.get(path, ()))
+
+    def left_behind(self, old: str, new: str) -> str:
+        """The folder of the plugin that holds `old` and does not hold `new`, if there is one."""
+        root = next((path for path in ancestors(old) if path in self._roots), "")
+        return "" if is_within(new, root) else root
 
     def _read(self, path: str, manifest: dict[str, Any]) -> None:
         root = posixpath.dirname(path)
@@ -45,6 +51,7 @@ class Plugins:
         name = str(plugin.get("name") or posixpath.basename(root))
         if "version" in plugin and (name not in self.pinned or path.endswith("plugin.json")):
             self.pinned[name] = path  # a plugin's own manifest beats its marketplace entry
+        self._roots.add(root)
         if scans:
             self._names[_joined(root, "skills")].add(name)
         for listed in _listed_skills(plugin):

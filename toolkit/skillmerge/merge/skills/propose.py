@@ -4,20 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from skillmerge.merge.proposal import Blocker, MergeSpec, Proposal
-from skillmerge.merge.skills.blockers import MAX_INLINE_TOKENS, harm_blockers, structure_blockers
+from skillmerge.merge.skills.blockers import harm_blockers, structure_blockers
 from skillmerge.merge.skills.draft import Draft, make_draft
 from skillmerge.merge.skills.ignored import ignore_blockers, rules_after
-from skillmerge.merge.skills.keys import key_notes
 from skillmerge.merge.skills.moves import site_carried, site_moves
-from skillmerge.merge.skills.placeholders import placeholder_notes
+from skillmerge.merge.skills.notes import merge_notes
 from skillmerge.merge.skills.skill_md import document_of, merged_skill_text
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.registry import Registry
 from skillmerge.rewrite import find_unparsable, rewrite_references
 from skillmerge.rewrite.renames import Renames, Unparsable
 from skillmerge.text import estimate_tokens
-
-_DESCRIPTION_BYTES = 1024
 
 
 def propose_skills(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
@@ -72,7 +69,7 @@ def _proposal(around: Surroundings, draft: Draft, taken: set[str]) -> Proposal:
             (merged if spec.keep else replace(merged, when_to_use="")).resident
         ),
         preview=preview,
-        notes=tuple(_notes(around, draft, preview)),
+        notes=tuple(merge_notes(around, draft, preview)),
     )
     structural = list(structure_blockers(around, draft, taken))
     harms = harm_blockers(around, draft, preview)
@@ -94,23 +91,3 @@ def _ignored(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
         ).edited
         after = rules_after(tree.overlaid({} if draft.spec.keep else edited), moves)
         yield from ignore_blockers(tree, after, moves, carried)
-
-
-def _notes(around: Surroundings, draft: Draft, preview: str) -> Iterator[str]:
-    spec, members = draft.spec, draft.members
-    if spec.keep:
-        retired = ", ".join(member.name for member in members[1:])
-        yield f"The text and files of {retired} are dropped in favour of {spec.name}."
-    else:
-        yield from key_notes(members)
-        for member in members:
-            yield from placeholder_notes(member, draft.inline)
-    if draft.inline and (size := estimate_tokens(preview)) >= MAX_INLINE_TOKENS:
-        yield f"SKILL.md is {size:,} tokens; a client may keep only {MAX_INLINE_TOKENS:,}."
-    if (size := len(spec.description.encode())) > _DESCRIPTION_BYTES:
-        yield f"The description is {size:,} bytes, which a linter that counts bytes rejects."
-    for plugin in sorted(around.plugins.shipping(draft.sites[0].renames[0].old_folder)):
-        if manifest := around.plugins.pinned.get(plugin):
-            yield f"Raise the version in {manifest}, or users of {plugin} will not get the merge."
-    for site in draft.sites[1:]:
-        yield f"The mirror gets the same merge, in {site.folder}."

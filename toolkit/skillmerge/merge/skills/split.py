@@ -2,51 +2,41 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.merge.proposal import Outcome
 from skillmerge.merge.skills.codex import CODEX_FILE, merged_codex_file
 from skillmerge.merge.skills.edits import Edits
+from skillmerge.merge.skills.handed_down import handed_down_notes, member_text
 from skillmerge.merge.skills.ignored import ignore_blockers
-from skillmerge.merge.skills.keys import (
-    ALLOWED_TOOLS,
-    BEHAVIOUR,
-    canonical,
-    meaning,
-    shared_keys,
-    shared_metadata,
-)
 from skillmerge.merge.skills.mirrors import find_mirrors
 from skillmerge.merge.skills.moves import clashes, relocated, unlisted
 from skillmerge.merge.skills.owners import Relocation
-from skillmerge.merge.skills.skill_md import added_text, document_of, with_yaml
+from skillmerge.merge.skills.skill_md import document_of
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.merge.skills.verify import owner_faults
-from skillmerge.merge.skills.yaml_text import set_keys, set_metadata
 from skillmerge.model import Case, Entry, Skill
 from skillmerge.registry import Registry
 from skillmerge.registry.codeowners import read_codeowners
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.merged import BOOKKEEPING_KEYS, GUIDE, INLINE_HEAD, find_section
-from skillmerge.registry.skill_file import metadata_of
+from skillmerge.registry.merged import GUIDE, INLINE_HEAD, core_cases, find_section
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import Rename, Renames, restore_references
-
-_WRITTEN_BY_THE_MERGE = ("name", "description", "metadata", "owners", "tags", *BOOKKEEPING_KEYS)
+from skillmerge.rewrite.moves import spoken_name
 
 
 def build_split(registry: Registry, merged: Entry) -> Outcome:
     skill, tree = _splittable(merged), registry.tree
     folder = registry.tree_path(skill.id)
-    mirrors = find_mirrors(registry, [skill], folder)
+    around = Surroundings(registry)
+    _keep_rules_in_force(around, skill)
+    mirrors = find_mirrors(registry, [around.outside.with_mirrors(skill)], folder)
     roots = [folder, *(copy for copy, _ in mirrors.copies)]
     sites = {root: [_rename(tree, skill, root, case) for case in skill.cases] for root in roots}
     renames = Renames(
         renames=[rename for site in sites.values() for rename in site],
-        folders_by_name=Surroundings(registry).folders_by_name,
+        folders_by_name=around.folders_by_name,
         registry=registry.prefix,
     )
     rewritten = restore_references(tree, renames)
@@ -89,16 +79,29 @@ def _splittable(merged: Entry) -> Skill:
     return merged
 
 
+def _keep_rules_in_force(around: Surroundings, skill: Skill) -> None:
+    """A rule that denies or guards the merged skill would not reach its members."""
+    for rule in (rule for rule in around.skill_rules if rule.covers(skill.name)):
+        beside = [other for other in around.skill_rules if other.path == rule.path]
+        names = (spoken_name(case.former_name, case.former_folder) for case in skill.cases)
+        if freed := [name for name in names if not any(r.covers(name) for r in beside)]:
+            cause = f"It has {rule.shown}, which would not cover {', '.join(freed)}"
+            remedy = "Add the same rule for each of them, or remove it."
+            raise RefusedError(cause, path=rule.path, remedy=remedy)
+
+
 def _rename(tree: Tree, skill: Skill, root: str, case: Case) -> Rename:
     target = posixpath.normpath(posixpath.join(root, "..", case.former_folder))
     parts = target.lower().split("/")
     if {"..", ".", "", ".git"} & set(parts) or not is_skill_file(case.former_file):
         cause = f"The case {case.name} would go outside the repo's files, to {target}"
-        raise RefusedError(cause, path=skill.path, remedy="Correct metadata.merged-cases.")
+        remedy = "Correct metadata.merged-cases, whose paths start at the skill's parent folder."
+        raise RefusedError(cause, path=skill.path, remedy=remedy)
     if target != root and (tree.exists(target) or os.path.islink(tree.root / target)):
         remedy = "Move it away, or change the case's folder in metadata.merged-cases."
         raise RefusedError("The folder is in use again", path=target, remedy=remedy)
     skill_file = f"{root}/{posixpath.basename(skill.path)}"
+    core = {*core_cases(skill)} & {other.name for other in skill.cases}
     return Rename(
         old_names=(skill.name,),
         old_folder=f"{root}/{case.name}",
@@ -107,6 +110,7 @@ def _rename(tree: Tree, skill: Skill, root: str, case: Case) -> Rename:
         new_root=target,
         new_folder=target,
         new_file=f"{target}/{case.former_file}",
+        deferred=bool(core) and case.name not in core,
     )
 
 
@@ -117,7 +121,7 @@ def _split_site(
     skill_file = f"{root}/{posixpath.basename(skill.path)}"
     body = document_of(edits.text(skill_file)).body
     common = _common_files(tree, skill_file, site)
-    moves: dict[str, str | None] = dict.fromkeys(tree.under(root))
+    moves: dict[str, str | None] = {p: None for p in tree.under(root) if not tree.is_private(p)}
     copies = []
     into.paths[root] = None
     for case, rename in zip(skill.cases, site, strict=True):
@@ -128,7 +132,7 @@ def _split_site(
         section = find_section(body, case.name) if skill.inline else None
         text = edits.text(stored) + (body[slice(*section)].encode() if section else b"")
         if not edits.content(stored).is_link:
-            edits.edit(stored, _with_common_edits(text, skill, case).encode())
+            edits.edit(stored, member_text(text, skill, case, root, site).encode())
         for path in common:
             copies.append((f"{case.name}:{path}", rename.new_folder + path[len(root) :]))
             edits.create(copies[-1][1], edits.content(path))
@@ -149,7 +153,7 @@ def _common_files(tree: Tree, skill_file: str, site: Sequence[Rename]) -> list[s
     codex = f"{root}/{CODEX_FILE}"
     if codex in common and tree.read(codex) == merged_codex_file(tree, folders).encode():
         common.remove(codex)
-    return common
+    return [path for path in common if not tree.is_private(path)]
 
 
 def _carried_to(path: str, site: Sequence[Rename]) -> str:
@@ -157,53 +161,9 @@ def _carried_to(path: str, site: Sequence[Rename]) -> str:
     return relocated(path, holders[0]) if holders else path
 
 
-def _with_common_edits(data: bytes, skill: Skill, case: Case) -> str:
-    """A member's text, with what was added to the merged SKILL.md for all cases."""
-    document = document_of(data)
-    if added := added_text(skill.body, skill.name, skill.cases):
-        for folder in (f"({case.name}/", f"`{case.name}/"):
-            added = added.replace(folder, folder[0])
-        newline = "\r\n" if "\r\n" in document.head else "\n"
-        added = f"\n{added}\n\n".replace("\n", newline)
-        document = replace(document, body=added + document.body.lstrip("\r\n"))
-    keys, metadata = _changed_keys(skill)
-    yaml = set_keys(document.yaml, keys)
-    if metadata and case.member:
-        yaml = set_metadata(yaml, metadata_of(case.member.frontmatter), metadata)
-    return with_yaml(document, yaml)
-
-
-def _changed_keys(skill: Skill) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keys and the metadata of SKILL.md that are not what merging its cases gives today."""
-    members = [case.member for case in skill.cases if case.member]
-
-    def changed(now: Mapping[str, Any], merged: Mapping[str, Any]) -> dict[str, Any]:
-        # A descriptive key that only the guides have now was edited there, so it stays.
-        in_force = [key for key in merged if canonical(key) in (*BEHAVIOUR, ALLOWED_TOOLS)]
-        return {
-            key: now.get(key)
-            for key in (*now, *in_force)
-            if key not in _WRITTEN_BY_THE_MERGE and meaning(now, key) != meaning(merged, key)
-            if canonical(key) in (*BEHAVIOUR, ALLOWED_TOOLS) or not _any_has(members, key)
-        }
-
-    return (
-        changed(skill.frontmatter, shared_keys(members)),
-        changed(metadata_of(skill.frontmatter), shared_metadata(members)),
-    )
-
-
-def _any_has(members: Sequence[Skill], key: str) -> bool:
-    return any(key in m.frontmatter or key in metadata_of(m.frontmatter) for m in members)
-
-
 def _notes(registry: Registry, skill: Skill, site: Sequence[Rename]) -> Iterator[str]:
     folders = ", ".join(registry.registry_path(rename.new_root) for rename in site)
     yield f"Split {skill.name} into {folders}."
-    yield "Each has its own description again; the merged one and the list of cases are gone."
-    if added_text(skill.body, skill.name, skill.cases):
-        yield "Text that was added to the merged SKILL.md now opens each member."
-    if keys := [key for changed in _changed_keys(skill) for key in changed]:
-        yield f"Each member takes the merged skill's {', '.join(keys)}."
+    yield from handed_down_notes(skill)
     if common := _common_files(registry.tree, registry.tree_path(skill.path), site):
         yield f"Each member has a copy of {', '.join(common)}."

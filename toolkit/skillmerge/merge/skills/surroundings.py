@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skillmerge.merge.naming import tokens
+from skillmerge.merge.skills.outside import Outside
 from skillmerge.merge.skills.permissions import SkillRule, read_skill_rules
 from skillmerge.merge.skills.plugins import Plugins
 from skillmerge.model import Skill
@@ -30,6 +31,10 @@ class Surroundings:
     @cached_property
     def plugins(self) -> Plugins:
         return Plugins(self.registry)
+
+    @cached_property
+    def outside(self) -> Outside:
+        return Outside(self.registry)
 
     @cached_property
     def skill_rules(self) -> list[SkillRule]:

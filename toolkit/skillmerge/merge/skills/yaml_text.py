@@ -8,6 +8,11 @@ from skillmerge.yamlio import quote
 
 _PLAIN_KEY = re.compile(r"[A-Za-z_][\w.-]*")
 _TYPED = re.compile(r"true|false|0|[1-9][0-9]*")
+_NOT_A_PLAIN_STRING = re.compile(r"\d.*|y|n|yes|no|on|off|true|false|null")
+
+
+class Name(str):
+    """A skill's name, which is quoted only where YAML would read it as something else."""
 
 
 class Text(str):
@@ -59,6 +64,8 @@ def _value(value: Any, indent: str) -> str:
 
 
 def _scalar(text: str) -> str:
+    if isinstance(text, Name):
+        return f'"{text}"' if _NOT_A_PLAIN_STRING.fullmatch(text) else text
     if _TYPED.fullmatch(text) and not isinstance(text, Text):
         return text
     if '"' in text and text.isprintable() and "'" not in text and "---" not in text:
