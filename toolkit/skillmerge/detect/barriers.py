@@ -85,9 +85,10 @@ def _acts_on_its_own(one: Profile, other: Profile) -> bool:
     if len(one.name_words) != 2 or one.name_words[0] != other.name_words[0]:
         return False
     verb, noun = one.name_words
+    if not actions_in([verb]) or stem(noun) in other.uses:
+        return False
     phrase = re.search(rf"\b(?:an?|the|all) (?:\w+ )?{re.escape(noun)}s?\b ?(\w*)", one.scope)
-    ends_there = phrase is not None and (not phrase[1] or phrase[1] in EMPTY_WORDS)
-    return ends_there and bool(actions_in([verb])) and stem(noun) not in other.uses
+    return phrase is not None and (not phrase[1] or phrase[1] in EMPTY_WORDS)
 
 
 def _between_tools(one: Profile, other: Profile, a: Tool, b: Tool) -> str:

@@ -30,7 +30,7 @@ def differ_by_case(one: Profile, other: Profile) -> bool:
 def _ends_in_a_case(profile: Profile) -> bool:
     """A proper name is one that the description never writes in lower case."""
     last = profile.name_words[-1]
-    return last in LEVELS or not re.search(rf"\b{re.escape(stem(last))}", profile.scope)
+    return last in LEVELS or stem(last) not in map(stem, re.findall(r"\w+", profile.scope))
 
 
 def _gist(profile: Profile) -> list[str]:

@@ -70,4 +70,5 @@ def mean_alike_in_brief(one: Profile, other: Profile, likeness: Likeness) -> boo
 def _same_action(one: Profile, other: Profile) -> float:
     if not one.actions or not other.actions:
         return UNKNOWN_ACTION
-    return sum(weight * other.actions.get(action, 0) for action, weight in one.actions.items())
+    mine, theirs = one.actions, other.actions
+    return sum([mine[action] * theirs[action] for action in mine if action in theirs])
