@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from skillmerge.cli.options import format_option, model_option, registry_argumen
 class _Share(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, str) and value.endswith("%"):
-            value = click.FLOAT.convert(value[:-1], param, ctx) / 100
+            with suppress(ValueError):  # click then says that it is no number
+                value = float(value[:-1]) / 100
         return super().convert(value, param, ctx)
 
 
