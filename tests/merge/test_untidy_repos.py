@@ -159,3 +159,9 @@ def test_a_plan_with_keep_can_be_applied_twice(tmp_path):
 def test_keep_says_which_tools_the_retired_skill_did_not_have(tmp_path):
     pair(tmp_path, loki="allowed-tools: Read Bash\n", splunk="allowed-tools: Read\n")
     assert "may use Bash unasked" in " ".join(merge(tmp_path, keep="loki-logs").merged[0].notes)
+
+
+def test_merging_again_narrows_the_tools_that_were_granted(tmp_path):
+    merge(pair(tmp_path, ELK, loki="allowed-tools: Bash\n", splunk="allowed-tools: Bash\n"))
+    merge(tmp_path, "log-query,elk-logs")
+    assert "allowed-tools" not in merged(tmp_path).frontmatter

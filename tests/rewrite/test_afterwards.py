@@ -25,7 +25,6 @@ from skillmerge.registry.merged import section_marks
 from skillmerge.rewrite import (
     Reference,
     Renames,
-    broken_links,
     find_references,
     newly_broken_links,
     rewrite_references,
@@ -126,7 +125,8 @@ def test_broken_links_are_the_relative_ones_that_lead_nowhere():
         "[a](skills/video) [b](https://a.b) [c](#top) `[d](gone)` [e](mirror/video/SKILL.md)\n"
         '```\n[f](gone)\n```\n![g](gone.png "Title")\n\n[h]: skills/gone%20too#top\n'
     )
-    found = broken_links(tree_of({"a.md": text, "mirror": link("skills")}), ["a.md", "gone.md"])
+    after = tree_of({"a.md": text, "mirror": link("skills")})
+    found = newly_broken_links(tree_of({"a.md": ""}), after, {"a.md": "a.md", "gone.md": "gone.md"})
     assert [(each.line, each.target) for each in found] == [(5, "gone.png"), (7, "skills/gone too")]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.check.accepting import BaselineEdit, accept_collisions, dismiss_groups
 from skillmerge.check.base import find_base
@@ -60,7 +61,4 @@ def dismiss(registry: RegistryLike, *groups: Iterable[str], reason: str) -> Base
 
 def _not_empty(registry: Registry) -> Registry:
     """A gate that is pointed at the wrong folder must not pass."""
-    if registry.entries or registry.problems:
-        return registry
-    remedy = "Name the folder that has them, and check `exclude` in the settings."
-    raise SkillmergeError("No skills or tools were found", path=registry.source, remedy=remedy)
+    return registry if registry.problems else not_empty(registry)

@@ -1,6 +1,6 @@
 """Rewriting references to skills, one module a file format."""
 
-from skillmerge.rewrite.links import BrokenLink, broken_links, newly_broken_links
+from skillmerge.rewrite.links import BrokenLink, newly_broken_links
 from skillmerge.rewrite.renames import Mention, Reference, Rename, Renames, Rewritten, Unparsable
 from skillmerge.rewrite.repo import find_references, restore_references, rewrite_references
 from skillmerge.rewrite.unparsable import find_unparsable
@@ -13,7 +13,6 @@ __all__ = [
     "Renames",
     "Rewritten",
     "Unparsable",
-    "broken_links",
     "find_references",
     "find_unparsable",
     "newly_broken_links",

@@ -4,7 +4,7 @@ import os
 import posixpath
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from skillmerge.limits import MAX_NESTING
@@ -20,11 +20,6 @@ class BrokenLink:
     line: int
     destination: str  # as written, without its anchor
     target: str  # the path in the tree that is not there
-
-
-def broken_links(tree: Tree, paths: Iterable[str]) -> tuple[BrokenLink, ...]:
-    """The links in the Markdown files among `paths` that lead to nothing in the tree."""
-    return tuple(link for path in sorted(set(paths)) for link in _dead_ends(tree, path))
 
 
 def newly_broken_links(

@@ -42,7 +42,8 @@ def set_metadata(yaml: str, metadata: Mapping[str, Any], updates: Mapping[str, A
     found = _entry(yaml, "metadata", "")
     indent = found and re.match(r"[^:]*:[ \t]*(?:#.*)?\s*\n( +)\w", found[0])
     if not (found and indent):
-        return set_keys(yaml, {"metadata": {**metadata, **updates}})
+        whole = {k: v for k, v in {**metadata, **updates}.items() if v is not None}
+        return set_keys(yaml, {"metadata": whole})
     return yaml[: found.start()] + set_keys(found[0], updates, indent[1]) + yaml[found.end() :]
 
 
