@@ -7,33 +7,25 @@ import argparse
 import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from timing import SCRIPTS, SKILLMERGE, commit_all, timed
+
 REGISTRIES = ("registries/awesome-copilot", "merges")
-SKILLMERGE = [sys.executable, "-m", "skillmerge"]
-CHECK = [*SKILLMERGE, "check"]
-LINT = [str(Path(sys.executable).with_name("amagi-skill-lint"))]
+CHECK = [SKILLMERGE, "check"]
+LINT = [SCRIPTS / "amagi-skill-lint"]
 COMMANDS = {"check": CHECK, "check --base HEAD": [*CHECK, "--base", "HEAD"], "lint": LINT}
 
 
-def seconds(command: list[str], root: Path) -> float:
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
-    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
-        sys.exit(done.stderr)
-    return time.perf_counter() - start
+def seconds(command: list[str | Path], root: Path) -> float:
+    return timed(command, folder=root, exit_codes=(0, 1)).seconds
 
 
 def row(source: Path, runs: int, scratch: Path) -> str:
     root = shutil.copytree(source, scratch / source.name, symlinks=True)
     seconds([*CHECK, "--update-baseline"], root)
-    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
-    for step in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Base"]):
-        subprocess.run(["git", *step], cwd=root, check=True, capture_output=True)
+    commit_all(root)
     skills = sorted(root.rglob("SKILL.md"))
     edited = next(file for file in skills if b"\ndescription: Use " in file.read_bytes())
     original = edited.read_bytes()
@@ -47,7 +39,7 @@ def row(source: Path, runs: int, scratch: Path) -> str:
     edited.write_bytes(original)
     unedited = statistics.median(seconds(CHECK, root) for _ in range(runs))
     check, based, lint = map(statistics.median, times.values())
-    seconds([*SKILLMERGE, "apply", "--all"], root)
+    seconds([SKILLMERGE, "apply", "--all"], root)
     seconds(CHECK, root)
     merged = statistics.median(seconds(CHECK, root) for _ in range(runs))
     cells = [f"{ours:.2f} s ({lint / ours:.1f}x)" for ours in (unedited, check, based, merged)]

@@ -9,13 +9,12 @@ to each, and a reference to another skill in each tenth body. Needs a Unix.
 import argparse
 import json
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from detection_speed import SCRIPTS, timed
 from generate import generate
+from timing import SKILLMERGE, commit_all, timed
 
 REQUESTS = 200
 LIBRARY = """
@@ -57,9 +56,7 @@ def furnish(registry, scratch):
     ]
     for name, records in (("requests", requests), ("usage", calls)):
         (scratch / f"{name}.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in records))
-    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
-    for arguments in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Start"]):
-        subprocess.run(["git", "-c", "gc.auto=0", *arguments], cwd=registry, check=True)
+    commit_all(registry)
     return scratch / "requests.jsonl", scratch / "usage.jsonl"
 
 
@@ -70,9 +67,7 @@ def measure(size, scratch):
     cells = {}
 
     def run(command, *options, label=None):
-        took = timed(
-            [SCRIPTS / "skillmerge", command, registry, *options], scratch / "cache", output
-        )
+        took = timed([SKILLMERGE, command, registry, *options], scratch / "cache", output)
         cells[label or f"`{command}`"] = f"{took.seconds:.2f} s, {took.megabytes:,.0f} MB"
         print(size, command, took, file=sys.stderr)
 

@@ -7,43 +7,20 @@ Needs the `st` extra and amagi-skill-lint in this environment, and a Unix.
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
 from generate import generate
+from timing import SCRIPTS, SKILLMERGE, Run, timed
 
-SCRIPTS = Path(sys.executable).parent
-DETECT = [SCRIPTS / "skillmerge", "detect", "--format", "json"]
-RSS_PER_MEGABYTE = 1 << (20 if sys.platform == "darwin" else 10)
-
-
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float
-
-    def cells(self):
-        return f"{self.seconds:.2f} | {self.megabytes:,.0f}"
+DETECT = [SKILLMERGE, "detect", "--format", "json"]
 
 
-def timed(command, cache=None, output=os.devnull):
-    environment = os.environ | {"HF_HUB_OFFLINE": "1", "SKILLMERGE_CACHE": str(cache or "")}
-    with open(output, "wb") as stdout, tempfile.TemporaryFile() as stderr:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, env=environment, stdout=stdout, stderr=stderr)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            stderr.seek(0)
-            sys.exit(f"{command[0]} failed: {stderr.read().decode()[-500:]}")
-    return Run(seconds, usage.ru_maxrss / RSS_PER_MEGABYTE)
+def cells(run):
+    return f"{run.seconds:.2f} | {run.megabytes:,.0f}"
 
 
 def edit(file, number):
@@ -82,7 +59,7 @@ def compare(source, recipe, runs, scratch):
     for name, run in medians.items():
         peers = (medians[peer].seconds for peer in ("recipe", "amagi-skill-lint"))
         ratios = " | ".join(f"{seconds / run.seconds:.1f}x" for seconds in peers)
-        print(f"| {source.name} | {name} | {run.cells()} | {ratios} |")
+        print(f"| {source.name} | {name} | {cells(run)} | {ratios} |")
 
 
 def scale(count, scratch):
@@ -95,7 +72,7 @@ def scale(count, scratch):
     proposed = {tuple(c["members"]) for c in clusters if c["verdict"] != "related"}
     found = len(proposed & set(map(tuple, families)))
     print(
-        f"| {count:,} | {cold.cells()} | {warm.cells()} | {found:,} of {len(families):,} "
+        f"| {count:,} | {cells(cold)} | {cells(warm)} | {found:,} of {len(families):,} "
         f"| {len(proposed) - found} |"
     )
 
@@ -113,8 +90,8 @@ def main():
             print("|---|---|--:|--:|--:|--:|")
             for name in ("registries/awesome-copilot", "merges"):
                 compare(arguments.corpus / name, arguments.recipe, arguments.runs, Path(scratch))
-            helps = [timed([SCRIPTS / "skillmerge", "--help"]) for _ in range(9)]
-            print(f"| | `--help` | {sorted(helps)[4].cells()} | | |\n")
+            helps = [timed([SKILLMERGE, "--help"]) for _ in range(9)]
+            print(f"| | `--help` | {cells(sorted(helps)[4])} | | |\n")
         if arguments.only != "peers":
             print("| Skills | Empty cache, s | MB | One edit, s | MB | Families found | Others |")
             print("|--:|--:|--:|--:|--:|--:|--:|")

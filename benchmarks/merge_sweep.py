@@ -8,10 +8,8 @@ Each refusal and each fault is printed to stderr. Exits 1 if there is a fault.
 import argparse
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +17,7 @@ from statistics import median
 
 from merge_checks import Member, merge_faults, run_cost, snapshot, split_faults
 from skillmerge import api
+from timing import SKILLMERGE, timed
 
 TIMINGS = 3
 
@@ -108,10 +107,7 @@ def proposals(source):
 
 
 def seconds(*arguments):
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "skillmerge", *arguments]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start
+    return timed([SKILLMERGE, *arguments]).seconds
 
 
 def print_timing(source):

@@ -4,27 +4,22 @@ import json
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from generate import generate
 from skillmerge import api
+from timing import SKILLMERGE, timed
 
 REQUESTS = 500
-
-
-def seconds(*command):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, *map(str, command)], check=True, capture_output=True)
-    return time.perf_counter() - start
 
 
 def measure(size, folder):
     os.environ["SKILLMERGE_CACHE"] = str(folder / "cache")
     skills, file = folder / "skills", folder / "requests.jsonl"
-    seconds(Path(__file__).with_name("generate.py"), size, skills)
+    generate(size, skills)
     registry = api.load(skills)
     wanted = random.Random(0).choices(registry.entries, k=REQUESTS)
     texts = [f"Please {' '.join(entry.description.split()[:20])}" for entry in wanted]
@@ -33,7 +28,7 @@ def measure(size, folder):
     evaluate = ("eval", skills, "--requests", file)
     commands = [("tokens", skills), evaluate, evaluate, (*evaluate, "--strategy", "all")]
     commands.append(("resident", skills, "--request", texts[0]))
-    cells = [f"{seconds('-m', 'skillmerge', *command):.1f} s" for command in commands]
+    cells = [f"{timed([SKILLMERGE, *command]).seconds:.1f} s" for command in commands]
     api.resident(registry, request="Build the index")
     times = []
     for text in texts:

@@ -6,7 +6,11 @@ import pytest
 from skills_ref import validate
 
 from helpers import SAMPLE, commit, git, run, run_json, skill_text, snapshot, write
-from merging import pair
+from merging import LOKI, SPLUNK, pair
+from skillmerge import api
+from skillmerge.merge.survey import Survey
+from skillmerge.model import Detection, Pair
+from skillmerge.report.survey import survey_text
 
 CLUSTERS = [
     {"loki-logs", "splunk-search", "cloudwatch-logs", "kibana-log-search"},
@@ -30,6 +34,15 @@ def test_the_report_fits_80_columns_and_ends_with_what_to_type(sample, monkeypat
     assert "@acme/platform" in text and "skillmerge apply --all" in text.splitlines()[-1]
     cluster = re.search(r"skillmerge diff --only (\S+)", text)[1]
     assert len(run_json("diff", "--only", cluster)["merges"]) == 1
+
+
+def test_a_close_pair_that_is_in_no_cluster_is_still_shown(tmp_path):
+    registry = api.load(pair(tmp_path))
+    text = {
+        score: survey_text(Survey(registry, Detection((Pair(LOKI, SPLUNK, score),)), {}), 5)
+        for score in (0.4, 0.2)
+    }
+    assert "0.40  loki-logs, splunk-logs" in text[0.4] and "loki-logs" not in text[0.2]
 
 
 @pytest.mark.parametrize("count", [0, 1, 2])

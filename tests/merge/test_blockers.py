@@ -34,6 +34,13 @@ def test_a_placeholder_blocks_where_it_cannot_be_inlined(tmp_path, files, body, 
     assert cause in refusal(tmp_path, **keys)["placeholder"]
 
 
+def test_inline_cases_cannot_share_a_link_label(tmp_path):
+    body = "See [the API][api].\n\n[api]: https://{}.example.com\n"
+    pair(tmp_path, loki_body=body.format("loki"), splunk_body=body.format("splunk"))
+    assert "[api]" in refusal(tmp_path, layout="inline")["layout"]
+    assert merge(tmp_path).merged
+
+
 def test_other_placeholders_in_a_guide_are_reported(tmp_path):
     outcome = merge(pair(tmp_path, loki_body="Query $1 at ${user_config.url}."))
     assert "${user_config.url}, $1" in outcome.merged[0].notes[0]

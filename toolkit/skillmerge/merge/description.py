@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from skillmerge.merge.condense import condensed, cut, ended
 from skillmerge.text import one_line, sentences
 
-CONDITION_LIMIT = 1024
+CONDITION_LIMIT = 560  # every run reads the branch, and longer lines chose the case no better
 # Members repeat one another, so a long description can lose a quarter. A short one cannot.
 SHRINK_TO = 0.75
 NEVER_SHRUNK_BELOW = 750

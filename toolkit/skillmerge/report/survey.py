@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.survey import Survey
-from skillmerge.model import Cluster
+from skillmerge.model import Cluster, Pair
 from skillmerge.registry import Registry
 from skillmerge.report.terminal import command_line, styled, width, wrap
 from skillmerge.text import estimate_tokens, plural, printable
 
 _INDENT = "   "
 _LABEL_WIDTH = 9
+_WORTH_A_LOOK = 0.35
 
 
 def survey_text(survey: Survey, limit: int) -> str:
@@ -27,6 +28,14 @@ def survey_text(survey: Survey, limit: int) -> str:
         blocks += [_related(survey.registry, cluster) for cluster in related[shown]]
     if hidden := len(related) - len(related[shown]):
         blocks.append(f"{plural(hidden, 'more related group')}; --limit 0 shows everything.")
+    if near_misses := _near_misses(survey)[shown]:
+        title = styled("Closest pairs outside any cluster", bold=True)
+        lines = (
+            wrap(_names(survey.registry, (p.a, p.b)), f"{_INDENT}{p.score:.2f}  ")
+            for p in near_misses
+        )
+        hint = wrap("If two of these do one job, review them with `diff --merge A,B`.", _INDENT)
+        blocks.append("\n".join([title, *lines, hint]))
     if problems := survey.registry.problems:
         title = styled(f"Not read, and never merged: {plural(len(problems), 'file')}", fg="red")
         lines = (wrap(f"{p.path}: {p.message}", _INDENT, _INDENT * 2) for p in problems)
@@ -55,7 +64,7 @@ def _headline(survey: Survey, related: int) -> str:
         return wrap(f"No skills or tools were found in {registry.source}.")
     read = plural(len(registry.entries), registry.kind)
     if not survey.clusters:
-        return f"{read}, and none collide."
+        return f"{read}, and no cluster among them."
     ready = [proposal for proposal in survey.proposals.values() if not proposal.blockers]
     blocked = len(survey.proposals) - len(ready)
     text = f"{read}: {plural(len(survey.proposals), 'merge')} proposed"
@@ -91,12 +100,19 @@ def _in_brief(survey: Survey, clusters: Sequence[Cluster], first_rank: int) -> I
     for rank, cluster in enumerate(clusters, first_rank):
         codes = dict.fromkeys(blocker.code for blocker in survey.proposals[cluster.id].blockers)
         blocked = f" (blocked: {', '.join(codes)})" if codes else ""
-        yield wrap(_names(survey.registry, cluster) + blocked, f"{rank}. {cluster.id}  ")
+        yield wrap(_names(survey.registry, cluster.members) + blocked, f"{rank}. {cluster.id}  ")
 
 
 def _related(registry: Registry, cluster: Cluster) -> str:
-    names = wrap(_names(registry, cluster), f"{cluster.id}  ")
+    names = wrap(_names(registry, cluster.members), f"{cluster.id}  ")
     return "\n".join([names, *_field("Why", cluster.evidence), *_field("Advice", [cluster.advice])])
+
+
+def _near_misses(survey: Survey) -> list[Pair]:
+    """Teams that share no wording fall short of a cluster, and a person can still tell."""
+    clustered = {id for cluster in survey.clusters for id in cluster.members}
+    close = (pair for pair in survey.pairs if pair.score >= _WORTH_A_LOOK)
+    return [pair for pair in close if clustered.isdisjoint((pair.a, pair.b))]
 
 
 def _next_steps(survey: Survey) -> Iterator[str]:
@@ -113,8 +129,8 @@ def _next_steps(survey: Survey) -> Iterator[str]:
         yield _INDENT + styled(command, fg="cyan") + styled(comment, dim=True)
 
 
-def _names(registry: Registry, cluster: Cluster) -> str:
-    return ", ".join(registry.label(registry.by_id[id]) for id in cluster.members)
+def _names(registry: Registry, ids: Sequence[str]) -> str:
+    return ", ".join(registry.label(registry.by_id[id]) for id in ids)
 
 
 def _members(registry: Registry, ids: Sequence[str]) -> Iterator[str]:

@@ -10,7 +10,11 @@ from skillmerge.merge.skills.codex import codex_blockers
 from skillmerge.merge.skills.draft import Draft
 from skillmerge.merge.skills.keys import key_blockers
 from skillmerge.merge.skills.moves import clashes, site_moves
-from skillmerge.merge.skills.placeholders import expanded_placeholder, shell_injection_blockers
+from skillmerge.merge.skills.placeholders import (
+    expanded_placeholder,
+    link_label_blockers,
+    shell_injection_blockers,
+)
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Skill
 from skillmerge.registry.discover import is_skill_file
@@ -62,6 +66,7 @@ def harm_blockers(around: Surroundings, draft: Draft, preview: str) -> Iterator[
             yield from shell_injection_blockers(member)
         yield from _placeholder_blockers(around, draft, preview)
         yield from _plugin_root_blockers(around, draft)
+        yield from link_label_blockers(draft.members if draft.inline else ())
     for member in draft.members:
         yield from _provenance_blockers(around, member)
     yield from _audience_blockers(around, draft)

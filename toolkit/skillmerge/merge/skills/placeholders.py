@@ -1,7 +1,7 @@
 """Text in a body that a client acts on only while it stands in SKILL.md."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from skillmerge.merge.proposal import Blocker
 from skillmerge.model import Skill
@@ -11,6 +11,7 @@ _SHELL_INJECTION = re.compile(r"!(?<!\S!)`[^`\n]+`|(?:```|~~~)![ \t]*$", re.MULT
 _EXPANDED = re.compile(r"\$(?<!\\\$)ARGUMENTS\b|\$\{CLAUDE_[A-Z_]+\}")
 _POSITIONAL = re.compile(r"\$(?<!\\\$)\d\b(?![.,]\d)")
 _OTHER = re.compile(r"\$\{user_config\.\w+\}|@(?<!\S@)(?:\.\.?/)?[\w/-]+\.(?:md|json|ya?ml|txt)\b")
+_LINK_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]+)\]:[ \t]*(\S+)", re.MULTILINE)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
 
@@ -30,6 +31,18 @@ def shell_injection_blockers(skill: Skill) -> Iterator[Blocker]:
             "never run, and inline it would run for every case.",
             "Turn it into a step that tells the agent to run the command.",
         )
+
+
+def link_label_blockers(inlined: Sequence[Skill]) -> Iterator[Blocker]:
+    """In one file the first definition of a label wins, for every case."""
+    first: dict[str, tuple[Skill, str]] = {}
+    for skill in inlined:
+        for label, target in _LINK_DEFINITION.findall(_CODE.sub("", skill.body)):
+            other, its = first.setdefault(label.casefold(), (skill, target))
+            # The same relative path is another file in each case.
+            if other is not skill and (its != target or "://" not in target):
+                cause = f"{other.name} and {skill.name} both define the link label [{label}]."
+                yield Blocker("layout", cause, "Rename one, since inline cases share a file.")
 
 
 def placeholder_notes(skill: Skill, inline: bool) -> Iterator[str]:
