@@ -11,7 +11,7 @@ from skillmerge.text import estimate_tokens, plural, printable
 
 _INDENT = "   "
 _LABEL_WIDTH = 9
-_WORTH_A_LOOK = 0.35
+_WORTH_A_LOOK = 0.4
 
 
 def survey_text(survey: Survey, limit: int) -> str:
