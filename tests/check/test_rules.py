@@ -122,6 +122,7 @@ def test_an_unreadable_skill_fails(merged):
 
 
 def test_a_folder_with_no_skills_does_not_pass(tmp_path):
+    write(tmp_path, {"main.c": ""})
     assert "No skills or tools" in run("check", tmp_path, code=2).stderr
 
 

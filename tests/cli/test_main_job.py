@@ -53,6 +53,9 @@ def test_a_tiny_registry_works(tmp_path, count):
     assert (len(found["skills"]), found["clusters"]) == (count, [])
     assert run("diff", tmp_path).stdout == ""
     assert "Nothing to do" in run("apply", tmp_path, "--all").stdout
+    for command in ("check", "tokens", "resident"):
+        run(command, tmp_path)
+        assert run_json(command, tmp_path)
 
 
 def test_an_unreadable_skill_is_listed_and_the_run_goes_on(tmp_path):

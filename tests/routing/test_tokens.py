@@ -74,6 +74,7 @@ def test_a_limit_is_shown_beside_the_total(tmp_path):
 
 
 def test_the_wrong_folder_is_not_an_empty_catalogue(tmp_path):
+    write(tmp_path, {"main.c": ""})
     for command in ("tokens", "resident", "eval"):
         assert "No skills or tools were found" in run(command, tmp_path, code=2).stderr
 

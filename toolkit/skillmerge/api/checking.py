@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillmerge.api.guards import not_empty
+from skillmerge.api.guards import not_mistaken
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.check.accepting import BaselineEdit, accept_collisions, dismiss_groups
 from skillmerge.check.base import find_base
@@ -15,7 +15,6 @@ from skillmerge.check.gate import run_rules
 from skillmerge.check.rules import Rule, rules_named
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
-from skillmerge.registry import Registry
 
 __all__ = ["BaselineEdit", "Finding", "Findings", "Rule", "check", "dismiss", "write_baseline"]
 
@@ -33,7 +32,7 @@ def check(
 
     With `base`, a git ref, a pair that is as it was there is not a new collision.
     """
-    registry = _not_empty(load(registry))
+    registry = not_mistaken(load(registry))
     settings = registry.settings
     if accuracy_floor is not None:
         settings = replace(settings, check=replace(settings.check, accuracy_floor=accuracy_floor))
@@ -51,14 +50,9 @@ def write_baseline(
     registry: RegistryLike = ".", *, progress: Progress | None = None
 ) -> BaselineEdit:
     """Accept today's collisions and drop stale entries. Comments and reasons stay."""
-    return accept_collisions(_not_empty(load(registry)), progress)
+    return accept_collisions(not_mistaken(load(registry)), progress)
 
 
 def dismiss(registry: RegistryLike, *groups: Iterable[str], reason: str) -> BaselineEdit:
     """Record that the members of each group, by name or id, differ on purpose."""
     return dismiss_groups(load(registry), [list(group) for group in groups], reason)
-
-
-def _not_empty(registry: Registry) -> Registry:
-    """A gate that is pointed at the wrong folder must not pass."""
-    return registry if registry.problems else not_empty(registry)

@@ -6,7 +6,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from skillmerge import api
-from skillmerge.api.guards import not_empty
+from skillmerge.api.guards import not_empty, not_mistaken
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.api.simulating import simulate
 from skillmerge.embed import load_encoder
@@ -48,7 +48,7 @@ def tokens(
     progress: Progress | None = None,
 ) -> Cost:
     """Resident, body and bundled tokens. `tokenizer` is a hub name or a tokenizer.json."""
-    registry = not_empty(load(registry))
+    registry = not_mistaken(load(registry))
     count = load_tokenizer(tokenizer) if tokenizer else estimate_tokens
     window = context_window or registry.settings.tokens.context_window
     defined = load_surfaces(registry.settings, _path(surfaces))
@@ -163,7 +163,7 @@ def resident(
     A surface narrows a request or a domain. Pass the same loaded `Registry` each time, and its
     index is built only once.
     """
-    registry = not_empty(load(registry))
+    registry = not_mistaken(load(registry))
     if (request is not None) + bool(domain) + domains > 1 or (domains and surface):
         remedy = "Give one of --request, --domain and --domains; --surface narrows the first two."
         raise SkillmergeError("These options do not go together", remedy=remedy)
