@@ -19,13 +19,13 @@ def load(registry: RegistryLike = ".", *, model: str | None = None) -> Registry:
     If an earlier apply was cut short, the files are first restored to a whole state.
     """
     if not isinstance(registry, Registry):
-        registry = load_registry(registry, before_reading=recover_and_say)
+        registry = load_registry(registry, before_reading=_recover_and_say)
     if model:
         settings = replace(registry.settings, model=model)
         registry = replace(registry, settings=settings, model_option=model)
     return registry
 
 
-def recover_and_say(root: Path, git_dir: Path | None) -> None:
+def _recover_and_say(root: Path, git_dir: Path | None) -> None:
     if restored := recover(root, git_dir):
         logging.getLogger("skillmerge").warning(restored)

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from skillmerge.api.loading import RegistryLike, load, recover_and_say
+from skillmerge.api.loading import RegistryLike, load
 from skillmerge.api.selection import Selection, select
 from skillmerge.changes import Undone, commit
 from skillmerge.changes import undo as undo_last
@@ -107,9 +107,7 @@ def undo(registry: RegistryLike = ".") -> Undone:
     folder = (
         registry.folder if isinstance(registry, Registry) else registry_folder(os.fspath(registry))
     )
-    root, git_dir = locate(folder)
-    recover_and_say(root, git_dir)
-    return undo_last(root, git_dir)
+    return undo_last(*locate(folder))
 
 
 def _with_baseline(registry: Registry, outcome: Outcome) -> Outcome:
@@ -123,5 +121,4 @@ def _with_baseline(registry: Registry, outcome: Outcome) -> Outcome:
 
 
 def _commit(registry: Registry, outcome: Outcome, label: str) -> None:
-    if outcome.changes:
-        commit(registry.tree.root, registry.tree.git_dir, outcome.changes, label)
+    commit(registry.tree.root, registry.tree.git_dir, outcome.changes, label)

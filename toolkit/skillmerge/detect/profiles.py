@@ -10,10 +10,9 @@ from itertools import pairwise
 from skillmerge.detect.scope import scope_of
 from skillmerge.detect.vocabulary import ACTION_OF, EMPTY_WORDS, actions_in, stem, verbs_in
 from skillmerge.model import Entry, Skill
-from skillmerge.text import words
+from skillmerge.text import words, words_of_name
 
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2,}")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _BRIEF_CHARACTERS = 300
 
 
@@ -87,7 +86,7 @@ class Profile:
 
 
 def profile_of(entry: Entry) -> Profile:
-    name_words = tuple(words(_CAMEL_HUMP.sub(" ", entry.name))) or (entry.name,)
+    name_words = tuple(words_of_name(entry.name)) or (entry.name,)
     return Profile(entry, scope_of(entry.listing) or " ".join(name_words), name_words)
 
 

@@ -118,7 +118,8 @@ def _behind(
             raise SkillmergeError(
                 "The symlink loops back to a folder above it", remedy="Remove it."
             )
-        if target.is_relative_to(tree.root) and _is_changed(registry, target):
+        inside = target.is_relative_to(tree.root)
+        if inside and target.relative_to(tree.root).as_posix() in tree.touched_folders:
             return
         files, _ = walk(target, MAX_LINKED_FILES)
     except (OSError, SkillmergeError) as error:
@@ -134,9 +135,3 @@ def _behind(
             yield f"{path}/{file}"
         elif (target / file).is_symlink():
             yield from _behind(registry, f"{path}/{file}", problems, visited | {target})
-
-
-def _is_changed(registry: Registry, folder: Path) -> bool:
-    """Whether a change set touches `folder`, so that the disk behind a link is out of date."""
-    below = f"{folder.relative_to(registry.tree.root).as_posix()}/"
-    return any(path.startswith(below) for path in registry.tree.overlay)

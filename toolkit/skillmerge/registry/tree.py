@@ -1,6 +1,7 @@
 """A read-only view of a repo's files, as they are or as a change set would leave them."""
 
 import os
+import posixpath
 import re
 import stat
 from bisect import bisect_left
@@ -13,6 +14,7 @@ from pathlib import Path
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_DATA_BYTES, MAX_FILES, MAX_FILES_AROUND
 from skillmerge.model import Blob, Problem
+from skillmerge.paths import ancestors
 from skillmerge.registry.git import find_repo, list_files, outer_ignore_files
 from skillmerge.registry.ignore import IGNORED_OUTSIDE_GIT, IgnoreRules
 from skillmerge.registry.walk import read_rules, walk
@@ -47,13 +49,14 @@ class Tree:
         start, end = (bisect_left(self.paths, folder + mark) for mark in "/0")  # "0" follows "/"
         return self.paths[start:end]
 
-    def beside(self, folder: str) -> list[str]:
-        """The files directly in `folder`."""
-        return [path for path in self.under(folder) if "/" not in path[len(folder) + 1 :]]
-
     def exists(self, path: str) -> bool:
         """Whether `path` is a file, or a folder that holds one."""
         return path in self.files or bool(self.under(path))
+
+    @cached_property
+    def touched_folders(self) -> set[str]:
+        """Those that hold a path of the overlay, so that the disk is out of date for them."""
+        return {folder for path in self.overlay for folder in ancestors(posixpath.dirname(path))}
 
     def is_private(self, path: str) -> bool:
         """Whether it is named as secrets are, and not in git. No patch may show its content."""

@@ -8,6 +8,7 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SKILL_BYTES
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document
+from skillmerge.registry.packaging import signature_in
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.registry.tree import Tree
 from skillmerge.text import decode
@@ -66,13 +67,9 @@ def sealed_reason(tree: Tree, path: str) -> str:
 
 @lru_cache(maxsize=8)  # files come in order, so one skill's are together
 def _seal(tree: Tree, folder: str, file: str) -> str:
-    if _is_signed(tree, folder):
+    if signature_in(tree, folder):
         return "in a signed skill"
     return "in a generated skill" if _is_generated(tree, file) else ""
-
-
-def _is_signed(tree: Tree, folder: str) -> bool:
-    return any(p.endswith(".sig") and posixpath.dirname(p) == folder for p in tree.under(folder))
 
 
 def _is_generated(tree: Tree, file: str) -> bool:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from skillmerge.registry.packaging import is_manifest
 from skillmerge.rewrite.scan import is_one_word
 from skillmerge.rewrite.source import Source
 
@@ -25,7 +26,6 @@ _OTHER_THINGS = re.compile(
     r"|packages?|services?|aliases|commands?|branches|needs|jobs)$"
 )
 _WITHHOLDS = re.compile(r"exclu|disab|deny|denied|block|ignor|skip|forbid")
-_MANIFESTS = ("plugin.json", "marketplace.json")
 CORE_TIERS = ("core", "pin_core")
 _CATALOGUE_FILE = re.compile(r"(?i)skill|surface|tier")
 
@@ -56,9 +56,9 @@ def is_about_skills(keys: Keys) -> bool:
 def holds_skill_paths(source: Source, keys: Keys, in_list: bool) -> bool:
     if keys and _WORKING_FOLDER.fullmatch(keys[-1]):
         return False
-    is_manifest = source.path.endswith(_MANIFESTS)
+    in_manifest = is_manifest(source.path)
     is_one_folder = source.is_code and not in_list  # code goes on to join its files to it
-    return not is_one_folder and (is_manifest or is_about_skills(keys) or (in_list and not keys))
+    return not is_one_folder and (in_manifest or is_about_skills(keys) or (in_list and not keys))
 
 
 def holds_skill_names(source: Source, keys: Keys, name: str, siblings: list[str]) -> bool:

@@ -1,11 +1,10 @@
 """What else in a repo may go by a skill's name: a program, or another plugin's skill."""
 
-import json
 import re
+from contextlib import suppress
 from functools import lru_cache
 
-from skillmerge.errors import SkillmergeError
-from skillmerge.limits import MAX_SETTINGS_BYTES
+from skillmerge.registry.packaging import is_manifest, read_object
 from skillmerge.rewrite.moves import Moves
 from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.scan import as_text
@@ -35,11 +34,8 @@ def is_its_plugin(moves: Moves, plugin: str, rename: Rename) -> bool:
 @lru_cache(maxsize=1)
 def _plugin_names(moves: Moves) -> set[str]:
     names = {"skill"}
-    for path in moves.tree.paths:
-        if path.endswith(("plugin.json", "marketplace.json")):
-            try:
-                manifest = json.loads(moves.tree.read(path, MAX_SETTINGS_BYTES))
-                names |= {entry["name"] for entry in (manifest, *manifest.get("plugins", ()))}
-            except (SkillmergeError, ValueError, LookupError, TypeError, AttributeError):
-                continue  # its names stay mentions
+    for path in filter(is_manifest, moves.tree.paths):
+        manifest = read_object(moves.tree, path)
+        with suppress(LookupError, TypeError):  # a broken manifest's names stay mentions
+            names |= {entry["name"] for entry in (manifest, *manifest.get("plugins", ()))}
     return names

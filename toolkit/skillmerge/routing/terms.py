@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from skillmerge.text import words
+from skillmerge.text import words, words_of_name
 
 # Not detection's EMPTY_WORDS: in a request, "get", "new" and "user" tell one tool from another.
 FILLER = frozenset(
@@ -20,13 +20,12 @@ SAYS_NOTHING = FILLER | frozenset(
     "using ve very want wants was were when where whether who why will without would yet".split()
 )
 _ENDINGS = (("ies", "y"), ("sses", "ss"), ("ss", "ss"), ("ing", ""), ("ed", ""), ("s", ""))
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
 def spoken(name: str) -> str:
     """A name as plain words: `get_user` and `getUser` are both "get user"."""
-    return " ".join(words(_CAMEL_HUMP.sub(" ", name)))
+    return " ".join(words_of_name(name))
 
 
 def terms(text: str) -> list[str]:

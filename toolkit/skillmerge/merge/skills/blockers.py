@@ -18,6 +18,7 @@ from skillmerge.merge.skills.placeholders import (
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Skill
 from skillmerge.registry.discover import is_skill_file
+from skillmerge.registry.packaging import signature_in
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.text import estimate_tokens
 
@@ -129,7 +130,7 @@ def _provenance_blockers(around: Surroundings, member: Skill) -> Iterator[Blocke
     registry = around.registry
     # A parent skill's signature covers the member's files too.
     for folder in around.with_parent_skills(registry.tree_path(member.id)):
-        if signature := next((p for p in registry.tree.beside(folder) if p.endswith(".sig")), None):
+        if signature := signature_in(registry.tree, folder):
             cause = f"{member.name} is signed ({signature}), and moving it breaks the signature."
             yield Blocker("signed", cause, "Merge it where it is signed, or sign the result again.")
     if generator := metadata_of(member.frontmatter).get("generator"):

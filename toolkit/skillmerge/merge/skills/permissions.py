@@ -10,8 +10,8 @@ from typing import Any
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
 from skillmerge.merge.local_settings import local_settings_paths
-from skillmerge.merge.skills.plugins import read_json
 from skillmerge.registry import Registry
+from skillmerge.registry.packaging import read_object
 
 _SKILL_RULE = re.compile(r"Skill\(/?(?:[\w.-]+:)?([^\s():]+)[^()]*\)")
 _RULE_FILE = re.compile(
@@ -41,7 +41,7 @@ def read_skill_rules(registry: Registry) -> list[SkillRule]:
         except SkillmergeError:
             continue  # absent, or unreadable to the client too
         if path.endswith(".json"):
-            rules += _settings(path, read_json(tree, path))
+            rules += _settings(path, read_object(tree, path))
     for skill in registry.skills:
         tools = [value for key, value in skill.frontmatter.items() if key.endswith("tools")]
         rules += _calls(registry.tree_path(skill.path), json.dumps(tools)) if tools else ()

@@ -1,17 +1,13 @@
 """Which plugins ship a skill, by their manifests."""
 
-import json
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from skillmerge.errors import SkillmergeError
-from skillmerge.limits import MAX_REFERRER_BYTES
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
-from skillmerge.registry.tree import Tree
-from skillmerge.text import decode
+from skillmerge.registry.packaging import is_manifest, read_object
 
 
 class Plugins:
@@ -21,8 +17,8 @@ class Plugins:
         self.pinned: dict[str, str] = {}  # the manifest of each plugin that sets a version
         self._roots: set[str] = set()
         for path in registry.tree.paths:
-            if path.endswith(("plugin.json", "marketplace.json")):
-                self._read(path, read_json(registry.tree, path))
+            if is_manifest(path):
+                self._read(path, read_object(registry.tree, path))
 
     def shipping(self, folder: str) -> frozenset[str]:
         """The names of the plugins that ship the skill in `folder`."""
@@ -59,15 +55,6 @@ class Plugins:
             places = (_joined(base, listed) for base in (root, self._registry.prefix, ""))
             if (folder := next(filter(tree.exists, places), None)) is not None:
                 self._names[folder.removesuffix("/SKILL.md")].add(name)
-
-
-def read_json(tree: Tree, path: str) -> dict[str, Any]:
-    """A JSON object, or an empty one: a broken file that names a member blocks as `unparsable`."""
-    try:
-        document = json.loads(decode(tree.read(path, MAX_REFERRER_BYTES)))
-    except (SkillmergeError, ValueError, RecursionError):
-        return {}
-    return document if isinstance(document, dict) else {}
 
 
 def _listed_skills(manifest: dict[str, Any]) -> Iterator[str]:

@@ -29,7 +29,7 @@ def propose_skills(registry: Registry, specs: Sequence[MergeSpec]) -> list[Propo
         taken.add(draft.spec.name)
         reserved.add(draft.spec.name)
     retired = [retired_names(draft) for draft in drafts]
-    broken = find_unparsable(registry.tree, set().union(*retired)) if drafts else ()
+    broken = find_unparsable(registry.tree, set().union(*retired))
     return [
         proposal.blocked_by(unparsable_blockers(broken, names))
         for proposal, names in zip(proposals, retired, strict=True)
