@@ -126,6 +126,7 @@ def test_one_refused_merge_stops_the_others(tmp_path):
         (["apply"], "Say what to apply"),
         (["diff", "--all", *MERGE], "Exactly one kind"),
         (["diff", "--merge", "loki-logs"], "from 2 to"),
+        (["diff", "--merge", ","], "from 2 to"),
         (["diff", "--merge", "loki-logs,splunk"], "Did you mean 'splunk-logs'"),
         (["diff", "--only", "c-zzzz"], "No cluster has"),
         (["diff", "--plan", "absent.yaml"], "absent.yaml: No such file"),

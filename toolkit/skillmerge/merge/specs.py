@@ -33,6 +33,8 @@ class Request:
 
 def merged_already(registry: Registry, request: Request) -> Entry | None:
     """The entry that every member has gone into, if the merge was applied before."""
+    if not request.members:
+        return None  # `resolve` says what is wrong
     first = request.members[0]
     hints = (request.name, request.keep, first, posixpath.basename(first))
     candidates = [entry for hint in hints for entry in registry.by_name.get(hint, ())]
