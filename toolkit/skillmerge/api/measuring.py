@@ -9,24 +9,24 @@ from skillmerge import api
 from skillmerge.api.guards import not_empty, not_mistaken
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.api.simulating import simulate
+from skillmerge.clients.cost import Cost, Totals, entry_costs, surface_costs
+from skillmerge.clients.limits import client_limits
+from skillmerge.clients.tokenizer import load_tokenizer
 from skillmerge.embed import load_encoder
 from skillmerge.errors import SkillmergeError
+from skillmerge.evaluate.evaluation import Bench, Evaluation, Setup, Shadow
+from skillmerge.evaluate.llm_selector import LlmSelector
+from skillmerge.evaluate.merge_effect import merge_effect
+from skillmerge.evaluate.misses import confusions, gaps
+from skillmerge.evaluate.requests import read_requests
+from skillmerge.evaluate.selector import Selector
+from skillmerge.evaluate.shadow import shadows
+from skillmerge.evaluate.shipped import labelled_requests
+from skillmerge.llm.chat import Chat, Endpoint
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.surfaces import load_surfaces
-from skillmerge.routing.chat import Chat, Endpoint
-from skillmerge.routing.clients import client_limits
-from skillmerge.routing.cost import Cost, Totals, entry_costs, surface_costs
-from skillmerge.routing.evaluation import Bench, Evaluation, Setup, Shadow
-from skillmerge.routing.llm import LlmSelector
-from skillmerge.routing.merge_effect import merge_effect
-from skillmerge.routing.misses import confusions, gaps
-from skillmerge.routing.requests import read_requests
-from skillmerge.routing.selector import Selector
-from skillmerge.routing.shadow import shadows
-from skillmerge.routing.shipped import labelled_requests
-from skillmerge.routing.tokenizer import load_tokenizer
-from skillmerge.routing.views import Block, Views
+from skillmerge.search.views import Block, Views
 from skillmerge.text import estimate_tokens
 
 __all__ = ["Block", "Cost", "Endpoint", "Evaluation", "Shadow"]
@@ -181,7 +181,7 @@ def resident(
 def _selector(registry: Registry, llm: Endpoint | None, progress: Progress | None) -> Selector:
     if llm:
         return LlmSelector(Chat(llm, progress))
-    from skillmerge.routing.offline import OfflineSelector
+    from skillmerge.evaluate.offline import OfflineSelector
 
     return OfflineSelector(load_encoder(registry.settings.model or None), progress)
 

@@ -11,10 +11,10 @@ from skillmerge.api.loading import RegistryLike, load
 from skillmerge.errors import SkillmergeError
 from skillmerge.registry.load import is_server
 from skillmerge.registry.tools.address import LiveRegistry
-from skillmerge.routing.tiers_file import default_tiers_path, load_tiers, pins_of
-from skillmerge.routing.tiers_rules import tier_findings
 from skillmerge.serve.listing import Listing
 from skillmerge.serve.server import serve_stdio
+from skillmerge.tiers.file import default_tiers_path, load_tiers, pins_of
+from skillmerge.tiers.rules import tier_findings
 
 _log = logging.getLogger("skillmerge")
 

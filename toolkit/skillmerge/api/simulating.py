@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from skillmerge import api
+from skillmerge.evaluate.requests import Want
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
-from skillmerge.routing.cases import cases_of
-from skillmerge.routing.requests import Want
+from skillmerge.search.cases import cases_of
 
 
 @dataclass(frozen=True)

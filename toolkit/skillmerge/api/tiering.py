@@ -7,9 +7,9 @@ from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.model import Progress
 from skillmerge.registry.baseline import dismissed_pairs
-from skillmerge.routing.tiers import Tiering, assign_tiers, closeness
-from skillmerge.routing.tiers_export import deferred_definitions
-from skillmerge.routing.usage import read_usage
+from skillmerge.tiers.deciding import Tiering, assign_tiers, closeness
+from skillmerge.tiers.export import deferred_definitions
+from skillmerge.tiers.usage import read_usage
 
 __all__ = ["Tiering", "deferred_definitions", "tier"]
 

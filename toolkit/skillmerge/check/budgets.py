@@ -5,14 +5,14 @@ from pathlib import Path
 
 from skillmerge.check.findings import Finding, Place
 from skillmerge.check.rules import Rule
+from skillmerge.clients.cost import surface_costs
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.surfaces import load_surfaces
-from skillmerge.routing.cost import surface_costs
-from skillmerge.routing.tiers_file import load_tiers
-from skillmerge.routing.tiers_rules import tier_findings
 from skillmerge.text import estimate_tokens, plural
+from skillmerge.tiers.file import load_tiers
+from skillmerge.tiers.rules import tier_findings
 
 
 def token_budget(registry: Registry) -> Iterator[Finding]:
@@ -61,7 +61,7 @@ def accuracy_floor(
     if not (floor := settings.check.accuracy_floor):
         return
     from skillmerge.embed import load_encoder
-    from skillmerge.routing.accuracy import offline_accuracy
+    from skillmerge.evaluate.accuracy import offline_accuracy
 
     share = offline_accuracy(registry, load_encoder(settings.model or None), requests, progress)
     if share.value is None:

@@ -12,7 +12,7 @@ from skillmerge.cli.options import format_option, model_option, registry_argumen
 from skillmerge.errors import SkillmergeError
 
 if TYPE_CHECKING:
-    from skillmerge.routing.tiers import Tiering
+    from skillmerge.tiers.deciding import Tiering
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _FORCE = "Pass --force to replace it, or choose another name."
@@ -71,7 +71,7 @@ def command(
 
 
 def _tiers_text(tiering: "Tiering", path: Path, force: bool) -> str:
-    from skillmerge.routing.tiers_file import load_tiers
+    from skillmerge.tiers.file import load_tiers
 
     try:
         exists = path.is_file() and path.stat().st_size
@@ -90,7 +90,7 @@ def _tiers_text(tiering: "Tiering", path: Path, force: bool) -> str:
 def _export_text(
     tiering: "Tiering", path: Path, vendor: Literal["anthropic", "openai"], force: bool
 ) -> str:
-    from skillmerge.routing.tiers_export import deferred_definitions
+    from skillmerge.tiers.export import deferred_definitions
 
     text = json.dumps(deferred_definitions(tiering, vendor), indent=2, ensure_ascii=False) + "\n"
     if (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from skillmerge.clients.cost import Cost, Totals
 from skillmerge.report.terminal import table, wrap
-from skillmerge.routing.cost import Cost, Totals
 from skillmerge.text import plural
 
 _NAMES_SHOWN = 5

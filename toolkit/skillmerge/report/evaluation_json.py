@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from skillmerge.routing.evaluation import Evaluation, Shadow
-from skillmerge.routing.merge_effect import Comparison, MergeEffect
-from skillmerge.routing.scores import Score
-from skillmerge.routing.share import Change, Share
+from skillmerge.evaluate.evaluation import Evaluation, Shadow
+from skillmerge.evaluate.merge_effect import Comparison, MergeEffect
+from skillmerge.evaluate.scores import Score
+from skillmerge.evaluate.share import Change, Share
 
 
 def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from skillmerge.evaluate.evaluation import Evaluation, Shadow
+from skillmerge.evaluate.merge_effect import MergeEffect
+from skillmerge.evaluate.requests import Want
+from skillmerge.evaluate.share import Change, Share
 from skillmerge.report.strategies_text import bounds, percent, strategy_sections
 from skillmerge.report.terminal import table, width, wrap
-from skillmerge.routing.evaluation import Evaluation, Shadow
-from skillmerge.routing.merge_effect import MergeEffect
-from skillmerge.routing.requests import Want
-from skillmerge.routing.share import Change, Share
 from skillmerge.text import one_line, plural, printable
 
 _SHOWN = 5

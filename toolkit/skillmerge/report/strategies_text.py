@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from skillmerge.evaluate.evaluation import Evaluation
+from skillmerge.evaluate.scores import Score
+from skillmerge.evaluate.share import Change, Share
 from skillmerge.report.terminal import table, wrap
-from skillmerge.routing.evaluation import Evaluation
-from skillmerge.routing.scores import Score
-from skillmerge.routing.share import Change, Share
 from skillmerge.text import plural
 
 Rows = list[tuple[str, Score]]

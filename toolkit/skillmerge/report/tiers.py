@@ -7,9 +7,9 @@ from typing import Any
 
 from skillmerge.registry.load import is_server
 from skillmerge.report.terminal import command_line, styled, table, wrap
-from skillmerge.routing.tiers import Placement, Tiering
-from skillmerge.routing.tiers_file import default_tiers_path
 from skillmerge.text import plural
+from skillmerge.tiers.deciding import Placement, Tiering
+from skillmerge.tiers.file import default_tiers_path
 
 _LISTED = 10
 

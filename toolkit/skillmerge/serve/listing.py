@@ -11,10 +11,10 @@ from skillmerge.model import Entry, Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.tools.cases import META_KEY
 from skillmerge.registry.tools.json_tools import JsonTool, camel_case
-from skillmerge.routing.tiers_search import SEARCH_TOOL
+from skillmerge.tiers.search_tool import SEARCH_TOOL
 
 if TYPE_CHECKING:
-    from skillmerge.routing.index import Index
+    from skillmerge.search.index import Index
 
 _PASSED_ON = ("title", "icons", "outputSchema")
 _SKILL_SCHEMA = {
@@ -34,7 +34,7 @@ class Listing:
     @cached_property
     def index(self) -> "Index":
         from skillmerge.embed import load_encoder
-        from skillmerge.routing.index import Index
+        from skillmerge.search.index import Index
 
         return Index(self._deferred, load_encoder(self.registry.settings.model or None))
 

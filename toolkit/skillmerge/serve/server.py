@@ -14,11 +14,11 @@ from pydantic import ValidationError
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Skill, Tool
-from skillmerge.routing.tiers_search import DEFAULT_LIMIT, MAX_LIMIT, SEARCH_TOOL
 from skillmerge.serve.cases import upstream_call
 from skillmerge.serve.listing import Listing
 from skillmerge.serve.skills import skill_content
 from skillmerge.serve.upstream import Upstream
+from skillmerge.tiers.search_tool import DEFAULT_LIMIT, MAX_LIMIT, SEARCH_TOOL
 
 Context = ServerRequestContext[Any]
 MAX_QUERY_CHARACTERS = 4000

@@ -1,0 +1,135 @@
+"""Every strategy asked for, on one registry, before and after some merges."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from skillmerge.clients.cost import surface_costs
+from skillmerge.errors import SkillmergeError
+from skillmerge.evaluate.merge_effect import MergeEffect
+from skillmerge.evaluate.misses import Confusion, Gap
+from skillmerge.evaluate.requests import Request, Want
+from skillmerge.evaluate.scores import Score, score
+from skillmerge.evaluate.selector import Selector
+from skillmerge.evaluate.shadow import SurfaceShadow
+from skillmerge.evaluate.strategies import Run, Strategies
+from skillmerge.evaluate.trials import CaseChoices
+from skillmerge.model import Problem, Progress
+from skillmerge.registry import Registry
+from skillmerge.search.views import Views
+from skillmerge.text import did_you_mean
+from skillmerge.tiers.file import default_tiers_path, load_tiers
+
+STRATEGIES = ("flat", "surfaces", "retrieve", "router", "tiers")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    kind: str  # "skill" or "tool"
+    entries: int  # that an agent can pick, before any merge
+    requests: int
+    llm: str  # the model that picked; empty for the offline estimate
+    unreadable_answers: int
+    k: int
+    strategies: Mapping[str, Score]  # after the merges, if there are any
+    unmerged: Mapping[str, Score] = field(default_factory=dict)  # the same, before them
+    merge: MergeEffect | None = None
+    confusions: tuple[Confusion, ...]  # under the first strategy
+    gaps: tuple[Gap, ...]
+    labels: Mapping[str, str]  # how a user names each id
+    left_out: tuple[Problem, ...]  # evals that could not be used
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shadow:
+    kind: str
+    llm: str
+    unreadable_answers: int
+    surfaces: tuple[SurfaceShadow, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    selector: Selector
+    k: int
+    surfaces: Path | None
+    tiers: Path | None
+    progress: Progress | None
+
+
+class Bench:
+    """One state of a registry with its requests. Each strategy runs once."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        requests: Sequence[Request],
+        setup: Setup,
+        core: frozenset[str] | None = None,
+    ) -> None:
+        self.registry = registry
+        self.views = Views(registry, setup.surfaces, setup.progress)
+        self.cases = CaseChoices(registry.by_id, setup.selector, requests)
+        self._requests = requests
+        self._setup = setup
+        self._given_core = core
+        self._strategies = Strategies(self.views, setup.selector, requests)
+        self._runs: dict[str, Run] = {}
+
+    def after(
+        self, registry: Registry, moves: Mapping[str, Want], chosen: Sequence[str]
+    ) -> "Bench":
+        """The same work on `registry`, in which each member has moved."""
+        was_core = self._core if "tiers" in chosen else ()
+        core = frozenset(moves[id].id if id in moves else id for id in was_core or ())
+        return Bench(registry, [r.after(moves) for r in self._requests], self._setup, core)
+
+    def runnable(self, names: Sequence[str]) -> tuple[list[str], list[str]]:
+        """The strategies to run, and a note on each that "all" had to leave out."""
+        asked = list(dict.fromkeys(name.casefold() for name in names)) or ["flat"]
+        for name in asked:
+            if name not in (*STRATEGIES, "all"):
+                remedy = f"{did_you_mean(name, STRATEGIES)} Give {', '.join(STRATEGIES)} or all."
+                raise SkillmergeError(f"No strategy is named '{name}'", remedy=remedy.strip())
+        chosen = list(STRATEGIES) if "all" in asked else asked
+        notes = []
+        if "surfaces" in asked:
+            self.views.defined_surfaces()
+        elif "surfaces" in chosen and not self.views.surfaces:
+            chosen.remove("surfaces")
+            notes.append(f"Not run: surfaces, which needs {self.views.surfaces_file.name}.")
+        if "tiers" in chosen and self._core is None:
+            if "tiers" in asked:
+                cause = f"There is no tiers file for these {self.registry.kind}s"
+                remedy = "Write one with `skillmerge tier`, or name one with --tiers."
+                raise SkillmergeError(cause, path=default_tiers_path(self.registry), remedy=remedy)
+            chosen.remove("tiers")
+            notes.append("Not run: tiers, which needs the file that `skillmerge tier` writes.")
+        return chosen, notes
+
+    def run(self, strategy: str) -> Run:
+        if strategy not in self._runs:
+            runners: dict[str, Callable[[], Run]] = {
+                "flat": self._strategies.flat,
+                "surfaces": self._strategies.surfaces,
+                "retrieve": lambda: self._strategies.retrieve(self._setup.k),
+                "router": self._strategies.router,
+                "tiers": lambda: self._strategies.tiers(self._core or ()),
+            }
+            self._runs[strategy] = runners[strategy]()
+        return self._runs[strategy]
+
+    def score(self, strategy: str) -> Score:
+        surfaces = self.views.surfaces if strategy == "surfaces" else {}
+        costs = surface_costs(self.views.entries, surfaces)
+        return score(self.run(strategy), self.registry.by_id, self.cases, costs)
+
+    @cached_property
+    def _core(self) -> frozenset[str] | None:
+        if self._given_core is not None:
+            return self._given_core
+        tiers = load_tiers(self.registry, self._setup.tiers)
+        return frozenset(entry.id for entry in tiers.core_of(self.registry)) if tiers else None

@@ -1,0 +1,1 @@
+"""Asking a chat model that the user names."""

@@ -1,0 +1,1 @@
+"""Splitting a catalogue into core and deferred."""
