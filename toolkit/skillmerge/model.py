@@ -124,11 +124,13 @@ class Tool(Entry):
 class Verdict(StrEnum):
     DUPLICATE = "duplicate"
     VARIANT = "variant"
+    LIKELY = "likely"  # probably one job: offered, and never taken unless asked for
     RELATED = "related"
 
     @property
     def mergeable(self) -> bool:
-        return self is not Verdict.RELATED
+        """Whether a merge is proposed, so that `--all` takes it and `check` minds it."""
+        return self in (Verdict.DUPLICATE, Verdict.VARIANT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +149,8 @@ class Cluster:
     score: float
     pairs: tuple[Pair, ...]  # every pair of members, best first
     evidence: tuple[str, ...]  # sentences that a reviewer can check
+    confidence: float = 0.0  # the chance that its members do one job
+    settled: bool = False  # its members' descriptions already point at each other
     colliding_words: tuple[str, ...] = ()
     advice: str = ""
 

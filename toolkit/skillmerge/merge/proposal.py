@@ -10,12 +10,22 @@ from skillmerge.errors import RefusedError
 from skillmerge.model import cluster_id
 from skillmerge.rewrite.renames import Mention
 
-LIFTABLE = ("unknown-key", "signed", "generated", "plugins", "surface", "permission-rule", "mirror")
+LIFTABLE = (
+    "unknown-key",
+    "signed",
+    "generated",
+    "plugins",
+    "surface",
+    "permission-rule",
+    "mirror",
+    "reads-skill-file",
+)
 
 
 class Layout(StrEnum):
     GUIDES = "guides"
     INLINE = "inline"
+    IN_PLACE = "in-place"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +39,10 @@ class MergeSpec:
     layout: Layout | None = None
     keep: str = ""  # the id of the one member that stays, when the others are retired
     allow: frozenset[str] = frozenset()  # codes of blockers to lift
+    duplicate: bool = False  # the members do the very same job, so there is no case to choose
+    umbrella: bool = False  # the members do different jobs of one subject
+    forward: bool = True  # keep the members' slash commands working
+    answers: Mapping[str, bool] = field(default_factory=dict)  # by a question's group or place
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,7 @@ class Proposal:
     preview: str  # the merged SKILL.md or tool definition
     blockers: tuple[Blocker, ...] = ()  # those that `spec.allow` has not lifted
     notes: tuple[str, ...] = ()  # what a reviewer should know
+    forwarders: tuple[str, ...] = ()  # the files that keep the old slash commands working
 
     @property
     def id(self) -> str:
