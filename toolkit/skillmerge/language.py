@@ -1,26 +1,57 @@
-"""Text as the terms that a lexical search matches."""
+"""Text as sentences, words and stems: the one way that every layer splits and matches it."""
 
 import re
 from functools import lru_cache
 from itertools import pairwise
 
-from skillmerge.text import words, words_of_name
+import Stemmer
 
-# Not detection's EMPTY_WORDS: in a request, "get", "new" and "user" tell one tool from another.
-FILLER = frozenset(
+# Nothing is ever matched on these.
+STOP_WORDS = frozenset(
     "a an and are as at be by can do does for from how i in is it its me my of on or our please "  # noqa: SIM905
     "that the these this those to we what which with you your".split()
 )
-# Also too vague to show to a person as what a request or a domain is about.
-SAYS_NOTHING = FILLER | frozenset(
-    "about after again all already also am any anything been before but could d did didn doesn "  # noqa: SIM905
-    "don each get give go got had has have he help her here him his if into isn just keep keeps "
-    "let like ll m make many more much need needs no not now off one only out over re s she should "
-    "show since so some something still t tell than their them then there they too two up us use "
-    "using ve very want wants was were when where whether who why will without would yet".split()
+# Too vague to show as what a text is about. A search still matches on them: in a request,
+# "get", "new" and "user" tell one tool from another.
+SAYS_NOTHING = STOP_WORDS | frozenset(
+    "about across after again against all already also always am any anything ask asked asks "  # noqa: SIM905
+    "based been before between both but com complete comprehensive could cover covers d did didn "
+    "doesn don each eg etc even every existing following full get give given go good got had has "
+    "have he help helps her here him his http https if include includes including into isn just "
+    "keep keeps let like ll m make many may mention mentions more much must need needs new no not "
+    "now off one only other out over per plus provide provides re relevant s say says she should "
+    "show since skill so some someone something specific still such t tell than their them then "
+    "there they through too tool trigger triggers two up us use used user users uses using ve "
+    "very via want wants was were when whenever where whether while who why will within without "
+    "would www yet".split()
 )
-_ENDINGS = (("ies", "y"), ("sses", "ss"), ("ss", "ss"), ("ing", ""), ("ed", ""), ("s", ""))
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+
+_SENTENCE_GAP = re.compile(
+    r"""(?:(?<=[.!?])|(?<=[.!?]["'”)]))"""
+    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bincl\.)(?<!\bcf\.)"
+    r"\s+(?![a-z]+\b(?![-:]))"  # a plain lower-case word continues the sentence
+    r"|(?<=[。！？])\s*"
+)
+# `\w` leaves out accents that follow their letter, and the vowel signs of Indic scripts and Thai.
+_WORD = re.compile(r"[\w\u0300-\u036f\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+# Thai, Japanese and Chinese have no spaces to cut at, and Korean joins particles to its words.
+UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
+_SNOWBALL = Stemmer.Stemmer("english", 0)
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_GAP.split(" ".join(text.split())) if sentence]
+
+
+def words(text: str) -> list[str]:
+    """Lower-case runs of letters and digits."""
+    return _WORD.findall(text.casefold().replace("_", " "))
+
+
+def words_of_name(name: str) -> list[str]:
+    """`get_user` and `getUser` both give "get" and "user"."""
+    return words(_CAMEL_HUMP.sub(" ", name))
 
 
 def spoken(name: str) -> str:
@@ -28,7 +59,14 @@ def spoken(name: str) -> str:
     return " ".join(words_of_name(name))
 
 
+@lru_cache(maxsize=1 << 17)
+def stem(word: str) -> str:
+    """What the forms of a lower-case word share. Short words stay whole: "aws" is no plural."""
+    return str(_SNOWBALL.stemWord(word)) if len(word) > 3 else word
+
+
 def terms(text: str) -> list[str]:
+    """What a lexical search matches `text` on, in order."""
     return [term for word in words(text) for term in terms_of(word)]
 
 
@@ -39,13 +77,11 @@ def terms_and_pairs(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 17)
 def terms_of(word: str) -> tuple[str, ...]:
-    """A word's stem, nothing for filler, and pairs of characters for unspaced scripts."""
-    if word in FILLER:
-        return ()
-    if len(word) > 2 and _UNSPACED.search(word):
-        return tuple(a + b for a, b in pairwise(word))
-    for ending, replacement in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            word = word.removesuffix(ending) + replacement
-            break
-    return (word.removesuffix("e") if len(word) > 3 else word,)
+    """A word's stem, nothing for a stop word, and pairs of characters for unspaced scripts."""
+    found: list[str] = []
+    for place, part in enumerate(UNSPACED.split(word)):
+        if place % 2:
+            found += [a + b for a, b in pairwise(part)] or [part]
+        elif part and part not in STOP_WORDS:
+            found.append(stem(part))
+    return tuple(found)
