@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from skillmerge.detect.vocabulary import EMPTY_WORDS
-from skillmerge.text import words
+from skillmerge.language import SAYS_NOTHING, words
 
 OPENING_CHARACTERS = 100  # a first sentence is not thinned before it has said this much
 QUOTED_WEIGHT = 4.0  # a quoted phrase is in the user's own words
@@ -115,7 +114,7 @@ def _clauses(sentence: str, number: int) -> list[_Clause]:
     lead = None
     for text in _split(sentence, 0 if number else OPENING_CHARACTERS):
         quoted = bool(_QUOTED.match(text))
-        stems = frozenset(word.removesuffix("s") for word in set(words(text)) - EMPTY_WORDS)
+        stems = frozenset(word.removesuffix("s") for word in set(words(text)) - SAYS_NOTHING)
         clause = _Clause(text, stems, QUOTED_WEIGHT if quoted else 1, lead)
         in_list = bool(clauses and _LIST_GOES_ON.search(clauses[-1].text))
         if not (in_list and _LIST_GOES_ON.search(text)) or (not quoted and _NEGATION.search(text)):

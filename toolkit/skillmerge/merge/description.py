@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from skillmerge.language import sentences
 from skillmerge.merge.condense import condensed, cut, ended
-from skillmerge.text import one_line, sentences
+from skillmerge.text import one_line
 
 CONDITION_LIMIT = 560  # every run reads the branch, and longer lines chose the case no better
 # Members repeat one another, so a long description can lose a quarter. A short one cannot.
@@ -39,7 +40,9 @@ class Member:
     description: str
 
 
-def merged_description(members: Sequence[Member], limit: int = 1024) -> str:
+def merged_description(
+    members: Sequence[Member], limit: int = 1024, *, duplicate: bool = False, umbrella: bool = False
+) -> str:
     """Each case, labelled, with its own sentences: whole where they fit, else thinned."""
     alike: dict[str, list[Member]] = {}  # cases with one description share it, under one label
     for member in members:
@@ -54,6 +57,11 @@ def merged_description(members: Sequence[Member], limit: int = 1024) -> str:
     whole = sum(len(" ".join(own)) for own in told)
     room = min(room, max(NEVER_SHRUNK_BELOW, int(SHRINK_TO * whole)))
     return " ".join(map(str.__add__, labels, condensed(told, room)))
+
+
+def case_conditions(members: Sequence[Member]) -> list[str]:
+    """For each member, one line that tells an agent when to follow its case."""
+    return [case_condition(member, members) for member in members]
 
 
 def case_condition(member: Member, members: Sequence[Member]) -> str:

@@ -62,7 +62,26 @@ def suggest_name(
     return fallback
 
 
-def case_names(names: Sequence[str], separator: str = "-") -> list[str]:
+def tool_name(
+    names: Sequence[str],
+    descriptions: Sequence[str],
+    is_free: Callable[[str], bool],
+    separator: str = "_",
+) -> str:
+    """A name for a merged tool: never a member's, and true of every case."""
+    spelled = f"{separator}or{separator}".join(names)
+    return suggest_name(
+        names, lambda n: separator in n and n not in names and is_free(n), spelled, separator
+    )
+
+
+def case_names(
+    names: Sequence[str],
+    separator: str = "-",
+    *,
+    descriptions: Sequence[str] = (),
+    is_free: Callable[[str], bool] = lambda _: True,
+) -> list[str]:
     """Each name less the prefix and suffix that they share: distinct, and never reserved."""
     split = [tokens(name) or ["case"] for name in names]
     start = shared_length(*split)
@@ -77,7 +96,7 @@ def case_names(names: Sequence[str], separator: str = "-") -> list[str]:
     cases: list[str] = []
     for name, rest in zip(split, rests, strict=True):
         case = separator.join(rest) or "general"
-        if case in RESERVED_CASES or case in cases:
+        if case in RESERVED_CASES or case in cases or not is_free(case):
             case = separator.join(name)
         cases.append(numbered(case, lambda c: c not in (*cases, *RESERVED_CASES), separator))
     return cases
