@@ -16,6 +16,8 @@ class Rule(StrEnum):
     MISSING_GUIDE = "missing-guide"
     UNOWNED_CASE = "unowned-case"
     UNREADABLE = "unreadable"
+    DEAD_MANIFEST_PATH = "dead-manifest-path"
+    DEAD_LINK = "dead-link"
     TOKEN_BUDGET = "token-budget"
     SURFACE_BUDGET = "surface-budget"
     ACCURACY_FLOOR = "accuracy-floor"
@@ -41,6 +43,8 @@ _SUMMARIES = {
     Rule.MISSING_GUIDE: "A case of a merged skill or tool has lost its text",
     Rule.UNOWNED_CASE: "A case of a merged skill has no owner",
     Rule.UNREADABLE: "A skill or tool cannot be read",
+    Rule.DEAD_MANIFEST_PATH: "A plugin manifest lists a path that holds no skill",
+    Rule.DEAD_LINK: "A link in a merged skill or its guides leads nowhere",
     Rule.TOKEN_BUDGET: "The catalogue is over its token budget",
     Rule.SURFACE_BUDGET: "A surface is over its token budget",
     Rule.ACCURACY_FLOOR: "Selection accuracy is under its floor",
