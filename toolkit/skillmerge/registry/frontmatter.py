@@ -11,6 +11,9 @@ from skillmerge.yamlio import YamlSyntaxError, load_yaml, quote
 
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)")
+_MISPLACED = re.compile(
+    r"^(?:---|```+ *ya?ml)[ \t\r]*\n(?:(?!---|```).*\n){0,20}?(?:name|description):", re.MULTILINE
+)
 _PLAIN_VALUE = re.compile(
     r"^(?P<indent> *)(?P<key>[\w.-]+):[ \t]+(?![|>][+\d-]*\s*$)"
     r"(?P<value>\S.*(?:\n(?P=indent)[ \t]+(?![\w.-]+:\s*$)\S.*)*)",
@@ -49,7 +52,7 @@ def parse_frontmatter(yaml: str) -> tuple[dict[str, Any], bool]:
     except YamlSyntaxError as error:
         repaired = True
         try:
-            keys = load_yaml(_PLAIN_VALUE.sub(_quoted, "\n".join(yaml.splitlines())))
+            keys = load_yaml(_with_quotes(yaml))
         except YamlSyntaxError:
             raise error from None
     if not isinstance(keys or {}, dict):
@@ -57,6 +60,31 @@ def parse_frontmatter(yaml: str) -> tuple[dict[str, Any], bool]:
             "The frontmatter is not a mapping", remedy="Write `key: value` lines."
         )
     return {key.lower(): value for key, value in (keys or {}).items()}, repaired
+
+
+def strict_yaml(yaml: str) -> str:
+    """Frontmatter that `parse_frontmatter` takes, with the quotes that a strict reader needs."""
+    return _with_quotes(yaml) if parse_frontmatter(yaml)[1] else yaml
+
+
+def missing_frontmatter(text: str) -> SkillmergeError:
+    """Why `split_document` found none."""
+    if _OPENING.match(text):
+        return SkillmergeError("The frontmatter never ends", remedy="Close it with a `---` line.")
+    if found := _MISPLACED.search(text, 0, MAX_FRONTMATTER_BYTES):
+        line = text.count("\n", 0, found.start()) + 1
+        return SkillmergeError(
+            f"The frontmatter is misplaced: it starts on line {line}, and clients read it only "
+            "at the top",
+            remedy="Move what is above it into the body, and remove any code fence around it.",
+        )
+    remedy = "Start the file with `name:` and `description:` between two `---` lines."
+    return SkillmergeError("No frontmatter", remedy=remedy)
+
+
+def _with_quotes(yaml: str) -> str:
+    quoted = _PLAIN_VALUE.sub(_quoted, "\n".join(yaml.splitlines())) + "\n"
+    return quoted.replace("\n", "\r\n") if "\r\n" in yaml else quoted
 
 
 def _quoted(entry: re.Match[str]) -> str:

@@ -8,11 +8,10 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.keys import differing_behaviour
-from skillmerge.merge.skills.yaml_text import dump
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite.renames import Rename
 from skillmerge.text import decode
-from skillmerge.yamlio import as_bool, load_yaml
+from skillmerge.yamlio import as_bool, dump_round_trip, load_round_trip, load_yaml
 
 CODEX_FILE = "agents/openai.yaml"
 
@@ -36,27 +35,44 @@ def merged_codex_file(tree: Tree, folders: Sequence[str], own: str = "") -> str:
 
     `own` is the file that a merged skill has already, whose other keys stay.
     """
-    files, merged = [], {}
+    texts = {}
     for folder in folders:
         with suppress(SkillmergeError):  # it blocks the merge, so this is only a simulation
-            files.append(_read(tree, folder))
-            if own == f"{folder}/{CODEX_FILE}" and isinstance(files[-1], dict):
-                merged = dict(files[-1])
+            if isinstance(_read(tree, folder), dict):
+                texts[f"{folder}/{CODEX_FILE}"] = _text(tree, folder)
+    # The typed values are the ones to write; the plain ones say which are the same.
     needed = {
-        repr(tool): tool for file in files for tool in _section(file, "dependencies", "tools")
+        repr(plain): typed
+        for text in texts.values()
+        if isinstance(tools := _section(load_yaml(text), "dependencies", "tools"), list)
+        for plain, typed in zip(tools, load_round_trip(text)["dependencies"]["tools"], strict=True)
     }
+    merged = load_round_trip(texts[own]) if own in texts else {}
     if needed:
-        merged["dependencies"] = {"tools": list(needed.values())}
-    if not all(map(_is_implicit, files)):
-        merged["policy"] = {"allow_implicit_invocation": "false"}
-    return dump(merged)
+        merged["dependencies"] = merged.get("dependencies") or {}
+        merged["dependencies"]["tools"] = list(needed.values())
+    if not all(_is_implicit(load_yaml(text)) for text in texts.values()):
+        merged["policy"] = merged.get("policy") or {}
+        merged["policy"]["allow_implicit_invocation"] = False
+    return dump_round_trip(merged) if merged else ""
+
+
+def is_only_merged(tree: Tree, root: str, folders: Sequence[str]) -> bool:
+    """Whether the file of the merged skill at `root` says no more than those of its cases."""
+    try:
+        return bool(_read(tree, root) == load_yaml(merged_codex_file(tree, folders)))
+    except SkillmergeError:
+        return False
 
 
 def _read(tree: Tree, folder: str) -> Any:
     path = f"{folder}/{CODEX_FILE}"
-    if path not in tree.files:
-        return None
-    return load_yaml(decode(tree.read(path, MAX_REFERRER_BYTES), path), path)
+    return load_yaml(_text(tree, folder), path) if path in tree.files else None
+
+
+def _text(tree: Tree, folder: str) -> str:
+    path = f"{folder}/{CODEX_FILE}"
+    return decode(tree.read(path, MAX_REFERRER_BYTES), path)
 
 
 def _is_implicit(file: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from skillmerge.merge.proposal import Blocker
 from skillmerge.model import Skill
 from skillmerge.registry.merged import BOOKKEEPING_KEYS
 from skillmerge.registry.skill_file import OWNER_KEYS, TAG_KEYS, metadata_of
-from skillmerge.yamlio import as_bool
+from skillmerge.yamlio import Key, as_bool, as_list
 
 # The keys that change how a client runs a skill, each with the value that its absence means.
 BEHAVIOUR: dict[str, Any] = {
@@ -29,6 +30,17 @@ BEHAVIOUR: dict[str, Any] = {
 }
 ALLOWED_TOOLS = "allowed-tools"
 
+# The merge writes these itself, whatever the members have.
+NOT_COPIED: frozenset[Key] = frozenset(
+    [(key,) for key in ("name", "description", "when_to_use", "when-to-use")]
+    + [("metadata", key) for key in BOOKKEEPING_KEYS]
+)
+
+# Words by which a skill is found. They grant nothing, so the merged skill has them all.
+_JOINED = re.compile(
+    r"tags|categories|labels|topics|aliases|use-cases|usage-patterns"
+    r"|((trigger|activation|search)-)?(keywords|phrases|terms)|triggers?(-words)?"
+)
 _REWRITTEN = ("name", "description", "when_to_use", "when-to-use", "metadata", ALLOWED_TOOLS)
 _WORKED_OUT = ("name", "description", "metadata", "owners", "tags", ALLOWED_TOOLS)
 _DESCRIPTIVE = (
@@ -37,11 +49,13 @@ _DESCRIPTIVE = (
     *("argument-hint", "license", "licence", "compatibility", "copyright", "credits", "version"),
     *("maintainers", "contributors", "contact", "keywords", "categories", "labels", "topics"),
     *("title", "display-name", "displayname", "summary", "short-description", "icon", "emoji"),
-    *("date", "created", "updated", "modified", "reviewed", "published", "changelog"),
-    *("homepage", "repository", "source", "url", "documentation"),
+    *("changelog", "homepage", "repository", "source", "url", "documentation"),
     *("args", "usage", "examples", "see-also", "difficulty", "complexity", "estimated-tokens"),
 )
-_DESCRIPTIVE_FAMILY = re.compile(r"(date|last|related|source)(-.+)?|.+-(at|date)|(crea|upda)ted-on")
+_DATE = re.compile(
+    r"date(-.+)?|.+-(at|date)|(last-?)?(created|updated|modified|reviewed|published)(-on)?"
+)
+_DESCRIPTIVE_FAMILY = re.compile(rf"(last|related|source)(-.+)?|{_DATE.pattern}")
 _TOOL_RULE = re.compile(r"[^\s,()]+(?:\((?:[^()]|\([^()]*\))*\))?")
 _OWN_FILE = re.compile(r"CLAUDE_SKILL_DIR|(?<![\w/}])(?:\./)?(?:scripts|hooks)/")
 
@@ -54,6 +68,221 @@ def tool_rules(value: Any) -> list[str]:
     """The rules of an `allowed-tools` value; a rule may have spaces inside its parentheses."""
     items = value if isinstance(value, list) else [value]
     return [rule for item in items if isinstance(item, str) for rule in _TOOL_RULE.findall(item)]
+
+
+def with_rules(model: Any, rules: Sequence[str]) -> str | list[str]:
+    """An `allowed-tools` value of these rules, in the form that `model` has."""
+    if isinstance(model, list):
+        return list(rules)
+    return (", " if "," in _TOOL_RULE.sub("", str(model)) else " ").join(rules)
+
+
+def flat(frontmatter: Mapping[Any, Any], fold: bool = True) -> dict[Key, Any]:
+    """The values by their paths, with each key of `metadata` on its own."""
+    values: dict[Key, Any] = {}
+    for key, value in frontmatter.items():
+        if str(key).lower() == "metadata" and isinstance(value, dict):
+            values |= {
+                ("metadata", str(k).lower() if fold else str(k)): v for k, v in value.items()
+            }
+        else:
+            values[str(key),] = value
+    return values
+
+
+def is_joined(key: Key) -> bool:
+    return bool(_JOINED.fullmatch(canonical(key[-1])))
+
+
+def items_of(value: Any) -> list[str] | None:
+    """The words of a list, however it is written. None if it holds more than words."""
+    if isinstance(value, dict) or any(not isinstance(item, str) for item in value or ()):
+        return None
+    return as_list(value) if value not in ("~", "null") else []
+
+
+def merged_values(held: Sequence[Mapping[Key, Any]], keep: bool = False) -> dict[Key, Any]:
+    """What follows from the members' values. With `keep`, the first has its own beside these."""
+    merged = {}
+    for key in dict.fromkeys(key for values in held for key in values if key not in NOT_COPIED):
+        values = [each.get(key) for each in held]
+        if (value := _joined(key, values) or (None if keep else _chosen(key, values))) is not None:
+            merged[key] = value
+    # Surfaces and domains select by category too, so those that had to give way become tags.
+    kept = {**held[0], **merged} if keep else merged
+    if lost := [tag for tag in _tags(*held) if tag not in _tags(kept)]:
+        tags = kept.get(("metadata", "tags"), "")
+        items = [*(items_of(tags) or ()), *lost]
+        merged["metadata", "tags"] = items if isinstance(tags, list) else ", ".join(items)
+    return merged
+
+
+def _joined(key: Key, values: Sequence[Any]) -> Any:
+    present = [value for value in values if value]
+    lists = [items_of(value) for value in present]
+    if not (is_joined(key) and present) or None in lists:
+        return None
+    items = list(dict.fromkeys(item for each in lists for item in each or ()))
+    if any(isinstance(value, list) for value in present):
+        return items
+    return present[0] if items == lists[0] else ", ".join(items)
+
+
+def _chosen(key: Key, values: Sequence[Any]) -> Any:
+    """The one value that is true of the merged skill, if there is one."""
+    name = canonical(key[-1])
+    if key == (ALLOWED_TOOLS,):
+        rules = _shared_rules(values)
+        same = rules == tool_rules(values[0])
+        return values[0] if same else with_rules(values[0], rules) or None
+    if all(value == values[0] for value in values):
+        return values[0]
+    if not key[1:] and len({repr(meaning({name: value}, name)) for value in values}) == 1:
+        return values[0]
+    if key == ("argument-hint",):
+        hints = (v if isinstance(v, str) else f"[{', '.join(as_list(v))}]" for v in values if v)
+        return " | ".join(dict.fromkeys(part for hint in hints for part in hint.split(" | ")))
+    # A key that every member has may be one that the repo's own checks require.
+    if not all(value and isinstance(value, str) for value in values):
+        return None
+    if name in TAG_KEYS:
+        return Counter(values).most_common(1)[0][0]
+    if name == "version" or _DATE.fullmatch(name):
+        pick = min if "creat" in name or "added" in name else max
+        return pick(values, key=lambda value: [int(n) for n in re.findall(r"\d{1,18}", value)])
+    return None
+
+
+def _tags(*held: Mapping[Key, Any]) -> list[str]:
+    values = (value for each in held for key, value in each.items() if key[-1] in TAG_KEYS)
+    return list(dict.fromkeys(tag for value in values for tag in items_of(value) or ()))
+
+
+def own_values(skill: Skill) -> dict[Key, Any]:
+    """The values of a merged skill that are not what its cases give today. None is a removal."""
+    now = flat(skill.frontmatter)
+    given = merged_values([flat(case.member.frontmatter) for case in skill.cases if case.member])
+    # A descriptive key that only the guides have now was added there.
+    keys = [*now, *(key for key in given if not key[1:] and canonical(key[0]) in BEHAVIOUR)]
+    return {
+        key: now.get(key)
+        for key in keys
+        if key not in (*NOT_COPIED, (ALLOWED_TOOLS,), ("metadata", "owners"))
+        and not (is_joined(key) and items_of(now.get(key)) is not None)
+        and meaning({key[-1]: now.get(key)}, key[-1]) != meaning({key[-1]: given.get(key)}, key[-1])
+    }
+
+
+def allowed_tools(members: Sequence[Skill]) -> list[str]:
+    return _shared_rules([member.frontmatter.get(ALLOWED_TOOLS) for member in members])
+
+
+def _shared_rules(values: Sequence[Any]) -> list[str]:
+    """The rules that every member grants, itself or through the bare tool's name."""
+    granted = [tool_rules(value) for value in values]
+    return [
+        rule
+        for rule in dict.fromkeys(rule for rules in granted for rule in rules)
+        if all(rule in rules or rule.partition("(")[0] in rules for rules in granted)
+        # Once the files have moved, such a rule would reach every case's scripts, or none.
+        and "CLAUDE_SKILL_DIR" not in rule
+    ]
+
+
+def key_blockers(members: Sequence[Skill], also_descriptive: Iterable[str]) -> Iterator[Blocker]:
+    descriptive = {canonical(key) for key in (*_DESCRIPTIVE, *_REWRITTEN, *also_descriptive)}
+    unknown = []
+    for key in sorted({key for member in members for key in member.frontmatter}):
+        values = _values(members, key)
+        if canonical(key) in BEHAVIOUR:
+            if len(values) > 1:
+                yield differing_behaviour(key, values)
+        elif len(values) > 1 and not (
+            canonical(key) in descriptive
+            or _DESCRIPTIVE_FAMILY.fullmatch(canonical(key))
+            or _joined((key,), [member.frontmatter.get(key) for member in members])
+        ):
+            unknown.append(key)
+    hidden = _grouped(
+        members, [as_bool(metadata_of(m.frontmatter).get("internal")) for m in members]
+    )
+    if len(hidden) > 1 and "true" in hidden:
+        yield differing_behaviour("metadata.internal", hidden)
+    if unknown:
+        yield Blocker(
+            "unknown-key",
+            f"Members differ in {', '.join(unknown)}, and no client reads a guide's frontmatter.",
+            "Make them agree, or list keys that only describe under descriptive-keys.",
+        )
+    if _OWN_FILE.search(json.dumps(members[0].frontmatter.get("hooks", ""))):
+        yield Blocker(
+            "behaviour",
+            f"The hooks of {members[0].name} run a file of its own, which would move.",
+            "Move the hook's script out of the skill first.",
+        )
+
+
+def differing_behaviour(key: str, values: Mapping[str, Sequence[str]]) -> Blocker:
+    sides = "; ".join(f"{value[:40]} in {', '.join(names)}" for value, names in values.items())
+    return Blocker(
+        "behaviour",
+        f"Members differ in {key} ({sides}), and one skill can have only one value.",
+        "Make them agree, or merge only those that do.",
+    )
+
+
+def key_notes(members: Sequence[Skill], keep: bool = False) -> Iterator[str]:
+    """What a reviewer should know of the keys that differ."""
+    kept = allowed_tools(members)
+    for member in members[:1] if keep else members:
+        granted = tool_rules(member.frontmatter.get(ALLOWED_TOOLS))
+        if more := " ".join(rule for rule in granted if rule not in kept):
+            others = ", ".join(other.name for other in members[1:])
+            yield (
+                f"{member.name} may use {more} unasked, which {others} could not."
+                if keep
+                else f"allowed-tools is narrowed: {member.name} will now ask for {more}."
+            )
+    held = [flat(member.frontmatter) for member in members]
+    merged = (held[0] if keep else {}) | merged_values(held, keep)
+    left = []
+    for key in dict.fromkeys(key for values in held for key in values if key not in NOT_COPIED):
+        values = _grouped(members, [each.get(key) for each in held])
+        sides = "; ".join(f"{value[:60]}: {', '.join(names)}" for value, names in values.items())
+        if len(values) == 1 or key[-1] in (*OWNER_KEYS, *BEHAVIOUR, ALLOWED_TOOLS):
+            continue
+        if key[-1] in TAG_KEYS and not is_joined(key):
+            has = f"has {merged[key]}" if key in merged else "has none"
+            yield f"Members differ in {key[-1]} ({sides}). The merge {has}; the rest become tags."
+        elif key[-1] in ("license", "compatibility") and not keep:
+            yield f"Members differ in {key[-1]}, which each case keeps ({sides})."
+        elif key not in merged and not keep:
+            left.append(".".join(key))
+    if left:
+        yield f"Members differ in {', '.join(left)}, which only the guides keep."
+
+
+def meaning(frontmatter: Mapping[str, Any], key: str) -> Any:
+    """A key's value with its default filled in and its spelling evened out."""
+    default = BEHAVIOUR.get(canonical(key), "")
+    value = frontmatter.get(key) or default
+    if canonical(key).endswith("allowed-tools"):
+        return sorted(tool_rules(value))
+    spelled = as_bool(value) if isinstance(default, bool) else None
+    return value if spelled is None else spelled
+
+
+def _values(members: Sequence[Skill], key: str) -> dict[str, list[str]]:
+    return _grouped(members, [meaning(member.frontmatter, key) for member in members])
+
+
+def _grouped(members: Sequence[Skill], values: Sequence[Any]) -> dict[str, list[str]]:
+    """The members' names by the value that they have, as it is shown to a person."""
+    grouped: dict[str, list[str]] = {}
+    for member, value in zip(members, values, strict=True):
+        shown = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+        grouped.setdefault("unset" if value in ("", None) else shown, []).append(member.name)
+    return grouped
 
 
 def shared_keys(members: Sequence[Skill]) -> dict[str, Any]:
@@ -101,92 +330,3 @@ def own_keys(skill: Skill) -> tuple[dict[str, Any], dict[str, Any]]:
         edited(skill.frontmatter, shared_keys(members)),
         edited(metadata_of(skill.frontmatter), shared_metadata(members)),
     )
-
-
-def allowed_tools(members: Sequence[Skill]) -> list[str]:
-    """The rules that every member grants, itself or through the bare tool's name."""
-    granted = [tool_rules(member.frontmatter.get(ALLOWED_TOOLS)) for member in members]
-    return [
-        rule
-        for rule in dict.fromkeys(rule for rules in granted for rule in rules)
-        if all(rule in rules or rule.partition("(")[0] in rules for rules in granted)
-        # Once the files have moved, such a rule would reach every case's scripts, or none.
-        and "CLAUDE_SKILL_DIR" not in rule
-    ]
-
-
-def key_blockers(members: Sequence[Skill], also_descriptive: Iterable[str]) -> Iterator[Blocker]:
-    descriptive = {canonical(key) for key in (*_DESCRIPTIVE, *_REWRITTEN, *also_descriptive)}
-    unknown = []
-    for key in sorted({key for member in members for key in member.frontmatter}):
-        values = _values(members, key)
-        if canonical(key) in BEHAVIOUR:
-            if len(values) > 1:
-                yield differing_behaviour(key, values)
-        elif len(values) > 1 and not (
-            canonical(key) in descriptive or _DESCRIPTIVE_FAMILY.fullmatch(canonical(key))
-        ):
-            unknown.append(key)
-    hidden = _grouped(
-        members, [as_bool(metadata_of(m.frontmatter).get("internal")) for m in members]
-    )
-    if len(hidden) > 1 and "true" in hidden:
-        yield differing_behaviour("metadata.internal", hidden)
-    if unknown:
-        yield Blocker(
-            "unknown-key",
-            f"Members differ in {', '.join(unknown)}, and no client reads a guide's frontmatter.",
-            "Make them agree, or list keys that only describe under descriptive-keys.",
-        )
-    if _OWN_FILE.search(json.dumps(members[0].frontmatter.get("hooks", ""))):
-        yield Blocker(
-            "behaviour",
-            f"The hooks of {members[0].name} run a file of its own, which would move.",
-            "Move the hook's script out of the skill first.",
-        )
-
-
-def differing_behaviour(key: str, values: Mapping[str, Sequence[str]]) -> Blocker:
-    sides = "; ".join(f"{value[:40]} in {', '.join(names)}" for value, names in values.items())
-    return Blocker(
-        "behaviour",
-        f"Members differ in {key} ({sides}), and one skill can have only one value.",
-        "Make them agree, or merge only those that do.",
-    )
-
-
-def key_notes(members: Sequence[Skill]) -> Iterator[str]:
-    kept = allowed_tools(members)
-    for member in members:
-        granted = tool_rules(member.frontmatter.get(ALLOWED_TOOLS))
-        if lost := [rule for rule in granted if rule not in kept]:
-            yield f"allowed-tools is narrowed: {member.name} will now ask for {' '.join(lost)}."
-    for key in ("license", "compatibility"):
-        if len(values := _values(members, key)) > 1:
-            sides = "; ".join(
-                f"{value[:60]}: {', '.join(names)}" for value, names in values.items()
-            )
-            yield f"Members differ in {key}, which each case keeps ({sides})."
-
-
-def meaning(frontmatter: Mapping[str, Any], key: str) -> Any:
-    """A key's value with its default filled in and its spelling evened out."""
-    default = BEHAVIOUR.get(canonical(key), "")
-    value = frontmatter.get(key) or default
-    if canonical(key).endswith("allowed-tools"):
-        return sorted(tool_rules(value))
-    spelled = as_bool(value) if isinstance(default, bool) else None
-    return value if spelled is None else spelled
-
-
-def _values(members: Sequence[Skill], key: str) -> dict[str, list[str]]:
-    return _grouped(members, [meaning(member.frontmatter, key) for member in members])
-
-
-def _grouped(members: Sequence[Skill], values: Sequence[Any]) -> dict[str, list[str]]:
-    """The members' names by the value that they have, as it is shown to a person."""
-    grouped: dict[str, list[str]] = {}
-    for member, value in zip(members, values, strict=True):
-        shown = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-        grouped.setdefault("unset" if value in ("", None) else shown, []).append(member.name)
-    return grouped

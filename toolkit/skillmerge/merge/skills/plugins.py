@@ -1,21 +1,28 @@
 """Which plugins ship a skill, by their manifests."""
 
 import posixpath
+import re
+import stat
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from skillmerge.merge.proposal import Blocker
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
+from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.packaging import is_manifest, read_object
+from skillmerge.rewrite import Rename
 
 
 class Plugins:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._names: dict[str, set[str]] = defaultdict(set)  # by a folder that is listed or scanned
-        self.pinned: dict[str, str] = {}  # the manifest of each plugin that sets a version
-        self._roots: set[str] = set()
+        self._versioned: dict[str, set[str]] = defaultdict(set)  # manifests, by a plugin's name
+        self._roots: dict[str, str] = {}  # each plugin's folder, and a manifest that says so
+        self._for_claude: set[str] = set()  # the names of plugins that Claude Code installs
+        self._listed: list[tuple[str, str, str | None]] = []  # a manifest, its path, the folder
         for path in registry.tree.paths:
             if is_manifest(path):
                 self._read(path, read_object(registry.tree, path))
@@ -28,6 +35,40 @@ class Plugins:
         """The folder of the plugin that holds `old` and does not hold `new`, if there is one."""
         root = next((path for path in ancestors(old) if path in self._roots), "")
         return "" if is_within(new, root) else root
+
+    def in_claude_plugin(self, folder: str) -> bool:
+        return not self._for_claude.isdisjoint(self.shipping(folder))
+
+    def dead_paths(self) -> Iterator[tuple[str, str]]:
+        """Each manifest, and a path that it lists with no skill at or below it."""
+        tree = self._registry.tree
+        for manifest, listed, folder in self._listed:
+            files = tree.under(folder) if folder is not None else ()
+            holds_one = any(is_skill_file(p) or not stat.S_ISREG(tree.mode(p)) for p in files)
+            if folder is None or (files and not holds_one):
+                yield manifest, listed
+
+    def own_plugin_blockers(self, renames: Sequence[Rename]) -> Iterator[Blocker]:
+        """A skill that is a plugin in itself is installed by its folder, which must stay one."""
+        for rename in renames:
+            manifest = self._roots.get(rename.old_folder)
+            if manifest and rename.new_file != rename.old_file:
+                yield Blocker(
+                    "own-plugin",
+                    f"{rename.old_names[0]} is a plugin of its own ({manifest}), and would no "
+                    "longer have a skill and a manifest at its root.",
+                    "Ship the members in one plugin first, or leave that member out.",
+                )
+
+    def notes(self, renames: Sequence[Rename]) -> Iterator[str]:
+        shipping = {name for rename in renames for name in self.shipping(rename.old_folder)}
+        for plugin in sorted(shipping & self._versioned.keys()):
+            manifests = ", ".join(sorted(self._versioned[plugin]))
+            yield f"Raise the version in {manifests}, or users of {plugin} will not get the merge."
+        for rename in renames:
+            if home := self.left_behind(rename.old_folder, rename.new_root):
+                name = rename.old_names[0]
+                yield f"{name} leaves {home}, and a plugin installs only its own folder."
 
     def _read(self, path: str, manifest: dict[str, Any]) -> None:
         root = posixpath.dirname(path)
@@ -45,9 +86,13 @@ class Plugins:
     def _add(self, path: str, plugin: dict[str, Any], root: str, scans: bool) -> None:
         tree = self._registry.tree
         name = str(plugin.get("name") or posixpath.basename(root))
-        if "version" in plugin and (name not in self.pinned or path.endswith("plugin.json")):
-            self.pinned[name] = path  # a plugin's own manifest beats its marketplace entry
-        self._roots.add(root)
+        if "version" in plugin:
+            self._versioned[name].add(path)
+        if ".claude-plugin/" in path:
+            self._for_claude.add(name)
+        self._roots.setdefault(root, path)
+        if f"{root}/SKILL.md".lstrip("/") in tree.files:
+            self._names[root].add(name)
         if scans:
             self._names[_joined(root, "skills")].add(name)
         for listed in _listed_skills(plugin):
@@ -55,6 +100,10 @@ class Plugins:
             places = (_joined(base, listed) for base in (root, self._registry.prefix, ""))
             if (folder := next(filter(tree.exists, places), None)) is not None:
                 self._names[folder.removesuffix("/SKILL.md")].add(name)
+            # A pattern, an address, or a path through a symlink or a submodule proves nothing.
+            through = ancestors(posixpath.dirname(_joined(root, listed)))
+            if not (re.search(r"[*?$]|://", listed) or any(p in tree.files for p in through)):
+                self._listed.append((path, listed, folder and folder.removesuffix("/SKILL.md")))
 
 
 def _listed_skills(manifest: dict[str, Any]) -> Iterator[str]:

@@ -1,0 +1,172 @@
+"""The frontmatter of a merged skill: writing it, checking it, and handing it back on a split."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from skillmerge.merge.skills.keys import (
+    ALLOWED_TOOLS,
+    BEHAVIOUR,
+    NOT_COPIED,
+    allowed_tools,
+    canonical,
+    flat,
+    is_joined,
+    items_of,
+    meaning,
+    merged_values,
+    own_values,
+    tool_rules,
+    with_rules,
+)
+from skillmerge.model import Skill
+from skillmerge.registry.frontmatter import parse_frontmatter, strict_yaml
+from skillmerge.yamlio import Key, edited, restated, word, written
+
+
+def merged_yaml(
+    members: Sequence[Skill],
+    yamls: Sequence[str],
+    *,
+    name: str,
+    description: str,
+    record: Mapping[str, str],
+    keep: bool = False,
+) -> str:
+    """The first member's frontmatter, with only those keys changed that have to be.
+
+    `yamls` are the members' frontmatter with references rewritten, and `record` goes in `metadata`.
+    """
+    yamls = [strict_yaml(yaml) for yaml in yamls]
+    held = [flat(parse_frontmatter(yaml)[0]) for yaml in yamls]
+    wanted: dict[Key, Any] = dict(held[0]) if keep else {}
+    for member, values in zip(members, held, strict=True):
+        # What people wrote into a merged skill has no guide to live on in, so it stays.
+        for key in own_values(member).keys() & values.keys() if member.cases else ():
+            wanted.setdefault(key, values[key])
+    wanted |= merged_values(held, keep)
+    if not keep or description != members[0].description:
+        wanted["description",] = description
+    wanted |= {("metadata", key): value for key, value in record.items() if value}
+    updates = {key: "" for key in held[0] if key not in wanted}
+    for key, value in wanted.items():
+        if value != held[0].get(key):
+            updates[key] = _lines(key, value, held, yamls)
+    if not keep:
+        updates["name",] = f"name: {word(name)}\n"
+    return edited(yamls[0], updates)
+
+
+def _lines(key: Key, value: Any, held: Sequence[Mapping[Key, Any]], yamls: Sequence[str]) -> str:
+    """Copied from a member that has this value, or else written in the members' style."""
+    if key not in NOT_COPIED:
+        for values, yaml in zip(held, yamls, strict=True):
+            if values.get(key) == value:
+                return written(yaml, key)
+    holders = [yaml for values, yaml in zip(held, yamls, strict=True) if key in values]
+    styled = () if key in NOT_COPIED else holders
+    return restated(key[-1], value, [written(yaml, key) for yaml in styled])
+
+
+def frontmatter_faults(
+    members: Sequence[Skill], yamls: Sequence[str], merged: str, keep: bool = False
+) -> Iterator[str]:
+    """What a client would read wrongly in `merged`, by a loader that had no part in writing it."""
+    keys = parse_frontmatter(merged)[0]
+    for key in {key for member in members for key in member.frontmatter}:
+        is_set = any(meaning(member.frontmatter, key) != meaning({}, key) for member in members)
+        if canonical(key) in BEHAVIOUR and is_set and key not in keys:
+            yield f"{key} is missing"
+    if not keep and meaning(keys, ALLOWED_TOOLS) != sorted(allowed_tools(members)):
+        yield f"{ALLOWED_TOOLS} differs"
+    before = [typed for yaml in yamls if (typed := _typed(strict_yaml(yaml))) is not None]
+    if (after := _typed(merged)) is None:
+        if len(before) == len(yamls):
+            yield "its frontmatter is not valid YAML"
+        return
+    for key in dict.fromkeys(key for typed in before for key in typed):
+        lower = tuple(part.lower() for part in key)
+        if lower in NOT_COPIED or lower == (ALLOWED_TOOLS,):
+            continue
+        values, now = [typed.get(key) for typed in before], after.get(key)
+        if not key[1:] and canonical(key[0]) in BEHAVIOUR:
+            holds = len({repr(meaning({key[0]: value}, key[0])) for value in (*values, now)}) == 1
+        elif is_joined(lower) and isinstance(now, list):
+            lists = [value for value in values if isinstance(value, list)]
+            holds = {str(item) for value in lists for item in value} <= set(map(str, now))
+        else:
+            shared = len(before) == len(yamls) and len(set(map(repr, values))) == 1
+            holds = not shared or repr(now) == repr(values[0]) or lower == ("metadata", "tags")
+        if not holds:
+            yield f"{'.'.join(key)} differs"
+
+
+def _typed(yaml: str) -> dict[Key, Any] | None:
+    """Keys in their own letter case, and values with their types."""
+    from ruamel.yaml import YAML, YAMLError
+
+    loader = YAML(typ="safe", pure=True)
+    loader.allow_duplicate_keys = True
+    try:
+        document = loader.load(yaml)
+    except (YAMLError, ValueError):  # an unknown tag, or a date that does not exist
+        return None
+    return flat(document, fold=False)
+
+
+def handed_down_yaml(skill: Skill, skill_yaml: str, member: Skill, member_yaml: str) -> str:
+    """A member's frontmatter, with what people have changed in the merged skill's."""
+    if not (values := _handed_down(skill, member)):
+        return member_yaml
+    held = [flat(member.frontmatter), flat(skill.frontmatter)]
+    yamls = [strict_yaml(member_yaml), strict_yaml(skill_yaml)]
+    updates = {k: _lines(k, v, held, yamls) if v else "" for k, v in values.items()}
+    return edited(yamls[0], updates)
+
+
+def handed_down_key_notes(skill: Skill) -> Iterator[str]:
+    members = [case.member for case in skill.cases if case.member]
+    taken = {key[-1]: None for member in members for key in _handed_down(skill, member)}
+    if taken:
+        yield f"The members take what was changed in the merged skill's {', '.join(taken)}."
+    dropped = {key[-1]: None for key in own_values(skill) if key[-1] not in taken}
+    if {tag for member in members for tag in member.tags} - set(skill.tags):
+        dropped["tags"] = None
+    if dropped:
+        yield f"Each keeps its own {', '.join(dropped)}, where the merged skill's differed."
+
+
+def _handed_down(skill: Skill, member: Skill) -> dict[Key, Any]:
+    """The values to set in one member; an empty one is removed. What a guide has edited stays."""
+    members = [case.member for case in skill.cases if case.member]
+    held, own = [flat(m.frontmatter) for m in members], flat(member.frontmatter)
+    values = {}
+    for key, value in own_values(skill).items():
+        if not key[1:] and canonical(key[0]) in BEHAVIOUR:
+            # They all agreed once, so one that still does is a witness.
+            now = meaning(skill.frontmatter, key[0])
+            if all(meaning(m.frontmatter, key[0]) != now for m in members):
+                values[key] = value
+        elif not any(key[-1] == other[-1] for each in held for other in each):
+            values[key] = value
+    for key, value in flat(skill.frontmatter).items():
+        if is_joined(key):
+            known = {item for each in held for item in items_of(each.get(key)) or ()}
+            known |= {tag for m in members for tag in m.tags if key[-1] == "tags"}
+            if added := [item for item in items_of(value) or () if item not in known]:
+                items = [*(items_of(own.get(key)) or ()), *added]
+                values[key] = ", ".join(items) if isinstance(own.get(key, value), str) else items
+    granted = member.frontmatter.get(ALLOWED_TOOLS)
+    if (rules := _rules_for(skill, members, member)) != tool_rules(granted):
+        values[ALLOWED_TOOLS,] = with_rules(granted or skill.frontmatter.get(ALLOWED_TOOLS), rules)
+    return values
+
+
+def _rules_for(skill: Skill, members: Sequence[Skill], member: Skill) -> list[str]:
+    """Its own rules, less those taken out of SKILL.md, plus those that only SKILL.md has."""
+    now = tool_rules(skill.frontmatter.get(ALLOWED_TOOLS))
+    before = [m.frontmatter.get(ALLOWED_TOOLS) for m in members]
+    revoked = {rule for rule in allowed_tools(members) if rule not in now}
+    revoked |= {rule.partition("(")[0] for rule in revoked} - set(now)
+    granted = [rule for rule in now if all(rule not in tool_rules(value) for value in before)]
+    own = tool_rules(member.frontmatter.get(ALLOWED_TOOLS))
+    return [rule for rule in own if rule not in revoked] + granted
