@@ -1,9 +1,16 @@
 """What a rewrite is told, and what it answers. Every path is relative to the tree's root."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skillmerge.model import Blob
+from skillmerge.registry import Registry
+from skillmerge.registry.discover import exclusion
+from skillmerge.rewrite.questions import Mention as Mention
+from skillmerge.rewrite.questions import Question
+
+MEMO_KEY = "merged-references"  # in a merged skill's metadata
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +26,9 @@ class Rename:
     new_file: str  # where its text goes: a guide, or the merged SKILL.md when inline
     case: str = ""  # empty when there is no case to name, as with `keep`
     deferred: bool = False  # in a split: the merged skill is core only for its other cases
+    old_root: str = ""  # in a split: the merged skill's folder
+    old_case: str = ""  # in a split: the case that it was
+    answers: Mapping[str, bool] = field(default_factory=dict, compare=False)  # from its plan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,16 +37,19 @@ class Renames:
     # Every skill's folder by name, before the change, to tell which skill a repeated name means.
     folders_by_name: Mapping[str, Sequence[str]] = field(default_factory=dict)
     registry: str = ""  # the registry's folder, which paths in its files may start from
+    is_excluded: Callable[[str], bool] = lambda path: False
 
 
-@dataclass(frozen=True, order=True)
-class Mention:
-    """A place that may mean a renamed skill, and was left alone."""
-
-    path: str  # before the change
-    line: int
-    name: str
-    reason: str
+def renames_in(registry: Registry, renames: Sequence[Rename]) -> Renames:
+    folders = defaultdict(list)
+    for skill in registry.skills:
+        folders[skill.name] += map(registry.tree_path, (skill.id, *skill.mirrors))
+    return Renames(
+        renames=[r for r in renames if (r.old_file, r.old_names[0]) != (r.new_file, r.new_name)],
+        folders_by_name=folders,
+        registry=registry.prefix,
+        is_excluded=exclusion(registry),
+    )
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,10 @@ class Unparsable:
 class Rewritten:
     edited: Mapping[str, Blob] = field(default_factory=dict)  # by old path; changed files only
     mentions: tuple[Mention, ...] = ()
+    questions: tuple[Question, ...] = ()  # those that no answer has settled
+    notes: tuple[str, ...] = ()  # such as answers that match no question
+    referrers: tuple[str, ...] = ()  # every file that names a member, by old path
+    memos: Mapping[str, str] = field(default_factory=dict)  # by new name, to store as MEMO_KEY
     unparsable: tuple[Unparsable, ...] = ()
     core: frozenset[str] = frozenset()  # the old folders of those that a list of tiers calls core
 

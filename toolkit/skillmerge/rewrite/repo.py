@@ -90,6 +90,7 @@ class _Pass:
         return Rewritten(
             edited=self.edited,
             mentions=tuple(sorted(self.mentions, key=attrgetter("path", "line", "name", "reason"))),
+            referrers=tuple({mention.path for mention in self.mentions}),
             unparsable=tuple(self.unparsable),
             core=frozenset(self.core),
         )
