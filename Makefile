@@ -3,10 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := build/demo
 
-.PHONY: test lint test-extras demo clean
+.PHONY: test lint test-extras test-clients demo clean
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto -m "not st and not llm"
+	$(BIN)/pytest -q -n auto -m "not st and not llm and not clients"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
@@ -17,6 +17,10 @@ lint: $(VENV)/.dev
 # The tests that need PyTorch: any sentence-transformers model, and a local chat model.
 test-extras: $(VENV)/.st
 	$(BIN)/pytest -q -m "st or llm"
+
+# Five real agent clients, from npm, against a mock. It needs Node and network namespaces.
+test-clients: $(VENV)/.dev
+	$(BIN)/pytest -q -m clients
 
 demo: $(VENV)/.base
 	rm -rf $(DEMO) && mkdir -p build && cp -R sample_registry $(DEMO)

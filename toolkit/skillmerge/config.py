@@ -28,7 +28,7 @@ class CheckSettings:
 @dataclass(frozen=True)
 class TokenSettings:
     budget: int = 0  # resident tokens; 0 sets no budget
-    context_window: int = 200_000
+    context_window: int = 0  # 0 takes each client's default model
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,9 @@ class Settings:
 
     folder: Path = field(default=Path(), metadata={"derived": True})
     exclude: tuple[str, ...] = ()
+    mirrors: tuple[str, ...] = ()  # folders of copies, which are never the source
+    generated: tuple[str, ...] = ()  # folders that a build writes
+    live: tuple[str, ...] = ()  # folders that are never set aside
     model: str = ""
     descriptive_keys: tuple[str, ...] = ()
     baseline: str = "skillmerge-baseline.yaml"

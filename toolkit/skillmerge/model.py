@@ -66,12 +66,18 @@ class Entry:
 class Case:
     """One branch of a merged skill, which used to be a skill of its own."""
 
-    name: str  # also its folder inside the merged skill
+    name: str
     former_name: str
     former_folder: str  # relative to the merged skill's parent folder
     former_file: str = "SKILL.md"
     when: str = ""  # as the branch words it
     member: "Skill | None" = None  # the guide read as a skill; None if missing or unreadable
+    in_place: bool = False  # its files stayed in its former folder
+
+    @property
+    def folder(self) -> str:
+        """Where its files are, from the merged skill's folder."""
+        return f"../{self.former_folder}" if self.in_place else self.name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +89,7 @@ class Skill(Entry):
     when_to_use: str = ""
     mirrors: tuple[str, ...] = ()  # the ids of symlinks to it and of byte-identical copies
     external: bool = False  # behind a symlink or in a submodule: read, never written
+    traits: frozenset[str] = frozenset()  # what some client minds: bom, unquoted, explicit-only
     cases: tuple[Case, ...] = ()
     inline: bool = False  # its cases are sections of SKILL.md, not guides
 
@@ -119,6 +126,26 @@ class Tool(Entry):
             f"{name}: {schema.get('description', '') if isinstance(schema, Mapping) else ''}"
             for name, schema in self.input_schema.get("properties", {}).items()
         )
+
+
+class AsideKind(StrEnum):
+    ARCHIVE = "archive"
+    FIXTURE = "fixture"
+    TEMPLATE = "template"
+    TRANSLATION = "translation"
+    COPY = "copy"
+    GENERATED = "generated"
+    INSTALLED = "installed"
+
+
+@dataclass(frozen=True, slots=True)
+class Aside:
+    """A skill that is not part of the live catalogue."""
+
+    id: str
+    kind: AsideKind
+    source: str = ""  # the id of the live skill that it was made from
+    drifted: bool = False  # it is a copy, and no longer says what its source says
 
 
 class Verdict(StrEnum):

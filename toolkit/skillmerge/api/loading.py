@@ -13,13 +13,16 @@ __all__ = ["Registry", "RegistryLike", "load"]
 RegistryLike = Registry | str | os.PathLike[str]
 
 
-def load(registry: RegistryLike = ".", *, model: str | None = None) -> Registry:
+def load(
+    registry: RegistryLike = ".", *, model: str | None = None, kind: str | None = None
+) -> Registry:
     """Read a folder, a file of tools or a live server. A `Registry` is returned as it is.
 
+    `kind` is "skill" or "tool", for a folder that has both; without it, the skills are read.
     If an earlier apply was cut short, the files are first restored to a whole state.
     """
     if not isinstance(registry, Registry):
-        registry = load_registry(registry, before_reading=_recover_and_say)
+        registry = load_registry(registry, _recover_and_say, (kind or "").lower().removesuffix("s"))
     if model:
         settings = replace(registry.settings, model=model)
         registry = replace(registry, settings=settings, model_option=model)

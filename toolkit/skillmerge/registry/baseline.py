@@ -158,5 +158,5 @@ def _aliases(entry: Entry) -> list[str]:
     return [
         *entry.mirrors,
         *(former_id(place, case) for place in places for case in entry.cases),
-        *(f"{entry.id}/{case.name}" for case in entry.cases),
+        *(posixpath.normpath(f"{entry.id}/{case.folder}") for case in entry.cases),
     ]

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Literal
 
 from skillmerge.config import Settings
 from skillmerge.errors import SkillmergeError
-from skillmerge.model import Entry, Problem, Skill, Tool
+from skillmerge.model import Aside, Entry, Problem, Skill, Tool
 from skillmerge.registry.codeowners import CodeOwners, read_codeowners
+from skillmerge.registry.ignore import ignore_spec
 from skillmerge.registry.tree import Tree
 from skillmerge.text import did_you_mean
 
@@ -23,7 +25,10 @@ class Registry:
     tree: Tree
     settings: Settings
     model_option: str = ""  # a model that was named for this run, and so overrode the settings
+    kind_option: str = ""  # "skill" or "tool", if the user said which to read
     entries: tuple[Entry, ...] = field(default=(), repr=False)  # sorted by id
+    aside: tuple[Aside, ...] = field(default=(), repr=False)  # skills that are not live
+    forwarders: tuple[Skill, ...] = field(default=(), repr=False)  # they keep old commands working
     problems: tuple[Problem, ...] = ()  # files that could not be read
     warnings: tuple[Problem, ...] = ()  # files that were read, but that a client may misread
 
@@ -37,7 +42,7 @@ class Registry:
 
     @property
     def kind(self) -> Literal["skill", "tool"]:
-        return "tool" if self.tools or self.file else "skill"
+        return "tool" if self.tools or self.file or self.kind_option == "tool" else "skill"
 
     @cached_property
     def prefix(self) -> str:
@@ -50,7 +55,22 @@ class Registry:
         return "" if joined == "." else joined
 
     def registry_path(self, tree_path: str) -> str:
+        if not self.prefix:
+            return tree_path or "."
         return posixpath.relpath(f"/{tree_path}", f"/{self.prefix}")
+
+    def tree_matcher(self, patterns: Sequence[str]) -> Callable[[str], bool]:
+        """A test of a path in the tree against gitignore patterns from the settings."""
+        if not patterns:
+            return lambda path: False
+        spec = ignore_spec("\n".join(patterns))
+        base = "".join(f"{p}/" for p in self.settings.folder.relative_to(self.tree.root).parts)
+        return lambda path: path.startswith(base) and spec.match_file(path[len(base) :])
+
+    def matcher(self, patterns: Sequence[str]) -> Callable[[str], bool]:
+        """The same for a skill's id."""
+        matches = self.tree_matcher(patterns)
+        return lambda id: bool(patterns) and matches(f"{self.tree_path(id)}/SKILL.md")
 
     @cached_property
     def by_id(self) -> dict[str, Entry]:
@@ -67,6 +87,14 @@ class Registry:
     def by_former_name(self) -> dict[str, Entry]:
         """Each name that was merged away, with the entry that it went into."""
         return {name: entry for entry in self.entries for name in entry.former_names}
+
+    @cached_property
+    def copies_of(self) -> dict[str, list[Aside]]:
+        """By a live skill's id, what was made from it and is set aside."""
+        copies = defaultdict(list)
+        for aside in self.aside:
+            copies[aside.source].append(aside)
+        return dict(copies)
 
     @cached_property
     def codeowners(self) -> CodeOwners:
@@ -107,6 +135,11 @@ class Registry:
             if f"/{posixpath.dirname(problem.path)}".endswith(f"/{path}"):
                 cause = f"'{reference}' cannot be read: {problem.message}"
                 return SkillmergeError(cause, path=problem.path)
+        for aside in self.aside:
+            if f"/{aside.id}".endswith(f"/{path}"):
+                cause = f"{aside.id} is set aside ({aside.kind}), and is no part of the catalogue"
+                remedy = "If agents do see it, add its folder to `live` in skillmerge.toml."
+                return SkillmergeError(cause, path=self.source, remedy=remedy)
         if merged := self.by_former_name.get(reference):
             remedy = f"It was merged into '{merged.name}'."
         else:

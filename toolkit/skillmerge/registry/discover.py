@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -12,11 +13,14 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_LINKED_FILES, MAX_SKILL_BYTES
 from skillmerge.model import Problem, Skill
 from skillmerge.paths import is_within
+from skillmerge.registry.aside import altered_copies, aside_by_place
 from skillmerge.registry.catalogue import Registry
-from skillmerge.registry.ignore import ignore_spec
 from skillmerge.registry.merged import with_cases
-from skillmerge.registry.skill_file import parse_skill
+from skillmerge.registry.skill_file import metadata_of, parse_skill
+from skillmerge.registry.tree import Tree
 from skillmerge.registry.walk import walk
+
+_EXPLICIT_ONLY = re.compile(rb"(?mi)^\s*allow_implicit_invocation:\s*[\"']?false")
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,7 @@ def is_skill_file(path: str) -> bool:
 
 def exclusion(registry: Registry) -> Callable[[str], bool]:
     """A test of whether the settings exclude a path of the tree."""
-    settings = registry.settings
-    if not settings.exclude:
-        return lambda path: False
-    spec = ignore_spec("\n".join(settings.exclude))
-    base = "".join(f"{part}/" for part in settings.folder.relative_to(registry.tree.root).parts)
-    return lambda path: path.startswith(base) and spec.match_file(path[len(base) :])
+    return registry.tree_matcher(registry.settings.exclude)
 
 
 def read_skills(registry: Registry) -> Registry:
@@ -48,10 +47,14 @@ def read_skills(registry: Registry) -> Registry:
     ]
     warnings: list[Problem] = []
     copies: dict[tuple[bytes, str], list[Skill]] = defaultdict(list)
+    forwarders = []
     seen_folders = set()
-    for found in _skill_files(registry, excluded, problems):
-        path = registry.registry_path(found.path)
+    files = {registry.registry_path(f.path): f for f in _skill_files(registry, excluded, problems)}
+    aside = aside_by_place(registry, {posixpath.dirname(path) or "." for path in files})
+    for path, found in files.items():
         folder = posixpath.dirname(found.path)
+        if (posixpath.dirname(path) or ".") in aside:
+            continue
         if folder in seen_folders:
             warnings.append(Problem(path, "Another SKILL.md in this folder is read instead."))
             continue
@@ -63,28 +66,47 @@ def read_skills(registry: Registry) -> Registry:
             skill, notes = parse_skill(
                 data, path, posixpath.basename(folder) or registry.folder.name
             )
-            skill = with_cases(skill, registry.tree, folder)
+            skill = with_cases(
+                _with_codex_policy(skill, registry.tree, folder), registry.tree, folder
+            )
         except SkillmergeError as error:
             problems.append(Problem(path, error.advice))
             continue
         warnings += [Problem(path, note) for note in notes]
+        if "forwards-to" in metadata_of(skill.frontmatter):
+            forwarders.append(skill)
+            continue
         copies[data, skill.name].append(replace(skill, external=True) if found.linked else skill)
+    is_mirror = registry.matcher(registry.settings.mirrors)
+    skills = sorted((original_of(same, is_mirror) for same in copies.values()), key=lambda s: s.id)
+    aside |= {copy.id: copy for copy in altered_copies(registry, skills)}
+    aside |= {m: replace(aside[s.id], id=m) for s in skills if s.id in aside for m in s.mirrors}
     return replace(
         registry,
-        entries=tuple(sorted(map(original_of, copies.values()), key=lambda skill: skill.id)),
+        entries=tuple(skill for skill in skills if skill.id not in aside),
+        aside=tuple(aside[id] for id in sorted(aside)),
+        forwarders=tuple(forwarders),
         problems=tuple(sorted(problems, key=lambda problem: problem.path)),
         warnings=tuple(warnings),
     )
 
 
-def original_of(copies: list[Skill]) -> Skill:
+def original_of(copies: list[Skill], is_mirror: Callable[[str], bool] = lambda id: False) -> Skill:
     """The copy that people edit: not a link, not in a client's dot-folder, nearest the top."""
     if len(copies) == 1:
         return copies[0]
     first, *rest = sorted(
-        copies, key=lambda s: (s.external, "/." in f"/{s.id}", s.id.count("/"), s.id)
+        copies,
+        key=lambda s: (s.external, is_mirror(s.id), "/." in f"/{s.id}", s.id.count("/"), s.id),
     )
     return replace(first, mirrors=tuple(sorted(skill.id for skill in rest)))
+
+
+def _with_codex_policy(skill: Skill, tree: Tree, folder: str) -> Skill:
+    policy = posixpath.join(folder, "agents/openai.yaml")
+    if policy in tree.files and _EXPLICIT_ONLY.search(tree.read(policy, MAX_SKILL_BYTES)):
+        return replace(skill, traits=skill.traits | {"explicit-only"})
+    return skill
 
 
 def _skill_files(

@@ -33,6 +33,7 @@ def registry_folder(source: str) -> Path:
 def load_registry(
     source: str | os.PathLike[str] = ".",
     before_reading: Callable[[Path, Path | None], None] | None = None,
+    kind: str = "",
 ) -> Registry:
     """`before_reading` is given the tree's root and the git directory."""
     source = os.fspath(source)
@@ -42,11 +43,16 @@ def load_registry(
     if before_reading:
         before_reading(root, git_dir)
     file = "" if is_skill_file(file) else file
+    if kind not in ("", "skill", "tool") or (kind == "skill" and (file or is_server(source))):
+        remedy = "Read a folder as `skill` or `tool`; a file or a server holds only tools."
+        raise SkillmergeError(f"It cannot be read as '{kind}'", path=source, remedy=remedy)
     stands_alone = not git_dir and (file or is_server(source))
     tree, is_whole = open_around(root) if stands_alone else (open_tree(root, git_dir), True)
     settings = load_settings(folder, root)
     registry = read_registry(
-        Registry(source=source, folder=folder, file=file, tree=tree, settings=settings)
+        Registry(
+            source=source, folder=folder, file=file, tree=tree, settings=settings, kind_option=kind
+        )
     )
     if is_whole or not file:
         return registry
@@ -59,10 +65,11 @@ def load_registry(
 
 def read_registry(registry: Registry) -> Registry:
     """`registry` with its entries read from its tree: skills or, where it has none, tools."""
-    registry = replace(registry, entries=(), problems=(), warnings=())
-    if not (registry.file or is_server(registry.source)):
+    registry = replace(registry, entries=(), aside=(), forwarders=(), problems=(), warnings=())
+    if not (registry.file or is_server(registry.source) or registry.kind_option == "tool"):
         registry = read_skills(registry)
-        if registry.entries or any(is_skill_file(p.path) for p in registry.problems):
+        unread = any(is_skill_file(problem.path) for problem in registry.problems)
+        if registry.entries or registry.aside or unread or registry.kind_option:
             return registry
     from skillmerge.registry.tools import read_tools
 

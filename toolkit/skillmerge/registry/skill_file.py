@@ -1,5 +1,6 @@
 """Reading one SKILL.md."""
 
+import codecs
 import posixpath
 import re
 from collections.abc import Mapping
@@ -37,6 +38,7 @@ def parse_skill(data: bytes, path: str, folder_name: str) -> tuple[Skill, list[s
     elif _CUT_BY_COMMENT.search(document.yaml):
         warnings.append("The description ends at ' #', which starts a YAML comment. Quote it.")
     metadata = metadata_of(keys)
+    traits = {"bom": data.startswith(codecs.BOM_UTF8), "unquoted": repaired}
     skill = Skill(
         id=posixpath.dirname(path) or ".",
         name=_text(keys, "name") or folder_name,
@@ -49,6 +51,7 @@ def parse_skill(data: bytes, path: str, folder_name: str) -> tuple[Skill, list[s
         body=document.body.replace("\r\n", "\n"),
         frontmatter=keys,
         when_to_use=_text(keys, "when_to_use"),
+        traits=frozenset(trait for trait, holds in traits.items() if holds),
     )
     return skill, warnings
 

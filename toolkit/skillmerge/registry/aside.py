@@ -1,0 +1,181 @@
+"""Skills that no agent sees beside the live ones, and that therefore collide with none of them."""
+
+import json
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_SETTINGS_BYTES
+from skillmerge.model import Aside, AsideKind, Skill
+from skillmerge.paths import ancestors
+from skillmerge.registry.catalogue import Registry
+
+LOCK_FILE = "skills-lock.json"
+
+_ARCHIVE = re.compile(r"(?:skills?[-_])?(?:archived?|archives|deprecated|retired|attic)")
+_ARCHIVE_IF_HIDDEN = re.compile(r"old|legacy|disabled|trash|removed|backups?")
+_FIXTURE = re.compile(r"(?:\w+[-_])?(?:fixtures?|testdata)")
+_OWN_TEMPLATE = re.compile(r"(?:skill[-_])?template(?:[-_]skill)?")
+# In a folder of skills, these may as well name a subject: `skills/tests/run-jest`.
+_MAYBE_A_SUBJECT = {
+    **dict.fromkeys(("test", "tests", "evals"), AsideKind.FIXTURE),
+    **dict.fromkeys(("template", "templates", "example", "examples"), AsideKind.TEMPLATE),
+}
+_LANGUAGE = r"ar|bn|de|es|fa|fr|he|hi|id|ja|jp|ko|nl|pl|pt|ru|sv|th|tr|uk|vi|zh|cn"
+_LOCALE = re.compile(rf"(?:{_LANGUAGE})(?:[-_](?:[a-z]{{2}}|han[st]))?|it[-_]it")
+_TRANSLATED_NAME = re.compile(r"(.+?)[-_.](?:(?:zh|ja|ko)(?:[-_][a-z]{2})?|pt-br)")
+_OUTPUT_FOLDERS = frozenset(("dist", "build", "out", "generated", "providers", "adapters"))
+_GENERATED = re.compile(r"(?i)<!--[^>]{0,200}\b(?:auto-?generated|generated (?:by|from))\b")
+_MOSTLY = 0.8
+_TELLING_DESCRIPTION = 40  # characters; shorter ones are shared by accident
+
+
+def aside_by_place(registry: Registry, folders: Collection[str]) -> dict[str, Aside]:
+    """Those of the skills' `folders` that their paths set aside, so that they need not be read."""
+    is_generated = registry.matcher(registry.settings.generated)
+    known, home = set(folders), registry.folder.name
+    aside = {f: Aside(f, kind) for f in folders if (kind := _kind_of_place(f, known, home))}
+    if len(aside) == len(known):
+        aside = {}  # nothing else is here, so these are the catalogue
+    aside |= {a.id: a for a in _translations(known - aside.keys())}
+    aside |= {f: Aside(f, AsideKind.INSTALLED) for f in _installed(registry, folders)}
+    aside |= {f: Aside(f, AsideKind.GENERATED) for f in folders if is_generated(f)}
+    is_live = registry.matcher(registry.settings.live)
+    return {folder: found for folder, found in aside.items() if not is_live(folder)}
+
+
+def altered_copies(registry: Registry, skills: Sequence[Skill]) -> list[Aside]:
+    """The copies that are not byte for byte their source. Those that are, are its mirrors."""
+    is_mirror = registry.matcher(registry.settings.mirrors)
+    is_live = registry.matcher(registry.settings.live)
+    held = Counter(posixpath.dirname(id) for s in skills for id in (s.id, *s.mirrors))
+    if len(held) < 2:
+        return []
+    derived = {s.id for s in skills if is_mirror(s.id) or _is_derived_place(s.id)}
+    ranked = sorted(skills, key=lambda s: (s.id in derived, is_mirror(s.id), -held[_place(s)]))
+    twins = [(skill, source) for skill, source in _twins(ranked) if not is_live(skill.id)]
+    alike = {skill.id for skill, source in twins if _is_nearly(source, skill)}
+    copied = Counter(map(posixpath.dirname, [*alike, *(m for s in skills for m in s.mirrors)]))
+
+    def is_copy(skill: Skill) -> bool:
+        in_a_copied_folder = copied[_place(skill)] >= max(3, _MOSTLY * held[_place(skill)])
+        return (
+            skill.id in derived or _is_marked(skill) or (skill.id in alike and in_a_copied_folder)
+        )
+
+    return [
+        Aside(skill.id, AsideKind.GENERATED, source.id)
+        if _is_marked(skill)
+        else Aside(skill.id, AsideKind.COPY, source.id, _has_drifted(source, skill))
+        for skill, source in twins
+        if is_copy(skill)
+    ]
+
+
+def _kind_of_place(folder: str, skill_folders: Collection[str], home: str) -> AsideKind | None:
+    *above, own = folder.lower().split("/")
+    for depth, segment in enumerate(above):
+        word = segment.strip("._")
+        hidden = word != segment
+        if _ARCHIVE.fullmatch(word) or (hidden and _ARCHIVE_IF_HIDDEN.fullmatch(word)):
+            return AsideKind.ARCHIVE
+        if _FIXTURE.fullmatch(word):
+            return AsideKind.FIXTURE
+        if word in _MAYBE_A_SUBJECT:
+            parent = "/".join(folder.split("/")[:depth])
+            in_a_skill = any(path in skill_folders for path in ancestors(parent))
+            if hidden or in_a_skill or "skills" not in (home.lower(), *above[:depth]):
+                return _MAYBE_A_SUBJECT[word]
+    return AsideKind.TEMPLATE if _OWN_TEMPLATE.fullmatch(own.strip("._")) else None
+
+
+def _translations(folders: Collection[str]) -> Iterator[Aside]:
+    """Skills in a language's folder, if most of them have a namesake outside any such folder."""
+    by_locale: dict[str, list[str]] = defaultdict(list)
+    for folder in sorted(folders, key=lambda folder: (_is_derived_place(folder), folder)):
+        above = list(ancestors(posixpath.dirname(folder)))
+        locale = (path for path in above if _LOCALE.fullmatch(posixpath.basename(path).lower()))
+        by_locale[next(locale, "")].append(folder)
+    plain = by_locale.pop("", [])
+    sources = {posixpath.basename(folder): folder for folder in reversed(plain)}
+    for held in by_locale.values():
+        twins = [sources.get(posixpath.basename(folder), "") for folder in held]
+        if 2 * sum(map(bool, twins)) > len(held):
+            yield from (
+                Aside(f, AsideKind.TRANSLATION, t) for f, t in zip(held, twins, strict=True)
+            )
+    for folder in plain:
+        if (named := _TRANSLATED_NAME.fullmatch(folder.lower())) and (
+            source := folder[: named.end(1)]
+        ) in folders:
+            yield Aside(folder, AsideKind.TRANSLATION, source)
+
+
+def _installed(registry: Registry, folders: Collection[str]) -> Iterator[str]:
+    """An installer writes what a lock file lists into the clients' folders beside it."""
+    locked: dict[str, Collection[str]] = {}
+    for folder in folders:
+        *above, name = registry.tree_path(folder).split("/")
+        if len(above) >= 2 and above[-2].startswith("."):
+            lock = "/".join([*above[:-2], LOCK_FILE])
+            if lock not in locked:
+                locked[lock] = _locked_names(registry, lock)
+            if name in locked[lock]:
+                yield folder
+
+
+def _locked_names(registry: Registry, lock: str) -> Collection[str]:
+    if lock not in registry.tree.files:
+        return ()
+    try:
+        skills = json.loads(registry.tree.read(lock, MAX_SETTINGS_BYTES))["skills"]
+        return {name for name, entry in skills.items() if entry.get("sourceType") != "local"}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise SkillmergeError(
+            "The lock file cannot be read, so installed skills cannot be told from your own",
+            path=lock,
+            remedy="Restore it from version control, or install the skills again.",
+        ) from error
+
+
+def _twins(ranked: Sequence[Skill]) -> Iterator[tuple[Skill, Skill]]:
+    """Each skill with the first in another folder that has its name or its very description."""
+    shared = Counter((_place(skill), skill.description) for skill in ranked)
+    first: dict[str, Skill] = {}
+    for skill in ranked:
+        keys = [skill.name, posixpath.basename(skill.id)]
+        is_own = shared[_place(skill), skill.description] == 1  # and so no placeholder
+        if is_own and len(skill.description) >= _TELLING_DESCRIPTION:
+            keys.append(skill.description)
+        earlier = (first[k] for k in keys if k in first and _place(first[k]) != _place(skill))
+        if source := next(earlier, None):
+            yield skill, source
+        else:
+            first |= {key: skill for key in keys if key not in first}
+
+
+def _place(skill: Skill) -> str:
+    return posixpath.dirname(skill.id)
+
+
+def _is_derived_place(folder: str) -> bool:
+    """Whether it lies where builds and installers put skills, and people mostly do not."""
+    above = folder.lower().split("/")[:-1]
+    outer = above[: above.index("skills")] if "skills" in above else above
+    return any(part.startswith(".") or part in _OUTPUT_FOLDERS for part in outer)
+
+
+def _is_marked(skill: Skill) -> bool:
+    return bool(_GENERATED.search(skill.body, 0, 1000))
+
+
+def _is_nearly(source: Skill, copy: Skill) -> bool:
+    wanted, found = ({*map(str.strip, s.body.splitlines())} - {""} for s in (source, copy))
+    return source.description == copy.description and len(wanted & found) >= _MOSTLY * len(wanted)
+
+
+def _has_drifted(source: Skill, copy: Skill) -> bool:
+    """Frontmatter and line ends may differ by client; what the agent is told may not."""
+    return (source.description, source.body.split()) != (copy.description, copy.body.split())
