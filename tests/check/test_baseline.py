@@ -6,7 +6,7 @@ import pytest
 from check_helpers import add_twin, edit, errors, notices
 from helpers import commit, run, run_json, skill_text, snapshot, write
 from skillmerge import api
-from skillmerge.check.accepting import accept_tipped
+from skillmerge.check.accepting import baseline_change
 from skillmerge.registry.baseline import dismissed_pairs
 
 FILE = "skillmerge-baseline.yaml"
@@ -199,7 +199,8 @@ def test_pairs_that_a_retirement_tips_over_are_accepted_and_no_others(accepted):
     before = api.load(accepted)
     after = shutil.copytree(accepted, accepted.with_name("after"))
     add_twin(after)
-    added = set(accept_tipped(before, api.load(after)).after.data.decode().splitlines())
+    change, _ = baseline_change(before, api.load(after), ())
+    added = set(change.after.data.decode().splitlines())
     added -= set((accepted / FILE).read_text().splitlines())
     assert added == {"  - [skills/postmortem, skills/postmortem-writer]"}
 

@@ -54,5 +54,21 @@ def write_baseline(
 
 
 def dismiss(registry: RegistryLike, *groups: Iterable[str], reason: str) -> BaselineEdit:
-    """Record that the members of each group, by name or id, differ on purpose."""
-    return dismiss_groups(load(registry), [list(group) for group in groups], reason)
+    """Record that the members of each group differ on purpose.
+
+    A group is its members, by name or id, or the id of their cluster.
+    """
+    registry = load(registry)
+    listed = [[group] if isinstance(group, str) else list(group) for group in groups]
+    if any(map(_is_cluster_id, listed)):
+        from skillmerge.api.detecting import detect
+
+        members = {cluster.id: list(cluster.members) for cluster in detect(registry).clusters}
+        listed = [
+            members.get(group[0], group) if _is_cluster_id(group) else group for group in listed
+        ]
+    return dismiss_groups(registry, listed, reason)
+
+
+def _is_cluster_id(group: Sequence[str]) -> bool:
+    return len(group) == 1 and group[0].startswith("c-")

@@ -3,9 +3,7 @@
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.detect import find_collisions
 from skillmerge.embed import load_encoder
-from skillmerge.merge.planner import propose
-from skillmerge.merge.proposal import MergeSpec
-from skillmerge.merge.survey import Survey
+from skillmerge.merge.survey import Survey, take_survey
 from skillmerge.model import Detection, Progress
 from skillmerge.registry.baseline import dismissed_pairs
 
@@ -23,7 +21,4 @@ def collisions(registry: RegistryLike = ".", *, progress: Progress | None = None
 def detect(registry: RegistryLike = ".", *, progress: Progress | None = None) -> Survey:
     """The clusters, with each proposed merge's name, owners, savings and blockers."""
     registry = load(registry)
-    detection = collisions(registry, progress=progress)
-    specs = [MergeSpec(members=c.members) for c in detection.clusters if c.verdict.mergeable]
-    proposals = {proposal.id: proposal for proposal in propose(registry, specs)}
-    return Survey(registry, detection, proposals)
+    return take_survey(registry, collisions(registry, progress=progress))

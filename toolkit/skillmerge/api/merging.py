@@ -1,6 +1,7 @@
 """Planning, reviewing, applying and taking back merges."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 
 from skillmerge.api.loading import RegistryLike, load
@@ -8,13 +9,15 @@ from skillmerge.api.selection import Selection, select
 from skillmerge.changes import Undone, commit
 from skillmerge.changes import undo as undo_last
 from skillmerge.errors import RefusedError, SkillmergeError
-from skillmerge.merge.plan_file import render_plan
+from skillmerge.merge.plan_file import Dismissal, PlanItem, render_plan
 from skillmerge.merge.planner import build, with_reviewers
 from skillmerge.merge.proposal import BlockedError, Outcome
+from skillmerge.merge.survey import survey_items
 from skillmerge.model import Progress
 from skillmerge.registry import Registry, read_registry
 from skillmerge.registry.load import registry_folder
 from skillmerge.registry.tree import locate
+from skillmerge.text import some
 
 __all__ = [
     "BlockedError",
@@ -31,11 +34,26 @@ __all__ = [
 ]
 
 
-def plan(registry: RegistryLike = ".", *, progress: Progress | None = None) -> str:
+def plan(
+    registry: RegistryLike = ".",
+    selection: Selection | None = None,
+    *,
+    progress: Progress | None = None,
+) -> str:
     """The proposals as YAML for a person to edit; `Selection(plan=...)` reads it back."""
-    from skillmerge.api.detecting import detect
+    registry = load(registry)
+    return render_plan(registry, plan_items(registry, selection, progress=progress))
 
-    return render_plan(detect(registry, progress=progress))
+
+def plan_items(
+    registry: Registry, selection: Selection | None, *, progress: Progress | None = None
+) -> list[PlanItem]:
+    if selection is None:
+        from skillmerge.api.detecting import detect
+
+        return list(survey_items(detect(registry, progress=progress)))
+    proposals = select(registry, selection, progress).proposals
+    return [PlanItem(p, p.spec.form, skip=bool(p.blockers)) for p in proposals]
 
 
 def diff(
@@ -50,13 +68,13 @@ def diff(
     in any other way raises `BlockedError`.
     """
     registry, selection = load(registry), selection or Selection(all=True)
-    proposals, notes = select(registry, selection, progress)
-    outcome = build(registry, proposals, simulated=selection.ignore_blockers)
+    selected = select(registry, selection, progress)
+    outcome = build(registry, selected.proposals, simulated=selection.ignore_blockers)
     if outcome.refused and not selection.all:
         raise BlockedError(outcome.refused)
-    if any(proposal.spec.keep for proposal in outcome.merged) and not selection.ignore_blockers:
-        outcome = _with_baseline(registry, outcome)
-    return replace(outcome, notes=(*notes, *outcome.notes))
+    if not selection.ignore_blockers:
+        outcome = _with_baseline(registry, outcome, selected.dismissals)
+    return replace(outcome, notes=(*selected.notes, *outcome.notes))
 
 
 def after(registry: RegistryLike, outcome: Outcome) -> Registry:
@@ -74,7 +92,7 @@ def apply(
 ) -> Outcome:
     """Carry out exactly what `diff` gives, whole or not at all. `expect` is its hash."""
     if selection.ignore_blockers:
-        remedy = "Lift a blocker with `allow:` in a plan."
+        remedy = "Lift a blocker with --allow."
         raise SkillmergeError("Blockers can be ignored only in a simulation", remedy=remedy)
     registry = load(registry)
     outcome = diff(registry, selection, progress=progress)
@@ -86,8 +104,7 @@ def apply(
             remedy="Review it again with `skillmerge diff`.",
         )
     names = [proposal.name for proposal in outcome.merged]
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    _commit(registry, outcome, f"merge into {', '.join(names[:3])}{more}")
+    _commit(registry, outcome, f"merge into {some(names)}" if names else "change to the baseline")
     return outcome
 
 
@@ -110,14 +127,23 @@ def undo(registry: RegistryLike = ".") -> Undone:
     return undo_last(*locate(folder))
 
 
-def _with_baseline(registry: Registry, outcome: Outcome) -> Outcome:
-    from skillmerge.check.accepting import accept_tipped
+def _with_baseline(
+    registry: Registry, outcome: Outcome, dismissals: Sequence[Dismissal]
+) -> Outcome:
+    retires = any(proposal.spec.keep for proposal in outcome.merged)
+    if not (retires or dismissals):
+        return outcome
+    from skillmerge.check.accepting import baseline_change
 
-    if not (change := accept_tipped(registry, after(registry, outcome))):
+    change, notes = baseline_change(
+        registry, after(registry, outcome) if retires else None, dismissals
+    )
+    if not change:
         return outcome
     changes = replace(outcome.changes, changes=(*outcome.changes.changes, change))
-    note = f"Retiring skills regroups their neighbours, so {change.new_path} accepts new pairs."
-    return with_reviewers(registry, replace(outcome, changes=changes, notes=(note,)))
+    return with_reviewers(
+        registry, replace(outcome, changes=changes, notes=(*outcome.notes, *notes))
+    )
 
 
 def _commit(registry: Registry, outcome: Outcome, label: str) -> None:

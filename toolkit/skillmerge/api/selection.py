@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.merge.plan_file import PlannedMerge, read_plan, stale_blockers
-from skillmerge.merge.planner import propose
+from skillmerge.merge.plan_file import Dismissal, Plan, read_plan, stale_blockers
+from skillmerge.merge.planner import propose, ready_parts
 from skillmerge.merge.proposal import Proposal
-from skillmerge.merge.specs import Request, check_disjoint, merged_already, resolve
-from skillmerge.merge.survey import Survey
+from skillmerge.merge.specs import AskedMerge, check_disjoint, merged_already, resolve
+from skillmerge.merge.survey import Survey, asked_for
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.text import plural
@@ -18,13 +18,18 @@ from skillmerge.text import plural
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """Set `all`, or `plan`, or any of `only` and `merge`."""
+    """Set `all`, or `plan`, or any of `only` and `merge`. The other fields adjust those merges."""
 
     all: bool = False  # every proposal that nothing blocks
     only: Sequence[str] = ()  # cluster ids
     plan: str | os.PathLike[str] | None = None
     merge: Sequence[Sequence[str]] = ()  # for each merge, its members by name or id
     into: Sequence[str] = ()  # a name for each of `merge` or, without that, of `only`
+    allow: Sequence[str] = ()  # codes of blockers to lift
+    keep: Sequence[str] = ()  # members that stay, while the others of their merges are retired
+    layout: str = ""
+    form: str = ""  # variant, duplicate or umbrella
+    forward: bool = True  # keep the members' slash commands working
     ignore_blockers: bool = False  # for simulation; `apply` refuses it
 
     def __post_init__(self) -> None:
@@ -36,35 +41,80 @@ class Selection:
             raise SkillmergeError("--into does not match the merges", remedy=remedy)
 
 
-def select(
-    registry: Registry, selection: Selection, progress: Progress | None
-) -> tuple[list[Proposal], list[str]]:
-    """The proposals that were asked for, and a note on any that need not be carried out."""
-    notes = []
+@dataclass(frozen=True)
+class Selected:
+    proposals: Sequence[Proposal]
+    dismissals: Sequence[Dismissal] = ()
+    notes: Sequence[str] = ()  # on what need not be carried out
+
+
+def select(registry: Registry, selection: Selection, progress: Progress | None) -> Selected:
     if selection.all:
-        return list(_survey(registry, progress).proposals.values()), []
+        return Selected(_every_proposal(_survey(registry, progress), selection))
     if selection.plan:
-        planned, skipped = read_plan(Path(selection.plan))
-        if skipped:
-            notes.append(f"The plan skips {plural(skipped, 'merge')}.")
+        plan = read_plan(Path(selection.plan))
     else:
-        requests = [Request(members=_split(members)) for members in selection.merge]
-        if selection.only:
-            survey = _survey(registry, progress)
-            requests += [_request_for(survey, id) for id in dict.fromkeys(selection.only)]
-        for index, name in enumerate(selection.into[: len(requests)]):
-            requests[index] = replace(requests[index], name=name)
-        planned = [PlannedMerge(request, {}) for request in requests]
+        plan = Plan(_named_merges(registry, selection, progress))
+    notes = [f"The plan skips {plural(plan.skipped, 'merge')}."] if plan.skipped else []
     pending = []
-    for merge in planned:
-        if done := merged_already(registry, merge.request):
+    for asked in plan.merges:
+        if done := merged_already(registry, asked):
             notes.append(f"The merge into {done.name} is already applied.")
         else:
-            pending.append(merge)
-    specs = [resolve(registry, merge.request) for merge in pending]
+            pending.append(asked)
+    return Selected(_proposals(registry, pending, selection), plan.dismissals, notes)
+
+
+def _every_proposal(survey: Survey, selection: Selection) -> list[Proposal]:
+    """Each proposal and, after a blocked one, those of its parts that can go ahead."""
+    registry, wholes, parts = survey.registry, list(survey.proposals.values()), survey.parts
+    adjustments = (selection.allow, selection.keep, selection.layout, selection.form)
+    if any(adjustments) or not selection.forward:
+        asked = [asked_for(cluster) for cluster in survey.clusters if cluster.verdict.mergeable]
+        wholes = _proposals(registry, asked, selection)
+        parts = ready_parts(registry, wholes)
+    if selection.ignore_blockers:
+        return wholes
+    return [proposal for whole in wholes for proposal in (whole, *parts.get(whole.id, ()))]
+
+
+def _named_merges(
+    registry: Registry, selection: Selection, progress: Progress | None
+) -> list[AskedMerge]:
+    merges = [AskedMerge(members=_members(members)) for members in selection.merge]
+    if selection.only:
+        survey = _survey(registry, progress)
+        merges += [_cluster_merge(survey, id) for id in dict.fromkeys(selection.only)]
+    for index, name in enumerate(selection.into[: len(merges)]):
+        merges[index] = replace(merges[index], name=name)
+    return merges
+
+
+def _proposals(
+    registry: Registry, merges: Sequence[AskedMerge], selection: Selection
+) -> list[Proposal]:
+    if not merges:
+        return []
+    kept = {registry.find(member).id: member for member in _items(selection.keep)}
+    allow = [code.lower() for code in _items(selection.allow)]
+    specs = []
+    for asked in merges:
+        ids = (registry.find(member).id for member in asked.members)
+        adjusted = replace(
+            asked,
+            allow=[*asked.allow, *allow],
+            keep=next((kept.pop(id) for id in ids if id in kept), asked.keep),
+            layout=selection.layout or asked.layout,
+            form=selection.form or asked.form,
+            forward=selection.forward and asked.forward,
+        )
+        specs.append(resolve(registry, adjusted))
+    for member in kept.values():
+        remedy = "Name one member of each merge whose other members are to be retired."
+        raise SkillmergeError(f"--keep {member} matches no merge, or one twice", remedy=remedy)
     check_disjoint(registry, specs)
-    proposals = zip(propose(registry, specs), pending, strict=True)
-    return [proposal.blocked_by(stale_blockers(registry, m)) for proposal, m in proposals], notes
+    proposals = zip(propose(registry, specs), merges, strict=True)
+    return [proposal.blocked_by(stale_blockers(registry, asked)) for proposal, asked in proposals]
 
 
 def _survey(registry: Registry, progress: Progress | None) -> Survey:
@@ -73,20 +123,31 @@ def _survey(registry: Registry, progress: Progress | None) -> Survey:
     return detect(registry, progress=progress)
 
 
-def _split(members: Sequence[str]) -> list[str]:
-    listed = members.split(",") if isinstance(members, str) else members
-    return [member.strip() for member in listed if member.strip()]
+def _members(members: Sequence[str]) -> list[str]:
+    """An id may hold a comma, so a list of members is taken as it is."""
+    return (
+        _items(members) if isinstance(members, str) else [m.strip() for m in members if m.strip()]
+    )
 
 
-def _request_for(survey: Survey, id: str) -> Request:
-    """A cluster by its id, or by as much of the id as tells it apart."""
+def _items(listed: Sequence[str]) -> list[str]:
+    """The items of a list in which each may itself be several, with commas."""
+    joined = listed if isinstance(listed, str) else ",".join(listed)
+    return [item.strip() for item in joined.split(",") if item.strip()]
+
+
+def _cluster_merge(survey: Survey, id: str) -> AskedMerge:
+    """A cluster or a part of one by its id, or by as much of the id as tells it apart."""
+    merges = {cluster.id: asked_for(cluster) for cluster in survey.clusters}
+    merges |= {id: replace(merges[id], name=merge.name) for id, merge in survey.merges.items()}
+    for part in (part for parts in survey.parts.values() for part in parts):
+        merges[part.id] = AskedMerge(members=part.spec.members, name=part.name)
     prefix = f"c-{id.lower().removeprefix('c-')}"
-    clusters = [cluster for cluster in survey.clusters if cluster.id.startswith(prefix)]
-    if len(clusters) != 1:
+    found = [merge for known, merge in merges.items() if known.startswith(prefix)]
+    if len(found) != 1:
         raise SkillmergeError(
-            f"{'Several clusters have' if clusters else 'No cluster has'} the id {id}",
+            f"{'Several clusters have' if found else 'No cluster has'} the id {id}",
             path=survey.registry.source,
             remedy="Run `skillmerge detect` for today's ids; one changes with its members.",
         )
-    proposal = survey.proposals.get(clusters[0].id)
-    return Request(members=clusters[0].members, name=proposal.name if proposal else "")
+    return found[0]

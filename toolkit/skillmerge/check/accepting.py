@@ -1,5 +1,6 @@
 """Bringing the baseline up to date, and dismissing pairs."""
 
+import posixpath
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -10,10 +11,11 @@ from skillmerge.check.baseline_text import edited, save
 from skillmerge.check.collisions import find_clashes, stale_entries
 from skillmerge.check.findings import Place
 from skillmerge.errors import SkillmergeError
-from skillmerge.model import Progress
+from skillmerge.merge.plan_file import Dismissal
+from skillmerge.model import Blob, Entry, Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.baseline import Baseline, Listed, load_baseline
-from skillmerge.text import one_line
+from skillmerge.text import one_line, plural
 
 
 @dataclass(frozen=True)
@@ -31,21 +33,30 @@ def accept_collisions(registry: Registry, progress: Progress | None) -> Baseline
     return _write(baseline, stale_entries(baseline, colliding).keys(), added)
 
 
-def accept_tipped(before: Registry, after: Registry) -> Change | None:
-    """The baseline's part in a change set that retires skills with `keep`.
+def baseline_change(
+    before: Registry, retired: Registry | None, dismissals: Sequence[Dismissal]
+) -> tuple[Change | None, list[str]]:
+    """The baseline's part in a change set, and a note on each reason for it.
 
-    Their text goes, so their neighbours regroup, and pairs that nobody touched can tip over.
+    `retired` is the registry after merges with `keep`. Their text goes, so their neighbours
+    regroup, and pairs that nobody touched can start to collide.
     """
-    baseline = load_baseline(after)
-    path = after.tree_path(Place.of_file(after, baseline.file).path)
-    if path not in before.tree.files or (old := before.tree.blob(path)).is_link:
-        return None
-    collided = [_listed(baseline, "accepted", pair) for pair in find_clashes(before, None)[0]]
-    known = baseline.pairs("accepted", "dismissed") | {*map(baseline.pair, collided)}
-    tipped = [_listed(baseline, "accepted", p) for p in find_clashes(after, None)[0].keys() - known]
-    if not tipped:
-        return None
-    return Change(path, path, old, replace(old, data=edited(baseline, (), tipped).encode()))
+    baseline = load_baseline(before)
+    path = before.tree_path(Place.of_file(before, baseline.file).path)
+    old = before.tree.blob(path) if path in before.tree.files else None
+    remove, dismissed = _dismissing(baseline, dismissals)
+    accepted = _newly_colliding(before, retired) if retired and old and not old.is_link else []
+    accepted = [new for new in accepted if new.keys not in {d.keys for d in dismissed}]
+    if not (dismissed or accepted):
+        return None, []
+    if (old.is_link if old else baseline.text) or path.startswith("../"):
+        cause = "The baseline is a symlink, is ignored by git, or is outside the repo"
+        raise SkillmergeError(cause, path=baseline.file, remedy="Make it a file of the repo.")
+    data = edited(baseline, remove, [*dismissed, *accepted]).encode()
+    notes = [f"{path} dismisses {plural(len(dismissed), 'pair')}."] if dismissed else []
+    if accepted:
+        notes.append(f"Retiring skills regroups their neighbours, so {path} accepts new pairs.")
+    return Change(old and path, path, old, replace(old, data=data) if old else Blob(data)), notes
 
 
 def dismiss_groups(
@@ -55,16 +66,45 @@ def dismiss_groups(
     if not reason.strip():
         remedy = 'Add --reason "how they differ".'
         raise SkillmergeError("A pair is dismissed only with a reason", remedy=remedy)
-    pairs: set[frozenset[str]] = set()
-    for group in groups:
-        if len(ids := {registry.find(member).id for member in group}) < 2:
-            cause = f"'{','.join(group)}' does not name two different {registry.kind}s"
-            raise SkillmergeError(cause, remedy="Write them as A,B.")
-        pairs.update(map(frozenset, combinations(ids, 2)))
     baseline = load_baseline(registry)
-    replaced = {listed for listed in baseline.listed if baseline.pair(listed) in pairs}
-    added = [_listed(baseline, "dismissed", pair, one_line(reason)) for pair in pairs]
-    return _write(baseline, replaced, added)
+    dismissals = [Dismissal(group, one_line(reason)) for group in groups]
+    return _write(baseline, *_dismissing(baseline, dismissals))
+
+
+def _newly_colliding(before: Registry, after: Registry) -> list[Listed]:
+    baseline = load_baseline(after)
+    collided = [_listed(baseline, "accepted", pair) for pair in find_clashes(before, None)[0]]
+    known = baseline.pairs("accepted", "dismissed") | {*map(baseline.pair, collided)}
+    return [_listed(baseline, "accepted", p) for p in find_clashes(after, None)[0].keys() - known]
+
+
+def _dismissing(
+    baseline: Baseline, dismissals: Iterable[Dismissal]
+) -> tuple[set[Listed], list[Listed]]:
+    """The entries to remove and to add. A pair that is dismissed for that reason already stays."""
+    registry = baseline.registry
+    reasons: dict[frozenset[str], str] = {}
+    for dismissal in dismissals:
+        members = dismissal.members
+        if len(ids := {_entry(registry, member).id for member in members if members[1:]}) < 2:
+            cause = f"'{','.join(dismissal.members)}' does not name two different {registry.kind}s"
+            raise SkillmergeError(
+                cause,
+                remedy="Write them as A,B, or give a cluster's id as `detect` shows it today.",
+            )
+        reasons |= dict.fromkeys(map(frozenset, combinations(ids, 2)), dismissal.reason)
+    for listed in baseline.listed:
+        if listed.section == "dismissed" and reasons.get(baseline.pair(listed)) == listed.reason:
+            del reasons[baseline.pair(listed)]
+    replaced = {listed for listed in baseline.listed if baseline.pair(listed) in reasons}
+    return replaced, [_listed(baseline, "dismissed", *item) for item in reasons.items()]
+
+
+def _entry(registry: Registry, member: str) -> Entry:
+    """A member that has been merged since stands for what it went into."""
+    gone = member not in registry.by_name and member not in registry.by_id
+    merged = registry.by_former_name.get(posixpath.basename(member)) if gone else None
+    return merged or registry.find(member)
 
 
 def _listed(baseline: Baseline, section: str, pair: Iterable[str], reason: str = "") -> Listed:

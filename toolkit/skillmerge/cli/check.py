@@ -36,7 +36,9 @@ class _Share(click.FloatRange):
     is_flag=True,
     help="Accept today's collisions in the baseline, and drop its stale entries.",
 )
-@click.option("--dismiss", multiple=True, metavar="A,B", help="These differ on purpose; repeats.")
+@click.option(
+    "--dismiss", multiple=True, metavar="A,B", help="These, or a cluster, differ on purpose."
+)
 @click.option("--reason", default="", help="Why, for --dismiss.")
 @click.option("--list-rules", is_flag=True, help="Print the rules' ids.")
 @model_option

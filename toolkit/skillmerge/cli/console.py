@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillmerge import api
+from skillmerge.cli.options import KIND
 
 if TYPE_CHECKING:
     from skillmerge.model import Progress
@@ -47,7 +48,7 @@ def warn(message: str) -> None:
 
 def open_registry(source: str, model: str | None = None, *, quiet: bool = False) -> "Registry":
     """Load a registry and warn of what was not read, unless the command reports that itself."""
-    registry = api.load(source, model=model)
+    registry = api.load(source, model=model, kind=click.get_current_context().meta.get(KIND))
     lines = [f"Warning: {w.path}: {w.message}" for w in registry.warnings[:_WARNINGS_SHOWN]]
     if (more := len(registry.warnings) - _WARNINGS_SHOWN) > 0:
         lines.append(f"Warning: {more} more; `skillmerge detect --format json` lists them all.")

@@ -11,12 +11,23 @@ from skillmerge import api
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-registry_argument = click.argument("source", metavar="[REGISTRY]", default=".")
+KIND = "skillmerge.kind"  # where `--kind` waits in click's context for `open_registry`
 model_option = click.option(
     "--model",
     metavar="NAME_OR_FOLDER",
     help="A sentence-transformers model in place of the default; needs the [st] extra.",
 )
+
+
+def registry_argument(command: _Command) -> _Command:
+    kind = click.option(
+        "--kind",
+        metavar="skill|tool",
+        expose_value=False,
+        callback=lambda context, _, value: context.meta.update({KIND: value}),
+        help="What to read, in a folder that has both.",
+    )
+    return click.argument("source", metavar="[REGISTRY]", default=".")(kind(command))
 
 
 def format_option(*more: str) -> Callable[[_Command], _Command]:
@@ -26,40 +37,48 @@ def format_option(*more: str) -> Callable[[_Command], _Command]:
 
 def selection_options(*, simulated: bool = False) -> Callable[[Callable[..., Any]], Any]:
     """Give the command a `selection`: an `api.Selection`, or None if none was asked for."""
-    options = [
-        click.option("--all", "every", is_flag=True, help="Every unblocked proposal."),
-        click.option("--only", multiple=True, metavar="CLUSTER_ID", help="One cluster; repeats."),
-        click.option("--plan", type=click.Path(path_type=Path), help="The merges in a plan file."),
-        click.option("--merge", multiple=True, metavar="A,B,C", help="These members; repeats."),
-        click.option("--into", multiple=True, metavar="NAME", help="The name of each --merge."),
-    ]
+
+    def repeated(flag: str, metavar: str, help: str) -> Any:
+        return click.option(flag, multiple=True, metavar=metavar, help=f"{help}; repeats.")
+
+    options = {
+        "all": click.option("--all", is_flag=True, help="Every unblocked proposal."),
+        "only": repeated("--only", "CLUSTER_ID", "One cluster"),
+        "plan": click.option(
+            "--plan", type=click.Path(path_type=Path), help="The merges in a plan file."
+        ),
+        "merge": repeated("--merge", "A,B,C", "These members"),
+        "into": repeated("--into", "NAME", "The name of a --merge"),
+        "allow": repeated("--allow", "CODE", "Accept this blocker"),
+        "keep": repeated("--keep", "MEMBER", "Keep it, and retire the rest of its merge"),
+        "layout": click.option("--layout", metavar="NAME", help="guides, in-place or inline."),
+        "form": click.option(
+            "--as", "form", metavar="KIND", help="variant, duplicate or umbrella."
+        ),
+        "no_forward": click.option(
+            "--no-forward", is_flag=True, help="Let the members' old slash commands go."
+        ),
+    }
     if simulated:
         note = "Simulate blocked merges too."
-        options.append(click.option("--ignore-blockers", is_flag=True, help=note))
+        options["ignore_blockers"] = click.option("--ignore-blockers", is_flag=True, help=note)
 
     def decorate(command: Callable[..., Any]) -> Any:
         @functools.wraps(command)
-        def with_selection(
-            every: bool,
-            only: tuple[str, ...],
-            plan: Path | None,
-            merge: tuple[str, ...],
-            into: tuple[str, ...],
-            ignore_blockers: bool = False,
-            **rest: Any,
-        ) -> Any:
-            selection = None
-            if every or only or plan or merge or into or ignore_blockers:
-                selection = api.Selection(
-                    all=every,
-                    only=only,
-                    plan=plan,
-                    merge=[group.split(",") for group in merge],
-                    into=into,
-                    ignore_blockers=ignore_blockers,
-                )
-            return command(selection=selection, **rest)
+        def with_selection(**values: Any) -> Any:
+            given = {name: value for name in options if (value := values.pop(name))}
+            return command(selection=_selection(given) if given else None, **values)
 
-        return functools.reduce(lambda f, option: option(f), reversed(options), with_selection)
+        every = reversed(options.values())
+        return functools.reduce(lambda f, option: option(f), every, with_selection)
 
     return decorate
+
+
+def _selection(given: dict[str, Any]) -> "api.Selection":
+    if given.keys().isdisjoint(("only", "plan", "merge", "into")):
+        if click.get_current_context().info_name == "apply" and "all" not in given:
+            raise click.UsageError("Say what to apply: --all, --only, --plan or --merge.")
+        given["all"] = True
+    given["merge"] = [group.split(",") for group in given.get("merge", ())]
+    return api.Selection(forward=not given.pop("no_forward", False), **given)

@@ -6,9 +6,10 @@ from skillmerge import api
 from skillmerge.cli.console import emit, emit_patch, progress_bar, warn
 from skillmerge.errors import SkillmergeError
 from skillmerge.merge.proposal import Proposal
+from skillmerge.merge.survey import survey_items
 from skillmerge.registry import Registry
 from skillmerge.report.survey import proposal_text
-from skillmerge.report.terminal import styled, wrap
+from skillmerge.report.terminal import styled
 
 _QUESTION = "Merge? [y]es, [n]o, [d]iff, [r]ename, [q]uit and apply those accepted"
 
@@ -16,15 +17,15 @@ _QUESTION = "Merge? [y]es, [n]o, [d]iff, [r]ename, [q]uit and apply those accept
 def review(registry: Registry) -> api.Selection | None:
     with progress_bar() as progress:
         survey = api.detect(registry, progress=progress)
-    clusters = [cluster for cluster in survey.clusters if cluster.id in survey.proposals]
+    items = list(survey_items(survey))
     accepted: list[Proposal] = []
-    for number, cluster in enumerate(clusters, 1):
-        proposal = survey.proposals[cluster.id]
-        emit(styled(f"\n({number}/{len(clusters)}) {proposal.name}", bold=True))
-        emit(proposal_text(registry, proposal, cluster.evidence))
+    for number, item in enumerate(items, 1):
+        proposal = item.proposal
+        title = styled(f"\n({number}/{len(items)}) {proposal.name}", bold=True)
+        emit(f"{title}  {styled(item.standing, dim=True)}")
+        emit(proposal_text(registry, proposal, item.reasons))
         if proposal.blockers:
             continue
-        emit(wrap(proposal.spec.description, "   > ", "   > "))
         answer, proposal = _ask(registry, proposal)
         if answer == "q":
             break

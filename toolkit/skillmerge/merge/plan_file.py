@@ -3,92 +3,127 @@
 import hashlib
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
-from skillmerge.merge.proposal import LIFTABLE, Blocker, Proposal
-from skillmerge.merge.specs import Request
-from skillmerge.merge.survey import Survey
-from skillmerge.model import Cluster, Entry, Skill
+from skillmerge.merge.proposal import Blocker, Proposal
+from skillmerge.merge.specs import AskedMerge
+from skillmerge.model import Entry, Skill
 from skillmerge.registry import Registry
 from skillmerge.text import one_line, printable, read_text
 from skillmerge.yamlio import as_bool, as_list, known_keys, load_yaml, quote
 
 FORMAT = "1"
-_KEYS = ("name", "members", "description", "layout", "keep", "allow", "skip", "written-for")
+_KEYS = (
+    *("name", "members", "description", "as", "layout", "keep"),
+    *("allow", "forward", "skip", "written-for"),
+)
 _HEADER = f"""\
 # Proposed merges. Edit them, then run `skillmerge diff --plan FILE` and `apply --plan FILE`.
+#   skip         true leaves the merge out
 #   members      each member, by name or id, with the name of its case
 #   description  left as it is, it follows any change to the members
-#   layout       auto, guides (one file a case) or inline (every case in SKILL.md)
+#   as           variant (one job, several cases), duplicate, or umbrella (several jobs)
+#   layout       auto, guides (a file a case), in-place (no folder moves) or inline (one file)
 #   keep         a member's name retires the others in its favour, and drops their text
-#   allow        blockers to lift: {", ".join(LIFTABLE)}
-#   skip         true leaves the merge out
+#   allow        codes of blockers to accept
+#   forward      false lets the members' old slash commands go
 #   written-for  checksums: a merge is refused if its members' files have changed since
 skillmerge-plan: {FORMAT}
 """
 
 
 @dataclass(frozen=True)
-class PlannedMerge:
-    request: Request
-    checksums: Mapping[str, str]  # by member, as the plan names them
+class Dismissal:
+    """Entries that a person has judged not to collide."""
+
+    members: Sequence[str]
+    reason: str
 
 
-def render_plan(survey: Survey) -> str:
-    clusters = [cluster for cluster in survey.clusters if cluster.id in survey.proposals]
-    merges = ("\n".join(_lines(survey.registry, c, survey.proposals[c.id])) for c in clusters)
-    return _HEADER + ("merges:\n" + "\n\n".join(merges) if clusters else "merges: []") + "\n"
+@dataclass(frozen=True)
+class Plan:
+    """A plan as it was read."""
+
+    merges: Sequence[AskedMerge]
+    skipped: int = 0
+    dismissals: Sequence[Dismissal] = ()
 
 
-def read_plan(path: Path) -> tuple[list[PlannedMerge], int]:
-    """The merges to carry out, and how many are marked to be skipped."""
+@dataclass(frozen=True)
+class PlanItem:
+    """A merge as a plan is to list it."""
+
+    proposal: Proposal
+    standing: str  # why it is there, in a word or two
+    reasons: Sequence[str] = ()
+    skip: bool = False
+
+
+def render_plan(registry: Registry, items: Sequence[PlanItem]) -> str:
+    merges = "\n\n".join("\n".join(_lines(registry, item)) for item in items)
+    return _HEADER + (f"merges:\n{merges}\n" if merges else "merges: []\n")
+
+
+def read_plan(path: Path) -> Plan:
     document = load_yaml(read_text(path, MAX_SETTINGS_BYTES), path)
-    if not isinstance(document, dict) or "merges" not in map(str.lower, document):
+    if not isinstance(document, dict) or {"merges", "dismiss"}.isdisjoint(map(str.lower, document)):
         remedy = "Write one with `skillmerge plan -o FILE`."
         raise SkillmergeError("Not a plan: it has no list of merges", path=path, remedy=remedy)
-    keys = known_keys(document, ("skillmerge-plan", "merges"), "the plan", path)
+    keys = known_keys(
+        document, ("skillmerge-plan", "merges", "answers", "dismiss"), "the plan", path
+    )
     if (version := keys.get("skillmerge-plan", FORMAT)) != FORMAT:
         cause = f"The plan is in format {version}, and this version reads {FORMAT}"
         raise SkillmergeError(cause, path=path, remedy="Upgrade skillmerge.")
-    merges = keys["merges"] or []
-    if not isinstance(merges, list):
-        raise SkillmergeError("merges is not a list", path=path, remedy="Start each with `- `.")
-    read = [_merge(merge, f"merge {number}", path) for number, merge in enumerate(merges, 1)]
-    return [merge for merge in read if merge], read.count(None)
+
+    def numbered(key: str) -> Iterator[tuple[int, Any]]:
+        if not isinstance(items := keys.get(key) or [], list):
+            raise SkillmergeError(f"{key} is not a list", path=path, remedy="Start each with `- `.")
+        return enumerate(items, 1)
+
+    answers = _answers(keys.get("answers") or {}, path)
+    read = [_merge(merge, f"merge {number}", path) for number, merge in numbered("merges")]
+    return Plan(
+        [replace(merge, answers=answers) for merge in read if merge],
+        read.count(None),
+        [_dismissal(item, f"dismissal {number}", path) for number, item in numbered("dismiss")],
+    )
 
 
-def stale_blockers(registry: Registry, merge: PlannedMerge) -> Iterator[Blocker]:
-    for member, written in merge.checksums.items():
-        if (
-            member in merge.request.members
-            and _checksum(registry, registry.find(member)) != written
-        ):
+def stale_blockers(registry: Registry, asked: AskedMerge) -> Iterator[Blocker]:
+    for member, written in asked.checksums.items():
+        if member in asked.members and checksum(registry, registry.find(member)) != written:
             yield Blocker(
                 "stale-plan",
-                f"The files of {member} have changed since {merge.request.path} was written.",
+                f"The files of {member} have changed since {asked.path} was written.",
                 "Review the change, then write the plan again or delete that member's checksum.",
             )
 
 
-def _lines(registry: Registry, cluster: Cluster, proposal: Proposal) -> Iterator[str]:
+def _comment(text: str) -> list[str]:
+    return [f"  # {line}" for line in textwrap.wrap(printable(one_line(text)), 94)]
+
+
+def _lines(registry: Registry, item: PlanItem) -> Iterator[str]:
+    proposal = item.proposal
     spec = proposal.spec
     cases = {registry.label(registry.by_id[id]): spec.cases.get(id, "") for id in spec.members}
     comments = [
-        f"{cluster.id}: {cluster.verdict}, saves {proposal.tokens_saved:,} resident tokens.",
+        f"{proposal.id}: {item.standing}, saves {proposal.tokens_saved:,} resident tokens.",
         f"Owners: {', '.join(proposal.owners) or 'none'}",
-        *cluster.evidence,
+        *item.reasons,
         *proposal.notes,
-        *(f"Blocked ({b.code}): {b.cause} {b.advice}" for b in proposal.blockers),
+        *(f"Blocked ({b.code}): {b.cause} {_plan_advice(b)}" for b in proposal.blockers),
     ]
     for comment in comments:
-        yield from (f"  # {line}" for line in textwrap.wrap(printable(one_line(comment)), 94))
+        yield from _comment(comment)
     yield f"  - name: {_scalar(spec.name)}"
-    yield f"    skip: {'true' if proposal.blockers else 'false'}"
+    yield f"    skip: {'true' if item.skip else 'false'}"
     yield "    members:"
     yield from (f"      {_scalar(member)}: {_scalar(case)}" for member, case in cases.items())
     if spec.description.isprintable():
@@ -98,17 +133,23 @@ def _lines(registry: Registry, cluster: Cluster, proposal: Proposal) -> Iterator
     else:
         yield f"    description: {quote(spec.description)}"
     if registry.kind == "skill":
-        yield f"    layout: auto  # {proposal.layout}"
-    yield "    allow: []"
+        yield f"    as: {spec.form}"
+        if spec.keep:
+            yield f"    keep: {_scalar(registry.label(registry.by_id[spec.keep]))}"
+        else:
+            yield "    layout: " + (spec.layout or f"auto  # {proposal.layout}")
+        if proposal.forwarders or not spec.forward:
+            yield f"    forward: {'true' if spec.forward else 'false'}"
+    yield f"    allow: [{', '.join(sorted(spec.allow))}]"
     yield "    written-for:"
     yield f"      description: {quote(_digest(spec.description.encode()))}"
     yield f"      cases: {quote(_cases_digest(cases))}"
     yield "      members:"
     for member in cases:
-        yield f"        {_scalar(member)}: {quote(_checksum(registry, registry.find(member)))}"
+        yield f"        {_scalar(member)}: {quote(checksum(registry, registry.find(member)))}"
 
 
-def _merge(value: Any, what: str, path: Path) -> PlannedMerge | None:
+def _merge(value: Any, what: str, path: Path) -> AskedMerge | None:
     keys = known_keys(value, _KEYS, what, path)
 
     def text(key: str) -> str:
@@ -116,30 +157,60 @@ def _merge(value: Any, what: str, path: Path) -> PlannedMerge | None:
             raise SkillmergeError(f"{key} in {what} is not text", path=path, remedy="Quote it.")
         return found.strip()
 
-    if (skip := as_bool(text("skip") or "false")) is None:
-        cause = f"skip in {what} is '{text('skip')}'"
-        raise SkillmergeError(cause, path=path, remedy="Set it to true or false.")
-    if skip:
+    if _yes_or_no(text("skip") or "false", f"skip in {what}", path):
         return None
     cases = _members(keys.get("members"), what, path)
     written = known_keys(
         keys.get("written-for") or {}, ("description", "cases", "members"), what, path
     )
     checksums = _members(written.get("members"), what, path) if written.get("members") else {}
-    request = Request(
+    asked = AskedMerge(
         members=list(cases),
         name=text("name"),
         cases=cases,
         description=one_line(text("description")),
+        form=text("as"),
         layout=text("layout"),
+        forward=_yes_or_no(text("forward") or "true", f"forward in {what}", path),
+        checksums=checksums,
         keep=text("keep"),
         allow=[code.lower() for code in as_list(keys.get("allow"))],
         path=path,
     )
-    untouched = _digest(request.description.encode()) == written.get("description")
-    if untouched and (request.keep or _cases_digest(cases) != written.get("cases")):
-        request = replace(request, description="")  # it describes other cases, so suggest anew
-    return PlannedMerge(request, checksums)
+    untouched = _digest(asked.description.encode()) == written.get("description")
+    if untouched and (asked.keep or _cases_digest(cases) != written.get("cases")):
+        return replace(asked, description="")  # it describes other cases, so suggest anew
+    return asked
+
+
+def _plan_advice(blocker: Blocker) -> str:
+    lift = f" Or accept it with `allow: [{blocker.code}]`." if blocker.liftable else ""
+    return blocker.remedy + lift
+
+
+def _answers(value: Any, path: Path) -> dict[str, bool]:
+    if not isinstance(value, dict):
+        remedy = "Under `answers:`, write one `question: yes` or `question: no` a line."
+        raise SkillmergeError("The answers cannot be read", path=path, remedy=remedy)
+    return {
+        key: _yes_or_no(answer, f"The answer to {key}", path)
+        for key, answer in value.items()
+        if answer
+    }
+
+
+def _dismissal(value: Any, what: str, path: Path) -> Dismissal:
+    keys = known_keys(value, ("members", "reason"), what, path)
+    if not isinstance(reason := keys.get("reason"), str) or not reason.strip():
+        remedy = 'Add `reason: "how they differ"`.'
+        raise SkillmergeError(f"No reason is given in {what}", path=path, remedy=remedy)
+    return Dismissal(list(_members(keys.get("members"), what, path)), one_line(reason))
+
+
+def _yes_or_no(value: Any, what: str, path: Path) -> bool:
+    if (answer := as_bool(value)) is None:
+        raise SkillmergeError(f"{what} is '{value}'", path=path, remedy="Set it to true or false.")
+    return answer
 
 
 def _cases_digest(cases: Mapping[str, str]) -> str:
@@ -166,7 +237,7 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:12]
 
 
-def _checksum(registry: Registry, entry: Entry) -> str:
+def checksum(registry: Registry, entry: Entry) -> str:
     """Of a member's files, whatever line ends a checkout gives them; of a tool's definition."""
     if not isinstance(entry, Skill):
         return _digest(entry.resident.encode(errors="replace"))

@@ -1,10 +1,13 @@
 """Proposing and building merges, for a registry of skills or of tools."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skillmerge.merge.proposal import MergeSpec, Outcome, Proposal
+from skillmerge.merge.proposal import Form, MergeSpec, Outcome, Proposal
+from skillmerge.merge.specs import AskedMerge, resolve
 from skillmerge.registry import Registry
+from skillmerge.text import some
 
 # Under these there is nothing to write, so not even a simulation can go on.
 UNBUILDABLE = frozenset(
@@ -30,7 +33,28 @@ def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
         return tools.propose(registry, specs)
     from skillmerge.merge.skills.propose import propose_skills
 
-    return propose_skills(registry, specs)
+    return [_with_copies_noted(registry, p) for p in propose_skills(registry, specs)]
+
+
+def fit_together(registry: Registry, ids: Sequence[str], allow: frozenset[str]) -> bool:
+    """Whether nothing about these entries themselves would block their merge."""
+    return not propose(registry, [MergeSpec(members=tuple(ids), allow=allow)])[0].blockers
+
+
+def ready_parts(registry: Registry, proposals: Sequence[Proposal]) -> dict[str, list[Proposal]]:
+    """By a blocked proposal's id, the merges of some of its members that nothing blocks."""
+    parts = [
+        (whole.id, resolve(registry, _part_of(whole.spec, members)))
+        for whole in proposals
+        if whole.blockers and len(whole.spec.members) > 2 and not whole.spec.keep
+        for members in _fitting_groups(registry, whole.spec)
+    ]
+    taken = {proposal.name for proposal in proposals if not proposal.blockers}
+    found = defaultdict(list)
+    for (id, _), part in zip(parts, propose(registry, [spec for _, spec in parts]), strict=True):
+        if not part.blockers and part.name not in taken:
+            found[id].append(part)
+    return dict(found)
 
 
 def build(registry: Registry, proposals: Sequence[Proposal], *, simulated: bool = False) -> Outcome:
@@ -58,3 +82,34 @@ def with_reviewers(registry: Registry, outcome: Outcome) -> Outcome:
     """A pull request is reviewed under the CODEOWNERS of its base, so that is the one asked."""
     owners = {owner for path in outcome.changes.before for owner in registry.codeowners.of(path)}
     return replace(outcome, reviewers=tuple(sorted(owners)))
+
+
+def _fitting_groups(registry: Registry, spec: MergeSpec) -> list[list[str]]:
+    groups: list[list[str]] = []
+    for member in spec.members:
+        fitting = (
+            group for group in groups if fit_together(registry, [*group, member], spec.allow)
+        )
+        if group := next(fitting, None):
+            group.append(member)
+        else:
+            groups.append([member])
+    return [group for group in groups if 1 < len(group) < len(spec.members)]
+
+
+def _part_of(whole: MergeSpec, members: Sequence[str]) -> AskedMerge:
+    return AskedMerge(
+        members=members,
+        form=Form.UMBRELLA if whole.umbrella else "",
+        layout=whole.layout or "",
+        allow=sorted(whole.allow),
+        forward=whole.forward,
+    )
+
+
+def _with_copies_noted(registry: Registry, proposal: Proposal) -> Proposal:
+    members = proposal.spec.members
+    if not (copies := [aside.id for id in members for aside in registry.copies_of.get(id, ())]):
+        return proposal
+    note = f"These copies and translations keep the old names until you renew them: {some(copies)}."
+    return replace(proposal, notes=(*proposal.notes, note))

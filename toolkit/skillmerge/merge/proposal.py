@@ -8,6 +8,7 @@ from functools import cached_property
 from skillmerge.changes import ChangeSet, patch_hash, render_patch
 from skillmerge.errors import RefusedError
 from skillmerge.model import cluster_id
+from skillmerge.rewrite.questions import Question
 from skillmerge.rewrite.renames import Mention
 
 LIFTABLE = (
@@ -18,6 +19,8 @@ LIFTABLE = (
     "surface",
     "permission-rule",
     "mirror",
+    "placeholder",
+    "client-folder",
     "reads-skill-file",
 )
 
@@ -26,6 +29,14 @@ class Layout(StrEnum):
     GUIDES = "guides"
     INLINE = "inline"
     IN_PLACE = "in-place"
+
+
+class Form(StrEnum):
+    """What the members are to each other, which decides how the merged skill reads."""
+
+    VARIANT = "variant"
+    DUPLICATE = "duplicate"
+    UMBRELLA = "umbrella"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +55,12 @@ class MergeSpec:
     forward: bool = True  # keep the members' slash commands working
     answers: Mapping[str, bool] = field(default_factory=dict)  # by a question's group or place
 
+    @property
+    def form(self) -> Form:
+        if self.umbrella:
+            return Form.UMBRELLA
+        return Form.DUPLICATE if self.duplicate else Form.VARIANT
+
 
 @dataclass(frozen=True)
 class Blocker:
@@ -57,8 +74,7 @@ class Blocker:
 
     @property
     def advice(self) -> str:
-        lift = f" Or accept it with `allow: [{self.code}]` in a plan." if self.liftable else ""
-        return self.remedy + lift
+        return self.remedy + (f" Or accept it with --allow {self.code}." if self.liftable else "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +91,7 @@ class Proposal:
     blockers: tuple[Blocker, ...] = ()  # those that `spec.allow` has not lifted
     notes: tuple[str, ...] = ()  # what a reviewer should know
     forwarders: tuple[str, ...] = ()  # the files that keep the old slash commands working
+    draft: object = field(default=None, repr=False, compare=False)  # handed on to building
 
     @property
     def id(self) -> str:
@@ -95,7 +112,7 @@ class Proposal:
         return replace(
             self,
             blockers=tuple(b for b in every if b not in lifted),
-            notes=(*self.notes, *(f"Allowed by the plan ({b.code}): {b.cause}" for b in lifted)),
+            notes=(*self.notes, *(f"Allowed ({b.code}): {b.cause}" for b in lifted)),
         )
 
 
@@ -107,6 +124,7 @@ class Outcome:
     merged: tuple[Proposal, ...] = ()
     refused: tuple[Proposal, ...] = ()  # each with its blockers
     mentions: tuple[Mention, ...] = ()  # of members, left for a person to judge
+    questions: tuple[Question, ...] = ()  # places that may mean a member, left as they are
     reviewers: tuple[str, ...] = ()  # the code owners of every file that changes
     notes: tuple[str, ...] = ()  # on the whole, such as merges that were applied before
 

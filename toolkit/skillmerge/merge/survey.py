@@ -1,23 +1,107 @@
-"""What `detect` found, with the merge that it proposes for each cluster."""
+"""What `detect` found, with the merge that it proposes or offers for each cluster."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from skillmerge.merge.proposal import Proposal
-from skillmerge.model import Cluster, Detection, Pair
+from skillmerge.merge.plan_file import PlanItem
+from skillmerge.merge.planner import propose, ready_parts
+from skillmerge.merge.proposal import Form, Proposal
+from skillmerge.merge.specs import AskedMerge, resolve
+from skillmerge.model import Cluster, Detection, Pair, Verdict
 from skillmerge.registry import Registry
+
+_WORTH_A_LOOK = 0.4
 
 
 @dataclass(frozen=True)
 class Survey:
+    """Each mapping is by cluster id."""
+
     registry: Registry
     detection: Detection
-    proposals: Mapping[str, Proposal]  # by cluster id; duplicate and variant clusters only
+    proposals: Mapping[str, Proposal]  # of duplicate and variant clusters
+    likely: Mapping[str, Proposal] = field(default_factory=dict)
+    parts: Mapping[str, Sequence[Proposal]] = field(default_factory=dict)  # of blocked proposals
 
     @property
     def clusters(self) -> tuple[Cluster, ...]:
+        """Ready merges, then blocked ones, then likely and related clusters."""
         return self.detection.clusters
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
         return self.detection.pairs
+
+    @property
+    def ready(self) -> list[Proposal]:
+        """What `--all` carries out."""
+        every = (
+            p for id, whole in self.proposals.items() for p in (whole, *self.parts.get(id, ()))
+        )
+        return [proposal for proposal in every if not proposal.blockers]
+
+    @cached_property
+    def merges(self) -> dict[str, Proposal]:
+        """Those that are proposed, then those that are likely."""
+        return {**self.proposals, **self.likely}
+
+    @property
+    def closest(self) -> list[Pair]:
+        """Teams that share no wording fall short of a cluster, and a person can still tell."""
+        clustered = {id for cluster in self.clusters for id in cluster.members}
+        close = (pair for pair in self.pairs if pair.score >= _WORTH_A_LOOK)
+        return [pair for pair in close if clustered.isdisjoint((pair.a, pair.b))]
+
+
+def asked_for(cluster: Cluster) -> AskedMerge:
+    """The merge of a cluster's members, with every other choice left open."""
+    forms = {
+        Verdict.DUPLICATE: Form.DUPLICATE,
+        Verdict.VARIANT: Form.VARIANT,
+        Verdict.RELATED: Form.UMBRELLA,
+    }
+    return AskedMerge(members=cluster.members, form=forms.get(cluster.verdict, ""))
+
+
+def take_survey(registry: Registry, detection: Detection) -> Survey:
+    offered = [cluster for cluster in detection.clusters if cluster.verdict is not Verdict.RELATED]
+    offered.sort(
+        key=lambda cluster: not cluster.verdict.mergeable
+    )  # those have first pick of names
+    specs = [resolve(registry, asked_for(cluster)) for cluster in offered]
+    merges = {proposal.id: proposal for proposal in propose(registry, specs)}
+    clusters = [_weighed(registry, c, merges.get(c.id)) for c in detection.clusters]
+    parts = ready_parts(registry, [merges[c.id] for c in clusters if c.verdict.mergeable])
+
+    def rank(cluster: Cluster) -> tuple[bool, bool, bool, bool]:
+        blocked = cluster.id in merges and bool(merges[cluster.id].blockers)
+        related = cluster.verdict is Verdict.RELATED
+        return related, not cluster.verdict.mergeable, blocked, blocked and cluster.id not in parts
+
+    clusters.sort(key=rank)
+    return Survey(
+        registry,
+        replace(detection, clusters=tuple(clusters)),
+        proposals={c.id: merges[c.id] for c in clusters if c.verdict.mergeable},
+        likely={c.id: merges[c.id] for c in clusters if c.verdict is Verdict.LIKELY},
+        parts=parts,
+    )
+
+
+def survey_items(survey: Survey) -> Iterator[PlanItem]:
+    """Every merge that is proposed or offered. Only those that `--all` takes are not skipped."""
+    for cluster in survey.clusters:
+        if merge := survey.merges.get(cluster.id):
+            skip = bool(merge.blockers) or not cluster.verdict.mergeable
+            yield PlanItem(merge, cluster.verdict, cluster.evidence, skip)
+        for part in survey.parts.get(cluster.id, ()):
+            yield PlanItem(part, f"the part of {cluster.id} that can merge")
+
+
+def _weighed(registry: Registry, cluster: Cluster, merge: Proposal | None) -> Cluster:
+    """Tools are merged to save tokens, so a merge that would add some is only offered."""
+    if registry.kind == "tool" and merge and merge.tokens_saved < 0 and cluster.verdict.mergeable:
+        why = "The merged tool would be longer than its members, so it is not proposed."
+        return replace(cluster, verdict=Verdict.LIKELY, evidence=(*cluster.evidence, why))
+    return cluster

@@ -28,6 +28,7 @@ def survey_data(survey: Survey) -> dict[str, Any]:
         ],
         "pairs": _pairs(survey.pairs),
         "clusters": [_cluster(survey, cluster) for cluster in survey.clusters],
+        "set_aside": [asdict(aside) for aside in registry.aside],
         "problems": [asdict(problem) for problem in registry.problems],
         "warnings": [asdict(warning) for warning in registry.warnings],
     }
@@ -42,6 +43,7 @@ def proposal_data(proposal: Proposal) -> dict[str, Any]:
         "members": spec.members,
         "cases": dict(spec.cases),
         "description": spec.description,
+        "as": spec.form,
         "layout": proposal.layout,
         "keep": spec.keep or None,
         "owners": proposal.owners,
@@ -49,6 +51,7 @@ def proposal_data(proposal: Proposal) -> dict[str, Any]:
         "tokens_after": proposal.tokens_after,
         "tokens_saved": proposal.tokens_saved,
         "blockers": [{**asdict(b), "liftable": b.liftable} for b in proposal.blockers],
+        "forwarders": proposal.forwarders,
         "notes": proposal.notes,
     }
 
@@ -77,6 +80,8 @@ def _cluster(survey: Survey, cluster: Cluster) -> dict[str, Any]:
         "verdict": cluster.verdict,
         "members": cluster.members,
         "score": cluster.score,
+        "confidence": cluster.confidence,
+        "settled": cluster.settled,
         "pairs": _pairs(cluster.pairs),
         "evidence": cluster.evidence,
         "colliding_words": cluster.colliding_words,
@@ -85,7 +90,8 @@ def _cluster(survey: Survey, cluster: Cluster) -> dict[str, Any]:
         "tokens_saved": 0,
         "blockers": [],
     }
-    if proposal := survey.proposals.get(cluster.id):
+    if proposal := survey.merges.get(cluster.id):
         data |= proposal_data(proposal)
         data["command"] = command_line("diff", registry, "--only", cluster.id)
+        data["parts"] = [proposal_data(part) for part in survey.parts.get(cluster.id, ())]
     return data

@@ -1,46 +1,49 @@
 """`detect`'s report: why each cluster collides, who owns it, what it saves, what to type."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from skillmerge.clients.known import CLIENTS
+from skillmerge.clients.listing import listing
 from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.survey import Survey
-from skillmerge.model import Cluster, Pair
+from skillmerge.model import AsideKind, Cluster, Verdict
 from skillmerge.registry import Registry
-from skillmerge.report.terminal import command_line, styled, width, wrap
+from skillmerge.report.terminal import command_line, review_command, styled, width, wrap
 from skillmerge.text import estimate_tokens, plural, printable
 
 _INDENT = "   "
 _LABEL_WIDTH = 9
-_WORTH_A_LOOK = 0.4
+_ASIDE_NOUNS = {
+    AsideKind.ARCHIVE: ("archived skill", "archived skills"),
+    AsideKind.COPY: ("copy", "copies"),
+    AsideKind.GENERATED: ("generated skill", "generated skills"),
+    AsideKind.INSTALLED: ("installed skill", "installed skills"),
+}
 
 
 def survey_text(survey: Survey, limit: int) -> str:
-    """The first `limit` proposals and related groups in full; 0 shows them all."""
-    proposed = [cluster for cluster in survey.clusters if cluster.id in survey.proposals]
-    related = [cluster for cluster in survey.clusters if cluster.id not in survey.proposals]
-    shown = slice(limit or None)
-    blocks = [_headline(survey, len(related))]
-    blocks += [_proposed(survey, c, rank) for rank, c in enumerate(proposed[shown], 1)]
-    if rest := proposed[len(proposed[shown]) :]:
-        blocks.append("\n".join(_in_brief(survey, rest, limit + 1)))
+    """The first `limit` clusters of each kind in full; 0 shows them all, settled ones too."""
+    registry = survey.registry
+    shown = [c for c in survey.clusters if not limit or not c.settled or c.verdict.mergeable]
+    proposed = [cluster for cluster in shown if cluster.verdict.mergeable]
+    likely = [cluster for cluster in shown if cluster.verdict is Verdict.LIKELY]
+    related = [cluster for cluster in shown if cluster.verdict is Verdict.RELATED]
+    blocks = ["\n".join(_opening(survey, len(likely), len(related)))]
+    blocks += _merges(survey, proposed, limit, 1, "merge")
+    if likely:
+        blocks.append(styled("Likely: probably one job. --all leaves these out", bold=True))
+        blocks += _merges(survey, likely, limit, len(proposed) + 1, "likely merge")
     if related:
         blocks.append(styled("Related: different jobs that an agent may confuse", bold=True))
-        blocks += [_related(survey.registry, cluster) for cluster in related[shown]]
-    if hidden := len(related) - len(related[shown]):
-        blocks.append(f"{plural(hidden, 'more related group')}; --limit 0 shows everything.")
-    if near_misses := _near_misses(survey)[shown]:
-        title = styled("Closest pairs outside any cluster", bold=True)
-        lines = (
-            wrap(_names(survey.registry, (p.a, p.b)), f"{_INDENT}{p.score:.2f}  ")
-            for p in near_misses
-        )
-        hint = wrap("If two of these do one job, review them with `diff --merge A,B`.", _INDENT)
-        blocks.append("\n".join([title, *lines, hint]))
-    if problems := survey.registry.problems:
-        title = styled(f"Not read, and never merged: {plural(len(problems), 'file')}", fg="red")
-        lines = (wrap(f"{p.path}: {p.message}", _INDENT, _INDENT * 2) for p in problems)
-        blocks.append("\n".join([title, *lines]))
-    if proposed:
+        blocks += [_related(registry, cluster) for cluster in related[: limit or None]]
+    if limit and related[limit:]:
+        blocks.append(f"{plural(len(related) - limit, 'more related group')}; --limit 0 shows all.")
+    if settled := len(survey.clusters) - len(shown):
+        hidden = f"Not shown: {plural(settled, 'group')} whose descriptions point at each other."
+        blocks.append(wrap(f"{hidden} --limit 0 shows all."))
+    blocks += filter(None, (_closest(survey, limit), _drift(registry, limit), _unread(registry)))
+    if proposed or likely:
         blocks.append("\n".join(_next_steps(survey)))
     return "\n\n".join(blocks)
 
@@ -51,6 +54,7 @@ def proposal_text(registry: Registry, proposal: Proposal, evidence: Sequence[str
     lines = [
         *_members(registry, proposal.spec.members),
         *_field("Why", evidence),
+        *_field("Says", [proposal.spec.description]),
         *_field("Saves", [f"{saved} ({proposal.tokens_before:,} to {proposal.tokens_after:,})"]),
         *_field("Note", () if proposal.blockers else proposal.notes),
         *_field("Blocked", [f"[{b.code}] {b.cause} {b.advice}" for b in proposal.blockers], "red"),
@@ -58,67 +62,122 @@ def proposal_text(registry: Registry, proposal: Proposal, evidence: Sequence[str
     return "\n".join(lines)
 
 
-def _headline(survey: Survey, related: int) -> str:
+def _opening(survey: Survey, likely: int, related: int) -> Iterator[str]:
     registry = survey.registry
-    if not registry.entries:
-        return wrap(f"No skills or tools were found in {registry.source}.")
+    if left_out := _left_out(registry):
+        yield styled(wrap(left_out), fg="yellow")
     read = plural(len(registry.entries), registry.kind)
-    if not survey.clusters:
-        return f"{read}, and no cluster among them."
-    ready = [proposal for proposal in survey.proposals.values() if not proposal.blockers]
-    blocked = len(survey.proposals) - len(ready)
-    text = f"{read}: {plural(len(survey.proposals), 'merge')} proposed"
-    text += f" ({blocked} blocked)" if blocked else ""
-    lines = [styled(f"{text}, {plural(related, 'related group')}.", bold=True)]
-    if (saved := sum(proposal.tokens_saved for proposal in ready)) > 0:
+    if not registry.entries:
+        live = "live " * bool(registry.aside)
+        yield wrap(f"No {live}skills or tools were found in {registry.source}.")
+    elif not survey.clusters:
+        yield f"{read}, and no cluster among them."
+    else:
+        blocked = sum(bool(proposal.blockers) for proposal in survey.proposals.values())
+        text = f"{read}: {plural(len(survey.proposals), 'merge')} proposed"
+        text += f" ({blocked} blocked)" if blocked else ""
+        text += f", {likely:,} likely" if likely else ""
+        text += f", {plural(related, 'related group')}" if related else ""
+        yield styled(f"{text}.", bold=True)
+    if (saved := sum(proposal.tokens_saved for proposal in survey.ready)) > 0:
         resident = sum(estimate_tokens(entry.resident) for entry in registry.entries)
-        lines.append(
-            wrap(f"Merging saves about {saved:,} of {resident:,} tokens on every request.")
-        )
-    return "\n".join(lines)
+        yield wrap(f"Merging saves about {saved:,} of {resident:,} tokens on every request.")
+    if kinds := Counter(aside.kind for aside in registry.aside).most_common():
+        counts = (f"{n:,} {_ASIDE_NOUNS.get(k, (k, f'{k}s'))[n > 1]}" for k, n in kinds)
+        yield wrap(f"Set aside: {', '.join(counts)}. The setting `live` brings folders back.")
 
 
-def _proposed(survey: Survey, cluster: Cluster, rank: int) -> str:
-    proposal, registry = survey.proposals[cluster.id], survey.registry
-    title = styled(
-        f"{rank}. {proposal.name}", bold=True, fg="yellow" if proposal.blockers else "green"
-    )
+def _left_out(registry: Registry) -> str:
+    skills, window = registry.skills, registry.settings.tokens.context_window
+    counts = {c: len(listing(c.with_window(window), skills).left_out) for c in CLIENTS.values()}
+    if not any(counts.values()):
+        return ""
+    said = " and ".join(f"{client.name} {n:,}" for client, n in counts.items() if n)
+    return f"Too many to list: clients leave skills out, {said}. See `skillmerge tokens`."
+
+
+def _merges(
+    survey: Survey, clusters: Sequence[Cluster], limit: int, first: int, noun: str
+) -> Iterator[str]:
+    ranked = list(enumerate(clusters, first))
+    yield from (_merge(survey, cluster, rank) for rank, cluster in ranked[: limit or None])
+    if limit and (rest := ranked[limit:]):
+        title = f"{plural(len(rest), f'more {noun}')}; --limit 0 shows each in full"
+        lines = (_in_brief(survey, cluster, rank) for rank, cluster in rest)
+        yield "\n".join([styled(title, bold=True), *lines])
+
+
+def _merge(survey: Survey, cluster: Cluster, rank: int) -> str:
+    proposal, registry = survey.merges[cluster.id], survey.registry
+    title = f"{rank}. {proposal.name}"
     facts = f"{cluster.verdict}, {plural(len(cluster.members), registry.kind)}, {cluster.id}"
-    gap = "  " if len(f"{rank}. {proposal.name}  {facts}") <= width() else f"\n{_INDENT}"
+    gap = "  " if len(f"{title}  {facts}") <= width() else f"\n{_INDENT}"
+    colour = "yellow" if proposal.blockers else "green"
     lines = [
-        title + gap + styled(facts, dim=True),
+        styled(title, bold=True, fg=colour) + gap + styled(facts, dim=True),
         proposal_text(registry, proposal, cluster.evidence),
     ]
-    if not proposal.blockers:
-        review = command_line("diff", registry, "--only", cluster.id)
-        lines.append(_label("Review") + styled(review, fg="cyan"))
+    if all(blocker.liftable for blocker in proposal.blockers):
+        lines.append(_command("Review", review_command(registry, proposal)))
+    for part in survey.parts.get(cluster.id, ()):
+        lines += _field(
+            "Part", [f"{_names(registry, part.spec.members)} can merge as {part.name}."]
+        )
+        lines.append(_command("Review", review_command(registry, part)))
     return "\n".join(lines)
 
 
-def _in_brief(survey: Survey, clusters: Sequence[Cluster], first_rank: int) -> Iterator[str]:
-    yield styled(f"{plural(len(clusters), 'more merge')}; --limit 0 shows each in full", bold=True)
-    for rank, cluster in enumerate(clusters, first_rank):
-        codes = dict.fromkeys(blocker.code for blocker in survey.proposals[cluster.id].blockers)
-        blocked = f" (blocked: {', '.join(codes)})" if codes else ""
-        yield wrap(_names(survey.registry, cluster.members) + blocked, f"{rank}. {cluster.id}  ")
+def _in_brief(survey: Survey, cluster: Cluster, rank: int) -> str:
+    proposal = survey.merges[cluster.id]
+    codes = ", ".join(dict.fromkeys(blocker.code for blocker in proposal.blockers))
+    part = "; a part can merge" * (cluster.id in survey.parts)
+    blocked = f" (blocked: {codes}{part})" if codes else ""
+    text = f"{proposal.name}: {_names(survey.registry, cluster.members)}{blocked}"
+    return wrap(text, f"{rank}. {cluster.id}  ")
 
 
 def _related(registry: Registry, cluster: Cluster) -> str:
-    names = wrap(_names(registry, cluster.members), f"{cluster.id}  ")
-    return "\n".join([names, *_field("Why", cluster.evidence), *_field("Advice", [cluster.advice])])
+    dismissal = ("--dismiss", cluster.id, "--reason", "Different jobs")
+    lines = [
+        wrap(_names(registry, cluster.members), f"{cluster.id}  "),
+        *_field("Why", cluster.evidence),
+        _command("Fold", command_line("diff", registry, "--only", cluster.id)),
+        _command("Dismiss", command_line("check", registry, *dismissal)),
+    ]
+    return "\n".join(lines)
 
 
-def _near_misses(survey: Survey) -> list[Pair]:
-    """Teams that share no wording fall short of a cluster, and a person can still tell."""
-    clustered = {id for cluster in survey.clusters for id in cluster.members}
-    close = (pair for pair in survey.pairs if pair.score >= _WORTH_A_LOOK)
-    return [pair for pair in close if clustered.isdisjoint((pair.a, pair.b))]
+def _closest(survey: Survey, limit: int) -> str:
+    lines = [
+        wrap(_names(survey.registry, (pair.a, pair.b)), f"{_INDENT}{pair.score:.2f}  ")
+        for pair in survey.closest[: limit or None]
+    ]
+    hint = wrap("If two of these do one job, review them with `diff --merge A,B`.", _INDENT)
+    return _section("Closest pairs outside any cluster", lines and [*lines, hint])
+
+
+def _drift(registry: Registry, limit: int) -> str:
+    drifted = [aside for aside in registry.aside if aside.drifted]
+    shown = drifted[: limit or None]
+    lines = [wrap(f"{a.id} differs from {a.source}", _INDENT, _INDENT * 2) for a in shown]
+    more = f"{len(drifted) - len(shown):,} more; --limit 0 shows all. " * (shown != drifted)
+    hint = wrap(f"{more}If a build writes them, name their folders under `generated`.", _INDENT)
+    return _section("Drift: copies that no longer match their source", lines and [*lines, hint])
+
+
+def _unread(registry: Registry) -> str:
+    lines = [wrap(f"{p.path}: {p.message}", _INDENT, _INDENT * 2) for p in registry.problems]
+    return _section(f"Not read, and never merged: {plural(len(lines), 'file')}", lines, "red")
+
+
+def _section(title: str, lines: Sequence[str], colour: str | None = None) -> str:
+    return "\n".join([styled(title, bold=True, fg=colour), *lines]) if lines else ""
 
 
 def _next_steps(survey: Survey) -> Iterator[str]:
     registry = survey.registry
     steps = [(command_line("plan", registry, "-o", "plan.yaml"), "edit names and members")]
-    if not all(proposal.blockers for proposal in survey.proposals.values()):
+    if survey.ready:
         steps.insert(0, (command_line("diff", registry), "review the merges as a patch"))
         steps.append((command_line("apply", registry, "--all"), "carry them out"))
     yield styled("Next", bold=True)
@@ -127,6 +186,10 @@ def _next_steps(survey: Survey) -> Iterator[str]:
         fits = len(_INDENT) + longest + 4 + max(len(purpose) for _, purpose in steps) <= width()
         comment = " " * (longest - len(command)) + f"  # {purpose}" if fits else ""
         yield _INDENT + styled(command, fg="cyan") + styled(comment, dim=True)
+
+
+def _command(label: str, command: str) -> str:
+    return _label(label) + styled(command, fg="cyan")
 
 
 def _names(registry: Registry, ids: Sequence[str]) -> str:

@@ -4,12 +4,15 @@ import shlex
 import shutil
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from skillmerge.registry import Registry
 from skillmerge.text import printable
+
+if TYPE_CHECKING:
+    from skillmerge.merge.proposal import Proposal
 
 _WIDEST = 100
 
@@ -55,4 +58,13 @@ def command_line(command: str, registry: Registry, *arguments: str) -> str:
     words += arguments
     if registry.model_option and command != "undo":
         words += ["--model", registry.model_option]
+    if registry.kind_option == "tool" and command != "undo":
+        words += ["--kind", "tool"]
     return printable(shlex.join(["skillmerge", command, *words]))
+
+
+def review_command(registry: Registry, proposal: "Proposal") -> str:
+    """The `diff` of a cluster's merge, with whatever blocks it accepted where it can be."""
+    codes = dict.fromkeys(blocker.code for blocker in proposal.blockers if blocker.liftable)
+    lifts = (word for code in codes for word in ("--allow", code))
+    return command_line("diff", registry, "--only", proposal.id, *lifts)
