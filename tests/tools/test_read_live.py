@@ -7,7 +7,7 @@ import pytest
 from helpers import SAMPLE, run, snapshot, write
 from skillmerge import api
 from skillmerge.registry.tools import live
-from skillmerge.registry.tools.address import server_label
+from skillmerge.registry.tools.live import server_label
 from tools.servers import HEADER, stdio
 
 # Speaks only the older protocol, which opens with `initialize`.

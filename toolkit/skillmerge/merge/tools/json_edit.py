@@ -12,10 +12,14 @@ from skillmerge.errors import RefusedError
 from skillmerge.merge.tools.draft import Draft
 from skillmerge.merge.tools.json_tool import has_room_for_cases, record_of, stored_definition
 from skillmerge.model import Tool
-from skillmerge.registry.tools.cases import VERSION, sidecar_path
 from skillmerge.registry.tools.files import Files
-from skillmerge.registry.tools.json_file import read_sidecar
-from skillmerge.registry.tools.json_tools import JsonTool, Pointer
+from skillmerge.registry.tools.json_tools import (
+    VERSION,
+    JsonTool,
+    Pointer,
+    read_sidecar,
+    sidecar_path,
+)
 
 Edits = dict[Pointer, Any]  # a new definition, or None to remove one
 

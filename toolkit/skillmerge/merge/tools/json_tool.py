@@ -8,8 +8,7 @@ from skillmerge.merge.tools.blockers import differences
 from skillmerge.merge.tools.draft import CASE, Draft, Merged
 from skillmerge.merge.tools.json_schema import merged_schema, schema_blockers
 from skillmerge.model import Tool
-from skillmerge.registry.tools.cases import META_KEY, case_record
-from skillmerge.registry.tools.json_tools import SCHEMA_KEYS, JsonTool, fields_of
+from skillmerge.registry.tools.json_tools import META_KEY, SCHEMA_KEYS, VERSION, JsonTool, fields_of
 
 _META_KEYS = ("_meta", "meta")
 _OUTPUT_KEYS = ("outputSchema", "output_schema")
@@ -32,7 +31,8 @@ def merged_json(draft: Draft) -> Merged:
 
 
 def record_of(draft: Draft) -> dict[str, Any]:
-    return case_record({case: tool.definition for case, tool in draft.cases.items()})
+    cases = {case: tool.definition for case, tool in draft.cases.items()}
+    return {"version": VERSION, "cases": cases}
 
 
 def stored_definition(draft: Draft) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from skillmerge.merge.local_settings import local_settings_paths
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.tools.draft import Draft
 from skillmerge.registry import Registry
-from skillmerge.registry.tools.cases import sidecar_path
+from skillmerge.registry.tools.json_tools import sidecar_path
 
 _TEXT = re.compile(r"\.(?:jsonc?|ya?ml|toml|md|py|[cm]?[jt]s|sh)$", re.IGNORECASE)
 _RULE = re.compile(r"mcp__[\w.*+-]+?__([\w.*+-]*)(?:\((?:\?:)?([\w.*+|-]+)\)([\w.*+-]*))?")

@@ -41,6 +41,13 @@ def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
     return proposals
 
 
+def fit_together(
+    registry: Registry, ids: Sequence[str], allow: frozenset[str] = frozenset()
+) -> bool:
+    """Whether nothing about these members would block their merge."""
+    return not propose(registry, [MergeSpec(members=tuple(ids), allow=allow)])[0].blockers
+
+
 def _merged(draft: Draft) -> Merged:
     sources = {member.source for member in draft.members}
     if len(sources) > 1:

@@ -1,11 +1,19 @@
 """A registry's files as the tool readers see them, and what a reader may find in one."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_DATA_BYTES
 from skillmerge.model import Tool
 from skillmerge.registry.catalogue import Registry
+from skillmerge.registry.discover import exclusion
 from skillmerge.text import decode
+
+READ_LIVE = 'Name the server as "stdio:COMMAND" or by its URL to read it live.'
+_VENDORED = re.compile(r"(?:^|/)(?:node_modules|site-packages)/")
+_TEST = re.compile(r"(?:^|/)(?:tests?/|conftest\.py$|test_[^/]*\.py$)|_test\.py$")
 
 
 @dataclass(frozen=True)
@@ -43,3 +51,30 @@ class Files:
 
     def text(self, path: str) -> str:
         return decode(self.data(path))
+
+    def paths(self, *suffixes: str) -> list[str]:
+        """The folder's own files of these kinds, less those that the settings exclude."""
+        registry, excluded = self.registry, exclusion(self.registry)
+        start = len(registry.prefix) + bool(registry.prefix)
+        return [
+            path[start:]
+            for path in registry.tree.under(registry.prefix)
+            if path.lower().endswith(suffixes)
+            and not (_VENDORED.search(path[start:]) or excluded(path))
+        ]
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def check_version(version: object, newest: int, what: str) -> None:
+    if version not in range(1, newest + 1):
+        cause = f"{what} has format version {version!r}, and this skillmerge reads {newest}"
+        raise SkillmergeError(cause, remedy="Upgrade skillmerge.")
+
+
+def former_tools(tool: Tool) -> dict[str, Tool]:
+    """The tools that were merged into this one, by case."""
+    cases: Mapping[str, Tool | None] = getattr(tool, "cases", {})
+    return {case: former for case, former in cases.items() if former}

@@ -1,6 +1,7 @@
 """Tools in JSON: MCP's `tools/list`, and the Anthropic and OpenAI request formats."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,14 +10,18 @@ from typing import Any, Literal
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_NESTING
 from skillmerge.model import Tool
-from skillmerge.registry.tools.cases import META_KEY, Cases, read_record
+from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure, check_version
 from skillmerge.text import paste_remedy
 
 Pointer = tuple[str | int, ...]
 Dialect = Literal["mcp", "anthropic", "openai"]
+Cases = Mapping[str, Mapping[str, Any]]  # a case's name to its former definition
 
+VERSION = 1  # of the map of cases
+META_KEY = "skillmerge/merged"  # where an MCP tool's `_meta` holds that map
 API_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # the strictest of MCP, Anthropic and OpenAI
 SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
+_SCHEMA_MARK = re.compile(rb'"(?:inputSchema|input_schema)"\s*:|"type"\s*:\s*"function"')
 _CONTAINERS = ("tools", "functions", "result")
 _MCP_ONLY = frozenset({"inputSchema", "annotations", "_meta", "meta", "output_schema", "title"})
 
@@ -92,7 +97,7 @@ def _holds(node: dict[str, Any], key: str) -> bool:
     return isinstance(node.get(key), dict | list)
 
 
-def has_schema(definition: Any) -> bool:
+def _has_schema(definition: Any) -> bool:
     """Whether this is a tool beyond doubt, and not just something with a name."""
     if not isinstance(definition, dict) or "name" not in (fields := fields_of(definition)):
         return False
@@ -105,12 +110,12 @@ def has_schema(definition: Any) -> bool:
     )
 
 
-def is_built_in(definition: Any) -> bool:
+def _is_built_in(definition: Any) -> bool:
     """Whether a vendor defines it, as with web search: there is no description to compare."""
     return (
         isinstance(definition, dict)
         and definition.get("type") not in (None, "function", "custom")
-        and not has_schema(definition)
+        and not _has_schema(definition)
     )
 
 
@@ -143,7 +148,7 @@ def json_tool(definition: Any, path: str, sidecar: Mapping[str, Any] | None = No
     record = meta.get(META_KEY, (sidecar or {}).get(name))
     if "case" not in (schema.get("properties") or ()):
         record = None  # left over from a merged tool that was replaced
-    return tool if record is None else _with_cases(tool, read_record(record, name))
+    return tool if record is None else _with_cases(tool, _read_record(record, name))
 
 
 def _typed(fields: Mapping[str, Any], key: str, kind: type, name: str) -> Any:
@@ -164,3 +169,89 @@ def _tags(fields: Mapping[str, Any], meta: Mapping[str, Any]) -> tuple[str, ...]
 def _with_cases(tool: JsonTool, cases: Cases) -> JsonTool:
     members = {case: json_tool(former, tool.path) for case, former in cases.items()}
     return replace(tool, cases=members, former_names=tuple(m.name for m in members.values()))
+
+
+def sidecar_path(path: str) -> str:
+    """Where the cases are kept for Anthropic and OpenAI tools, whose APIs refuse unknown keys."""
+    return f"{posixpath.splitext(path)[0]}.merged.json"
+
+
+def _read_record(record: Any, name: str) -> Cases:
+    what = f"The map of cases of '{name}'"
+    if isinstance(record, dict):
+        check_version(record.get("version"), VERSION, what)
+        cases = record.get("cases")
+        if isinstance(cases, dict) and all(isinstance(case, dict) for case in cases.values()):
+            return cases
+    raise SkillmergeError(f"{what} is damaged", remedy="Restore it from version control.")
+
+
+def looks_like_json_tools(data: bytes) -> bool:
+    data = data.replace(b"\0", b"")  # so that UTF-16 is reported, and not passed over
+    return b'"name"' in data and bool(_SCHEMA_MARK.search(data))
+
+
+def read_json(files: Files, path: str, named: bool) -> Iterator[Finding]:
+    text = files.text(path)
+    document = load_json(text)
+    found = list(definitions(document))
+    if not any(_has_schema(item) or (named and _is_described(item)) for _, _, item in found):
+        return
+    sidecar = _by_namespace(read_sidecar(files, path))
+    lines = _name_lines(text)
+    for number, (pointer, group, definition) in enumerate(found, 1):
+        if _is_built_in(definition):
+            yield Unsure(f"Tool {number} is the vendor's own ({definition['type']}): not counted.")
+            continue
+        try:
+            tool = json_tool(definition, path, sidecar.get(group))
+        except SkillmergeError as error:
+            yield Unread(f"Tool {number}: {error.advice}")
+            continue
+        # Files of one tool each, side by side, belong to one server.
+        server = path if pointer else f"{posixpath.dirname(path) or '.'}/"
+        yield replace(
+            tool,
+            id=f"{group}.{tool.name}" if group else tool.name,
+            line=lines.get(tool.name, 1),
+            server=f"{server}:{group}" if group else server,
+            pointer=pointer,
+            namespace=group,
+        )
+    page = document.get("result", document) if isinstance(document, dict) else None
+    if isinstance(page, dict) and page.get("nextCursor", page.get("next_cursor")) is not None:
+        yield Unsure("It has a nextCursor, so it is one page of more. Save every page in a list.")
+
+
+def read_sidecar(files: Files, path: str) -> dict[str, Any]:
+    """The case records beside a file, by NAME or NAMESPACE.NAME."""
+    if not files.exists(beside := sidecar_path(path)):
+        return {}
+    try:
+        document = load_json(files.text(beside))
+    except SkillmergeError as error:
+        raise SkillmergeError(f"{beside}: {error.cause}", remedy=error.remedy) from error
+    records = document.get("merged") if isinstance(document, dict) else None
+    return records if isinstance(records, dict) else {}
+
+
+def _by_namespace(records: dict[str, Any]) -> dict[str, Any]:
+    grouped: dict[str, Any] = {}
+    for key, record in records.items():
+        group, _, name = key.rpartition(".")
+        grouped.setdefault(group, {})[name] = record
+    return grouped
+
+
+def _is_described(definition: Any) -> bool:
+    return isinstance(definition, dict) and definition.keys() == {"name", "description"}
+
+
+def _name_lines(text: str) -> dict[str, int]:
+    lines: dict[str, int] = {}
+    line, seen = 1, 0
+    for found in re.finditer(r'"name"\s*:\s*"([^"\\]*)"', text):
+        line += text.count("\n", seen, found.start())
+        seen = found.start()
+        lines.setdefault(found[1], line)
+    return lines

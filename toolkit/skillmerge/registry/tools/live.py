@@ -6,25 +6,64 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from typing import Any
-
-import anyio
-from mcp import Client, StdioServerParameters, stdio_client
+from dataclasses import dataclass, field, fields, replace
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.registry.tools.address import LiveRegistry, server_label
+from skillmerge.registry.catalogue import Registry
 from skillmerge.registry.tools.files import Finding, Unread
 from skillmerge.registry.tools.json_tools import definitions, json_tool, load_json
+
+if TYPE_CHECKING:  # the SDK is slow to import
+    from mcp import Client
 
 SNAPSHOT = ".skillmerge/live-tools.json"  # in an overlay only: the list after simulated merges
 TIMEOUT_SECONDS = 30.0
 MAX_PAGES = 10_000
 _REMEDY = "Check that the server starts on its own and speaks MCP."
+_HIDDEN = "..."
+_PLAIN_WORD = re.compile(r"[a-z@/._-]+|[^=@:]+\.(?:py|[cm]?[jt]s|sh|jar)['\"]?")
+_OPTION = re.compile(r"-(?![my]$).*")  # what follows `python -m` and `npx -y` is the server's name
+_PLAIN_SEGMENT = re.compile(r"[a-z._-]*|v\d+")
 
 
-def client_for(source: str, **options: Any) -> Client:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LiveRegistry(Registry):
+    """Keys are passed in commands and URLs alike, so its `source`, which is shown, is a label."""
+
+    address: str = field(repr=False)
+
+    @classmethod
+    def of(cls, registry: Registry) -> "LiveRegistry":
+        if isinstance(registry, cls):
+            return registry
+        own = {part.name: getattr(registry, part.name) for part in fields(registry)}
+        own["source"] = server_label(registry.source)
+        return cls(**own, address=registry.source)
+
+
+def server_label(address: str) -> str:
+    """The program and its script, or the host and the plain start of the path. Dots end it."""
+    if address.startswith("stdio:"):
+        return _command_label(address)
+    scheme, _, rest = address.partition("//")
+    host, *path = re.split(r"[?#]", re.sub(r"^[^/]*@", "", rest))[0].split("/")
+    label = "/".join([f"{scheme}//{host}", *takewhile(_PLAIN_SEGMENT.fullmatch, path)])
+    return label if label == address else f"{label}/{_HIDDEN}"
+
+
+def _command_label(address: str) -> str:
+    words = address.removeprefix("stdio:").split()
+    shown = words[:1] if words and "=" not in words[0] else []
+    if shown:
+        shown += takewhile(lambda w: _PLAIN_WORD.fullmatch(w) and not _OPTION.match(w), words[1:])
+    return address if shown == words else f"stdio:{' '.join([*shown, _HIDDEN])}"
+
+
+def client_for(source: str, **options: Any) -> "Client":
+    from mcp import Client, StdioServerParameters, stdio_client
+
     if not source.startswith("stdio:"):
         from mcp.client.oauth import BearerAuth
 
@@ -43,7 +82,7 @@ def client_for(source: str, **options: Any) -> Client:
     return Client(stdio_client(started, sys.__stderr__ or sys.stderr), cache=None, **options)
 
 
-async def list_definitions(client: Client) -> list[dict[str, Any]]:
+async def list_definitions(client: "Client") -> list[dict[str, Any]]:
     """Every page. An empty cursor is a cursor too."""
     found: list[dict[str, Any]] = []
     seen: set[str] = set()
@@ -56,7 +95,7 @@ async def list_definitions(client: Client) -> list[dict[str, Any]]:
         if cursor in seen:
             break
         seen.add(cursor)
-    raise SkillmergeError("Its list of tools never ends", remedy="Mend the server's nextCursor.")
+    raise SkillmergeError("Its list of tools never ends", remedy="Fix the server's nextCursor.")
 
 
 def failure(source: str, error: BaseException, seconds: float) -> SkillmergeError:
@@ -73,10 +112,18 @@ def failure(source: str, error: BaseException, seconds: float) -> SkillmergeErro
     return SkillmergeError(cause, path=label, remedy=_REMEDY)
 
 
-async def _fetch(source: str) -> list[dict[str, Any]]:
-    with anyio.fail_after(TIMEOUT_SECONDS):
-        async with client_for(source) as client:
-            return await list_definitions(client)
+def _fetch(source: str) -> list[dict[str, Any]]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    import anyio
+
+    async def fetch() -> list[dict[str, Any]]:
+        with anyio.fail_after(TIMEOUT_SECONDS):
+            async with client_for(source) as client:
+                return await list_definitions(client)
+
+    with ThreadPoolExecutor(1) as pool:  # the caller's thread may be running a loop
+        return pool.submit(anyio.run, fetch).result()
 
 
 def read_server(registry: LiveRegistry) -> Iterator[tuple[str, Finding]]:
@@ -85,10 +132,7 @@ def read_server(registry: LiveRegistry) -> Iterator[tuple[str, Finding]]:
         listed = json.loads(simulated.data)
     else:
         try:
-            with ThreadPoolExecutor(1) as pool:  # the caller's thread may be running a loop
-                listed = load_json(
-                    json.dumps(pool.submit(anyio.run, _fetch, registry.address).result())
-                )
+            listed = load_json(json.dumps(_fetch(registry.address)))
         except Exception as error:
             raise failure(registry.address, error, TIMEOUT_SECONDS) from error
     for pointer, _, definition in definitions(listed):

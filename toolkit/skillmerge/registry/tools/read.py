@@ -11,43 +11,82 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MEGABYTE
 from skillmerge.model import Problem, Tool
+from skillmerge.paths import ancestors
 from skillmerge.registry.catalogue import Registry
-from skillmerge.registry.discover import exclusion
 from skillmerge.registry.load import is_server
-from skillmerge.registry.tools.address import LiveRegistry
-from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure
-from skillmerge.registry.tools.json_file import looks_like_json_tools, read_json
+from skillmerge.registry.tools.files import READ_LIVE, Files, Finding, Unread, Unsure, is_test
+from skillmerge.registry.tools.json_tools import looks_like_json_tools, read_json
+from skillmerge.registry.tools.live import LiveRegistry, read_server
 
 _REGISTERS = re.compile(
-    rb"^[ \t]*(?:@(?:[\w.]+\.)?(?:list_)?tools?\b|[\w.]+\.(?:add_)?tool\()|\bon_list_tools=",
+    rb"^[ \t]*(?:@(?:[\w.]+\.)?(?:list_)?tools?\b|[\w.]+\.(?:add_)?tool\()|\bon_list_tools="
+    rb"|\b(?:FastMCP|MCPServer)\([^)]*\btools=",
     re.MULTILINE,
 )
-_VENDORED = frozenset({"node_modules", "site-packages"})
+_OTHER_LANGUAGES = (
+    *(".ts", ".mts", ".js", ".mjs", ".cjs", ".go", ".rs", ".java", ".kt", ".cs"),
+    *(".rb", ".php", ".swift"),
+)
+_OTHER_SDK = re.compile(
+    rb"(?i)modelcontextprotocol[/.](?:sdk/|kotlin\.sdk\.|go-sdk/)?(?:server|mcp)|mcp-go/server"
+    rb"|\brmcp::|\bMCP(?:::|\\)?Server\b|[\"']fastmcp[\"']"
+)
+_TELLING_PATH = re.compile(r"(?i)mcp|tool|server")
+_FILES_SAMPLED = 100
 
 
 def read_tools(registry: Registry) -> Registry:
     """`registry` with the tools of its file, its folder or its server as entries."""
     if is_server(registry.source):
-        from skillmerge.registry.tools.live import read_server
-
         live = LiveRegistry.of(registry)
         return _with_findings(live, read_server(live))
+    files = Files(registry)
     if not registry.file:
-        return _with_findings(registry, _without_exports(list(_read_folder(registry))))
+        return _with_findings(registry, _without_exports(list(_read_folder(files))))
     try:
-        found = [(registry.file, f) for f in _read_file(Files(registry), registry.file, named=True)]
+        found = [(registry.file, f) for f in _read_file(files, registry.file, named=True)]
     except SkillmergeError as error:
         raise SkillmergeError(error.cause, path=registry.source, remedy=error.remedy) from error
     if not any(isinstance(finding, Tool) for _, finding in found):
         said = [finding.message for _, finding in found if not isinstance(finding, Tool)]
-        remedy = "Name MCP, Anthropic or OpenAI tool JSON, or an MCP server's Python source."
+        remedy = "Name a file of tools in JSON, or an MCP server's Python source or its folder."
         cause = "Holds no tool definitions"
         raise SkillmergeError(cause, path=registry.source, remedy=said[0] if said else remedy)
     return _with_findings(registry, found)
 
 
+def file_of_tools(registry: Registry) -> str:
+    """A file beside the registry's skills that defines tools, or nothing. It parses no file."""
+    files = Files(registry)
+    skills = {folder for skill in registry.skills for folder in (skill.id, *skill.mirrors)} - {"."}
+    paths = [
+        path
+        for path in files.paths(".py", ".json")
+        if (path.endswith(".py") or _TELLING_PATH.search(path))
+        and skills.isdisjoint(ancestors(posixpath.dirname(path)))
+    ]
+    for path, data in _sample(files, paths):
+        if not path.endswith(".py") and looks_like_json_tools(data):
+            return path
+        if b"tool" in data and b"mcp" in data.lower() and _REGISTERS.search(data):
+            return path
+    return ""
+
+
+def _sample(files: Files, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """The files that are likeliest to be a server's, in a time that does not grow with the repo."""
+    own = (path for path in paths if not is_test(path))
+    ranked = sorted(own, key=lambda path: (not _TELLING_PATH.search(path), path.count("/")))
+    for path in ranked[:_FILES_SAMPLED]:
+        with suppress(SkillmergeError):
+            yield path, files.data(path, MEGABYTE)
+
+
 def _read_file(files: Files, path: str, named: bool) -> Iterable[Finding]:
+    if path.lower().endswith(_OTHER_LANGUAGES):
+        return [Unread(f"Only a Python server can be read from its source. {READ_LIVE}")]
     if not path.lower().endswith(".py"):
         wanted = named or looks_like_json_tools(files.data(path))
         return read_json(files, path, named) if wanted else ()
@@ -59,15 +98,10 @@ def _read_file(files: Files, path: str, named: bool) -> Iterable[Finding]:
     return read_python(files, path)
 
 
-def _read_folder(registry: Registry) -> Iterator[tuple[str, Finding]]:
-    files, excluded = Files(registry), exclusion(registry)
-    for tree_path in registry.tree.under(registry.prefix):
-        if posixpath.splitext(tree_path)[1].lower() not in (".json", ".py") or excluded(tree_path):
-            continue
-        path = registry.registry_path(tree_path)
-        if _VENDORED & set(path.split("/")):
-            continue
-        if not stat.S_ISREG(registry.tree.mode(tree_path)):
+def _read_folder(files: Files) -> Iterator[tuple[str, Finding]]:
+    registry = files.registry
+    for path in files.paths(".json", ".py"):
+        if not stat.S_ISREG(registry.tree.mode(registry.tree_path(path))):
             yield from ((path, finding) for finding in _behind_link(files, path))
             continue
         try:
@@ -77,6 +111,10 @@ def _read_folder(registry: Registry) -> Iterator[tuple[str, Finding]]:
                 yield path, finding
         except SkillmergeError as error:
             yield path, Unread(error.advice)
+    for path, data in _sample(files, files.paths(*_OTHER_LANGUAGES)):
+        if _OTHER_SDK.search(data):
+            yield path, Unsure(f"It is an MCP server, but not in Python. {READ_LIVE}")
+            break
 
 
 def _without_exports(findings: list[tuple[str, Finding]]) -> list[tuple[str, Finding]]:

@@ -21,7 +21,7 @@ from skillmerge.merge.tools.python.signature import (
 )
 from skillmerge.merge.tools.python.support import HELPER
 from skillmerge.model import Tool
-from skillmerge.registry.tools.cases import VERSION
+from skillmerge.registry.tools.json_tools import VERSION
 from skillmerge.registry.tools.python.modules import code_of, names_in
 from skillmerge.registry.tools.python.source import MARK, PythonTool
 

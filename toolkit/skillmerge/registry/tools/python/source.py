@@ -11,8 +11,7 @@ import libcst as cst
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Tool
-from skillmerge.registry.tools.cases import check_version
-from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure
+from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure, check_version
 from skillmerge.registry.tools.json_tools import camel_case
 from skillmerge.registry.tools.python.docstrings import summary
 from skillmerge.registry.tools.python.modules import Module, Place, code_of, names_in
@@ -119,7 +118,7 @@ def _with_cases(tool: PythonTool, possible: bool) -> PythonTool:
     code = code_of(tool.function.body) if possible else ""
     if not (marked := _FORMAT.search(code)):
         return tool
-    check_version(int(marked[1]), f"The merged tool '{tool.name}'")
+    check_version(int(marked[1]), 1, f"The merged tool '{tool.name}'")
     registration = tool.registration
     local = names_in(registration.block)
     cases: dict[str, PythonTool | None] = {}
