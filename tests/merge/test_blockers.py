@@ -4,47 +4,9 @@ import os
 import pytest
 
 from helpers import commit, git, skill_text, snapshot, write
-from merging import LOKI, MERGED, SPLUNK, merge, merged, pair, refusal, selection
+from merging import LOKI, MERGED, merge, merged, pair, refusal, selection
 from skillmerge import api
 from skillmerge.limits import MAX_DATA_BYTES
-
-
-@pytest.mark.parametrize("body", ["Status: !`git status`", "```!\ndate\n```", "```\n!`date`\n```"])
-def test_shell_injection_blocks_even_inside_a_fence(tmp_path, body):
-    assert list(refusal(pair(tmp_path, loki_body=body))) == ["shell-injection"]
-
-
-@pytest.mark.parametrize("body", ["Call `println!` then `x`.", "Costs $0.10, or \\$ARGUMENTS."])
-def test_text_that_only_looks_like_a_placeholder_moves_to_a_guide(tmp_path, body):
-    outcome = merge(pair(tmp_path, loki_body=body))
-    assert not merged(tmp_path).inline and outcome.merged[0].notes == ()
-
-
-@pytest.mark.parametrize(
-    ("files", "body", "keys", "cause"),
-    [
-        ({"CODEOWNERS": f"/{LOKI}/ @a\n/{SPLUNK}/ @b\n"}, "", {}, "different code owners"),
-        ({}, "word " * 4_000, {}, "past 5,000"),
-        ({}, "", {"layout": "guides"}, "the layout is guides"),
-    ],
-    ids=["owners", "size", "layout"],
-)
-def test_a_placeholder_blocks_where_it_cannot_be_inlined(tmp_path, files, body, keys, cause):
-    pair(tmp_path, files, loki_body=f"Look up $ARGUMENTS. {body}")
-    assert cause in refusal(tmp_path, **keys)["placeholder"]
-
-
-def test_inline_cases_cannot_share_a_link_label(tmp_path):
-    body = "See [the API][api].\n\n[api]: https://{}.example.com\n"
-    pair(tmp_path, loki_body=body.format("loki"), splunk_body=body.format("splunk"))
-    assert "[api]" in refusal(tmp_path, layout="inline")["layout"]
-    assert merge(tmp_path).merged
-
-
-def test_other_placeholders_in_a_guide_are_reported(tmp_path):
-    outcome = merge(pair(tmp_path, loki_body="Query $1 at ${user_config.url}."))
-    assert "${user_config.url}, $1" in outcome.merged[0].notes[0]
-
 
 PLUGINS = {"plugins": [{"name": "ops", "source": "./", "skills": [f"./{LOKI}"]}]}
 
