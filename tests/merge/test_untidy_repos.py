@@ -120,7 +120,7 @@ def test_merging_again_adds_the_new_cases_codex_servers(tmp_path):
     merge(pair(tmp_path, ELK | files))
     merge(tmp_path, "log-query,elk-logs")
     text = (tmp_path / MERGED / "agents/openai.yaml").read_text()
-    assert '"loki"' in text and '"elk"' in text
+    assert "value: loki" in text and "value: elk" in text
 
 
 def test_a_name_with_a_comma_is_one_former_name(tmp_path):

@@ -2,7 +2,7 @@
 
 from skillmerge.changes.changeset import Change, ChangeSet
 from skillmerge.changes.patch import patch_hash, render_patch
-from skillmerge.changes.transaction import Undone, commit, recover, undo
+from skillmerge.changes.transaction import Undone, commit, recover, undo, written_paths
 
 __all__ = [
     "Change",
@@ -13,4 +13,5 @@ __all__ = [
     "recover",
     "render_patch",
     "undo",
+    "written_paths",
 ]

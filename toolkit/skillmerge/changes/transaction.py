@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,6 +56,16 @@ def recover(root: Path, git_dir: Path | None) -> str | None:
         return None
     with _explained(store), store.locked():
         return _settle(store)
+
+
+def written_paths(root: Path, git_dir: Path | None) -> set[str]:
+    """The files that commits have written. Their patches have shown them."""
+    paths = set()
+    for entry in Store(root, git_dir).history():
+        with suppress(SkillmergeError):  # `undo` reports a damaged journal
+            items = read_journal(entry).items
+            paths |= {i.paths["after"] for i in items if i.fingerprint and "after" in i.paths}
+    return paths
 
 
 def _settle(store: Store) -> str | None:

@@ -4,7 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
@@ -54,18 +56,46 @@ def find_repo(folder: Path) -> tuple[Path, Path] | None:
     return root, git_dir
 
 
-def list_files(root: Path) -> tuple[set[str], set[str], list[Problem]]:
-    """The files that git tracks or would add, the latter alone, and folders it could not enter.
+@dataclass(frozen=True)
+class Index:
+    """What git has on record. It is empty outside git, and before the first `git add`."""
+
+    modes: Mapping[str, int] = field(default_factory=dict)  # of every tracked file
+    unwatched: Set[str] = frozenset()  # skip-worktree or assume-unchanged
+    conflicted: Set[str] = frozenset()
+
+
+def list_files(root: Path) -> tuple[set[str], Index, list[Problem]]:
+    """The files that git tracks or would add, its index, and folders that it could not enter.
 
     A nested repo is one entry.
     """
-    done = _run(root, ["ls-files", "-z", "-t", "-cod", "--exclude-standard"])
-    listed = split_paths(done.stdout)
-    deleted = {entry[2:] for entry in listed if entry[0] == "R"}
+    done = _run(root, ["ls-files", "-z", "-v", "-s", "-cod", "--exclude-standard"])
+    modes: dict[str, int] = {}
+    tagged: dict[str, set[str]] = defaultdict(set)
+    for entry in split_paths(done.stdout):
+        if entry[0] == "?":
+            path = entry[2:].rstrip("/")
+        else:
+            path = entry.partition("\t")[2]
+            modes[path] = int(entry[2:8], 8)
+        tagged[entry[0]].add(path)
     closed = _CLOSED_FOLDER.findall(os.fsdecode(done.stderr))
     problems = [Problem(folder, f"{cause}. Check its permissions.") for folder, cause in closed]
-    untracked = {entry[2:] for entry in listed if entry[0] == "?"}
-    return {entry[2:].rstrip("/") for entry in listed} - deleted, untracked, problems
+    index = Index(modes, tagged["S"] | tagged["s"] | tagged["h"], tagged["M"] | tagged["m"])
+    return (modes.keys() | tagged["?"]) - tagged["R"] - tagged["r"], index, problems
+
+
+def read_config(root: Path) -> dict[str, str]:
+    """The `core` settings by lower-case name, with booleans as "true" and "false"."""
+    output = run_git(root, "config", "-z", "--type=bool-or-str", "--get-regexp", r"^core\.")
+    return dict(entry.removeprefix("core.").partition("\n")[::2] for entry in split_paths(output))
+
+
+def filtered_files(root: Path) -> set[str]:
+    """The tracked files that a filter such as git-crypt's stores in another form. Not LFS's."""
+    pathspecs = (":(exclude,attr:!filter)", ":(exclude,attr:-filter)", ":(exclude,attr:filter=lfs)")
+    return set(split_paths(run_git(root, "ls-files", "-z", "--", *pathspecs)))
 
 
 def outer_ignore_files(root: Path) -> list[Path]:

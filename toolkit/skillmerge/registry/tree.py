@@ -11,17 +11,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from skillmerge.changes import written_paths
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_DATA_BYTES, MAX_FILES, MAX_FILES_AROUND
 from skillmerge.model import Blob, Problem
 from skillmerge.paths import ancestors
-from skillmerge.registry.git import find_repo, list_files, outer_ignore_files
+from skillmerge.registry.git import Index, filtered_files, find_repo, list_files, outer_ignore_files
 from skillmerge.registry.ignore import IGNORED_OUTSIDE_GIT, IgnoreRules
 from skillmerge.registry.walk import read_rules, walk
 from skillmerge.text import read_bytes
 
 _SECRET = re.compile(
-    r"(?i)(?:\.(?:env|envrc|netrc|npmrc|pypirc|pem|key|p12|pfx|tfvars|local\.json)"
+    r"(?i)(?:\.(?:env|envrc|netrc|npmrc|pypirc|pem|key|p12|pfx|tfvars|mcp\.json|local(?:\.\w+)?)"
     r"|(?:^|/)(?:\.env\.(?!example|sample|template)[\w.-]+|id_(?:rsa|ecdsa|ed25519)"
     r"|\.?(?:credentials|secrets?|token)(?:\.(?:json|ya?ml|toml|ini|txt))?))$"
 )
@@ -36,7 +37,7 @@ class Tree:
     files: Set[str] = field(repr=False)
     problems: tuple[Problem, ...] = ()
     overlay: Mapping[str, Blob | None] = field(default_factory=dict, repr=False)
-    untracked: Set[str] = field(default=frozenset(), repr=False)
+    index: Index = field(default_factory=Index, repr=False)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -58,9 +59,35 @@ class Tree:
         """Those that hold a path of the overlay, so that the disk is out of date for them."""
         return {folder for path in self.overlay for folder in ancestors(posixpath.dirname(path))}
 
+    def is_untracked(self, path: str) -> bool:
+        """Whether a file is this person's own, and no part of what the repo shares.
+
+        What an earlier `apply` wrote is shared, though it may not be added yet. Where git tracks
+        nothing at all, only a file's name can tell.
+        """
+        if path in self.index.modes or self.overlay.get(path):
+            return False
+        return bool(_SECRET.search(path) or (self.index.modes and path not in self._applied))
+
     def is_private(self, path: str) -> bool:
-        """Whether it is named as secrets are, and not in git. No patch may show its content."""
-        return (not self.git_dir or path in self.untracked) and bool(_SECRET.search(path))
+        """Whether its content is not what git holds for others. No patch may show a line of it."""
+        return self.is_untracked(path) or path in self.index.unwatched or path in self._filtered
+
+    def ignores(self, path: str) -> bool:
+        """Whether git would ignore a file at `path`."""
+        return self._ignore_rules.hides(path)
+
+    @cached_property
+    def _applied(self) -> set[str]:
+        return written_paths(self.root, self.git_dir)
+
+    @cached_property
+    def _filtered(self) -> set[str]:
+        return filtered_files(self.root) if self.index.modes else set()
+
+    @cached_property
+    def _ignore_rules(self) -> IgnoreRules:
+        return self.ignore_rules()
 
     def mode(self, path: str) -> int:
         """`st_mode`, not following a symlink; 0 if the file cannot be reached."""
@@ -125,8 +152,8 @@ def locate(folder: Path) -> tuple[Path, Path | None]:
 
 def open_tree(root: Path, git_dir: Path | None) -> Tree:
     if git_dir:
-        files, untracked, problems = list_files(root)
-        return Tree(root, git_dir, files, tuple(problems), untracked=untracked)
+        files, index, problems = list_files(root)
+        return Tree(root, git_dir, files, tuple(problems), index=index)
     files, problems = walk(root, MAX_FILES)
     return Tree(root, None, files, tuple(problems))
 

@@ -1,0 +1,48 @@
+"""What a merge or a split does to paths."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from skillmerge.paths import ancestors
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relocation:
+    """One merge or split, in one place. Paths are in the tree."""
+
+    # Each member's or case's folder: where it goes, itself if it stays, None if it is dissolved.
+    folders: Mapping[str, str | None] = field(default_factory=dict)
+    # Each listed file that moves or stays; None if it is removed.
+    moves: Mapping[str, str | None] = field(default_factory=dict)
+    # What git does not list, and moves with its folder.
+    carried: Mapping[str, str] = field(default_factory=dict)
+    # The merged skill's folder, with the members' old folders. Empty in a split and with `keep`.
+    roots: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Each file that is written, with the old files that it is made from.
+    created: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Each new file that only points to a member, with that member's old SKILL.md.
+    forwarders: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """The files that do not simply follow their folder, as SKILL.md becomes GUIDE.md."""
+        return {old: new for old, new in self.moves.items() if new and new != self.follow(old)}
+
+    @cached_property
+    def written(self) -> set[str]:
+        """The paths that will hold another file than they do now."""
+        moved = (new for old, new in self.moves.items() if new and new != old)
+        return {*moved, *self.created, *self.forwarders}
+
+    def follow(self, path: str) -> str | None:
+        """Where `path` would be if it went with its folder."""
+        for folder in ancestors(path):
+            if folder in self.folders:
+                new = self.folders[folder]
+                return new and new + path[len(folder) :]
+        return path
+
+    def vacates(self, path: str) -> bool:
+        """Whether what a rule means by this file or folder will no longer be there."""
+        return self.moves.get(path, self.follow(path)) != path
