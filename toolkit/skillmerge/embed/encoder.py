@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Protocol
 
-from skillmerge.embed.cache import VectorCache, cache_folder
+from skillmerge.embed.cache import VectorCache
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,7 +37,7 @@ class Encoder:
     """Embeds texts, and loads the model only for those that the cache lacks."""
 
     def __init__(self, model: Model, cache: VectorCache) -> None:
-        self._model = model
+        self.model = model
         self._cache = cache
 
     def encode(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
@@ -46,7 +46,7 @@ class Encoder:
 
         if not texts:
             return np.zeros((0, 0), dtype=np.float32)
-        prefix = f"{self._model.identity}\0".encode(errors="replace")
+        prefix = f"{self.model.identity}\0".encode(errors="replace")
         readable = [_readable(text) for text in texts]
         keys = [blake2b(prefix + text.encode(), digest_size=16).digest() for text in readable]
         known = self._cache.read(keys)
@@ -58,8 +58,12 @@ class Encoder:
 
     def encode_request(self, text: str) -> Vectors:
         """The unit vector of one text. The cache is neither read nor written."""
-        (vector,) = self._model.embed([_readable(text)])
+        (vector,) = self.model.embed([_readable(text)])
         return vector
+
+    def with_model(self, model: Model) -> Encoder:
+        """Another model behind the same cache."""
+        return Encoder(model, self._cache)
 
     def _embed_and_save(
         self, texts: dict[bytes, str], progress: Progress | None
@@ -68,25 +72,13 @@ class Encoder:
         vectors: dict[bytes, bytes] = {}
         for start in range(0, len(keys), SAVE_EVERY):
             batch = keys[start : start + SAVE_EVERY]
-            embedded = self._model.embed([texts[key] for key in batch])
+            embedded = self.model.embed([texts[key] for key in batch])
             for key, vector in zip(batch, embedded, strict=True):
                 vectors[key] = vector.tobytes()
                 if progress:
                     progress("Embedding", len(vectors), len(keys))
             self._cache.write({key: vectors[key] for key in batch})
         return vectors
-
-
-def load_encoder(model: str | None = None) -> Encoder:
-    """The default MiniLM, or a sentence-transformers model by name or folder."""
-    cache = VectorCache(cache_folder() / "vectors-1.sqlite")
-    if model is None:
-        from skillmerge.embed.minilm import MiniLM
-
-        return Encoder(MiniLM(), cache)
-    from skillmerge.embed.sentence_model import SentenceModel
-
-    return Encoder(SentenceModel(model), cache)
 
 
 def _readable(text: str) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
+from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,42 +26,57 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 WEIGHTS = "onnx/model_quantized.onnx"
 MAX_TOKENS = 256
 MAX_THREADS = 16
+# The model's weights stay within this, so that int8 products cannot overflow on older processors.
+_WEIGHT_LIMIT = 64
 
 
 class MiniLM:
-    """One text a call: int8 scaling is per call, so a batch would change its vectors."""
+    """One text a call: int8 scaling is per call, so a batch would change its vectors.
 
-    identity = f"{REPOSITORY}@{REVISION}/{WEIGHTS}"
+    An adapter is an .npz file of low-rank changes to the weights. `OFFSET.down @ OFFSET.up` is
+    added to the int8 matrix at that byte of the ONNX file, and `max_tokens` is how much it reads.
+    """
+
+    def __init__(self, adapter: Path | None = None) -> None:
+        self._adapter = adapter
+
+    @cached_property
+    def identity(self) -> str:
+        change = f"+{blake2b(self._adapter.read_bytes()).hexdigest()}" if self._adapter else ""
+        return f"{REPOSITORY}@{REVISION}/{WEIGHTS}{change}"
 
     def embed(self, texts: Sequence[str]) -> Iterator[Vectors]:
-        _load()
+        tokenizer, session = _load(self._adapter)
+
+        def embed_one(text: str) -> Vectors:
+            ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            mean = session.run(None, inputs)[0][0].mean(axis=0)
+            unit: Vectors = mean / np.sqrt(np.square(mean).sum())
+            return unit
+
         if len(texts) == 1:
-            yield _embed(texts[0])
+            yield embed_one(texts[0])
             return
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-            yield from pool.map(_embed, texts)
-
-
-def _embed(text: str) -> Vectors:
-    tokenizer, session = _load()
-    ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
-    inputs = {
-        "input_ids": ids,
-        "attention_mask": np.ones_like(ids),
-        "token_type_ids": np.zeros_like(ids),
-    }
-    mean = session.run(None, inputs)[0][0].mean(axis=0)
-    unit: Vectors = mean / np.sqrt(np.square(mean).sum())
-    return unit
+            yield from pool.map(embed_one, texts)
 
 
 @cache
-def _load() -> tuple[Tokenizer, InferenceSession]:
+def _load(adapter: Path | None) -> tuple[Tokenizer, InferenceSession]:
     opt_out_of_telemetry()
     vocabulary = model_file(REPOSITORY, REVISION, "tokenizer.json")
     weights = model_file(REPOSITORY, REVISION, WEIGHTS)
     try:
-        return _tokenizer(vocabulary), _session(weights)
+        if adapter is None:
+            return _tokenizer(vocabulary, MAX_TOKENS), _session(str(weights))
+        with np.load(adapter) as changes:
+            tokenizer = _tokenizer(vocabulary, int(changes["max_tokens"]))
+            return tokenizer, _session(_adapted(weights, changes))
     except ImportError:
         raise
     except Exception as error:  # neither library has a narrower base class
@@ -71,20 +87,32 @@ def _load() -> tuple[Tokenizer, InferenceSession]:
         ) from error
 
 
-def _tokenizer(path: Path) -> Tokenizer:
+def _adapted(weights: Path, changes: Mapping[str, Vectors]) -> bytes:
+    """The ONNX file with the changes folded in, so that it runs as fast as the original."""
+    graph = np.fromfile(weights, np.int8)
+    for offset in [name.removesuffix(".up") for name in changes if name.endswith(".up")]:
+        down, up = (changes[f"{offset}.{half}"].astype(np.float32) for half in ("down", "up"))
+        change = (down @ up).ravel()
+        matrix = graph[int(offset) :][: len(change)]
+        change += matrix
+        matrix[:] = np.rint(change, out=change).clip(-_WEIGHT_LIMIT, _WEIGHT_LIMIT, out=change)
+    return graph.tobytes()
+
+
+def _tokenizer(path: Path, max_tokens: int) -> Tokenizer:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(path))
     tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
+    tokenizer.enable_truncation(max_tokens)
     return tokenizer
 
 
-def _session(path: Path) -> InferenceSession:
+def _session(model: str | bytes) -> InferenceSession:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
