@@ -26,9 +26,11 @@ from .merging import Undone as Undone
 from .merging import after as after
 from .merging import apply as apply
 from .merging import diff as diff
-from .merging import plan as plan
 from .merging import split as split
 from .merging import undo as undo
+from .planning import Planned as Planned
+from .planning import draft_plan as draft_plan
+from .planning import plan as plan
 from .selection import Selection as Selection
 from .serving import serve as serve
 from .tiering import Tiering as Tiering

@@ -1,4 +1,4 @@
-"""Planning, reviewing, applying and taking back merges."""
+"""Reviewing, applying and taking back merges."""
 
 import os
 from collections.abc import Sequence
@@ -9,10 +9,9 @@ from skillmerge.api.selection import Selection, select
 from skillmerge.changes import Undone, commit
 from skillmerge.changes import undo as undo_last
 from skillmerge.errors import RefusedError, SkillmergeError
-from skillmerge.merge.plan_file import Dismissal, PlanItem, render_plan
+from skillmerge.merge.plan_file import Dismissal
 from skillmerge.merge.planner import build, with_reviewers
 from skillmerge.merge.proposal import BlockedError, Outcome
-from skillmerge.merge.survey import survey_items
 from skillmerge.model import Progress
 from skillmerge.registry import Registry, read_registry
 from skillmerge.registry.load import registry_folder
@@ -28,32 +27,9 @@ __all__ = [
     "after",
     "apply",
     "diff",
-    "plan",
     "split",
     "undo",
 ]
-
-
-def plan(
-    registry: RegistryLike = ".",
-    selection: Selection | None = None,
-    *,
-    progress: Progress | None = None,
-) -> str:
-    """The proposals as YAML for a person to edit; `Selection(plan=...)` reads it back."""
-    registry = load(registry)
-    return render_plan(registry, plan_items(registry, selection, progress=progress))
-
-
-def plan_items(
-    registry: Registry, selection: Selection | None, *, progress: Progress | None = None
-) -> list[PlanItem]:
-    if selection is None:
-        from skillmerge.api.detecting import detect
-
-        return list(survey_items(detect(registry, progress=progress)))
-    proposals = select(registry, selection, progress).proposals
-    return [PlanItem(p, p.spec.form, skip=bool(p.blockers)) for p in proposals]
 
 
 def diff(

@@ -40,6 +40,16 @@ class Selection:
             remedy = "Give one --into for each --merge, in the same order, or none."
             raise SkillmergeError("--into does not match the merges", remedy=remedy)
 
+    def adjusted(self, asked: AskedMerge) -> AskedMerge:
+        """A merge with the choices that this selection makes for all of its merges."""
+        return replace(
+            asked,
+            allow=[*asked.allow, *(code.lower() for code in _items(self.allow))],
+            layout=self.layout or asked.layout,
+            form=self.form or asked.form,
+            forward=self.forward and asked.forward,
+        )
+
 
 @dataclass(frozen=True)
 class Selected:
@@ -96,19 +106,11 @@ def _proposals(
     if not merges:
         return []
     kept = {registry.find(member).id: member for member in _items(selection.keep)}
-    allow = [code.lower() for code in _items(selection.allow)]
     specs = []
     for asked in merges:
         ids = (registry.find(member).id for member in asked.members)
-        adjusted = replace(
-            asked,
-            allow=[*asked.allow, *allow],
-            keep=next((kept.pop(id) for id in ids if id in kept), asked.keep),
-            layout=selection.layout or asked.layout,
-            form=selection.form or asked.form,
-            forward=selection.forward and asked.forward,
-        )
-        specs.append(resolve(registry, adjusted))
+        keep = next((kept.pop(id) for id in ids if id in kept), asked.keep)
+        specs.append(resolve(registry, replace(selection.adjusted(asked), keep=keep)))
     for member in kept.values():
         remedy = "Name one member of each merge whose other members are to be retired."
         raise SkillmergeError(f"--keep {member} matches no merge, or one twice", remedy=remedy)

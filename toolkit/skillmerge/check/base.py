@@ -13,8 +13,8 @@ from skillmerge.check.members import Member, members_of, retired_in
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Blob, Entry
 from skillmerge.registry import Registry, read_registry
+from skillmerge.registry.catalogue import is_server
 from skillmerge.registry.git import run_git, split_paths
-from skillmerge.registry.load import is_server
 from skillmerge.registry.tree import Tree
 from skillmerge.text import words
 

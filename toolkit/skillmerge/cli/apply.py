@@ -3,7 +3,7 @@ import sys
 import click
 
 from skillmerge import api
-from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
+from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar, save_questions
 from skillmerge.cli.options import format_option, model_option, registry_argument, selection_options
 
 
@@ -38,4 +38,4 @@ def command(
     if output_format == "json":
         emit_json(outcome_data(outcome))
     else:
-        emit(applied_text(registry, outcome))
+        emit(applied_text(registry, outcome, save_questions(outcome)))

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -56,6 +57,24 @@ def open_registry(source: str, model: str | None = None, *, quiet: bool = False)
     for line in lines:
         warn(line.replace("\n", "\\n"))  # a folder's name must not start a line of a CI log
     return registry
+
+
+def save_questions(outcome: "api.Outcome") -> Path | None:
+    """Keep the full list out of the repo: once applied, a merge cannot be asked for it again."""
+    from skillmerge.embed.cache import cache_folder
+    from skillmerge.text import printable
+
+    if not outcome.mentions:
+        return None
+    file = cache_folder() / f"questions-{outcome.hash}.txt"
+    lines = (printable(f"{m.path}:{m.line}: {m.name}: {m.reason}\n") for m in outcome.mentions)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes("".join(lines).encode())
+    except OSError as error:
+        warn(f"Warning: {file}: The list of questions cannot be written: {error.strerror}.")
+        return None
+    return file
 
 
 @contextmanager

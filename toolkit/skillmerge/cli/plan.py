@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from skillmerge import api
-from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
+from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar, warn
 from skillmerge.cli.options import format_option, model_option, registry_argument, selection_options
 from skillmerge.errors import SkillmergeError
 
@@ -17,6 +17,13 @@ from skillmerge.errors import SkillmergeError
     help="The file to write; stdout without it.",
 )
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@click.option("--fit", metavar="CLIENT", default="", help="Merge until it leaves no skill out.")
+@click.option(
+    "--fit-tokens",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Merge until the listing is within this many tokens.",
+)
 @selection_options()
 @format_option()
 @model_option
@@ -24,39 +31,31 @@ def command(
     source: str,
     output: Path | None,
     force: bool,
+    fit: str,
+    fit_tokens: int | None,
     selection: "api.Selection | None",
     output_format: str,
     model: str | None,
 ) -> None:
     """Write the proposals, or the merges that you select, as YAML for you to edit."""
-    from skillmerge.api.merging import plan_items
-    from skillmerge.merge.plan_file import render_plan
-    from skillmerge.report.data import proposal_data
-    from skillmerge.report.terminal import command_line, wrap
-    from skillmerge.text import plural
+    from skillmerge.report.plan import fit_text, plan_data, written_text
 
     registry = open_registry(source, model)
     with progress_bar() as progress:
-        items = plan_items(registry, selection, progress=progress)
-    plan = render_plan(registry, items)
+        planned = api.draft_plan(
+            registry, selection, fit=fit, fit_tokens=fit_tokens or 0, progress=progress
+        )
     if output:
-        if not force and output.is_file() and output.read_bytes() not in (b"", plan.encode()):
+        data = planned.text.encode()
+        if not force and output.is_file() and output.read_bytes() not in (b"", data):
             remedy = "Pass --force to replace it, or choose another name."
             raise SkillmergeError("The file exists and may hold edits", path=output, remedy=remedy)
-        output.write_bytes(plan.encode())
+        output.write_bytes(data)
     if output_format == "json":
-        merges = [
-            proposal_data(i.proposal) | {"standing": i.standing, "skip": i.skip} for i in items
-        ]
-        emit_json({"path": output and str(output), "merges": merges})
-    elif output and not items:
-        emit(wrap(f"No merge is proposed, so {output} is empty. You can add your own to it."))
+        emit_json(plan_data(planned, output))
     elif output:
-        skipped = sum(item.skip for item in items)
-        marked = (
-            f", {skipped} of them blocked or unsure, and marked `skip: true`" if skipped else ""
-        )
-        emit(wrap(f"Wrote {plural(len(items), 'merge')} to {output}{marked}. Edit it, then:"))
-        emit(f"  {command_line('diff', registry, '--plan', str(output))}")
+        emit(written_text(registry, planned, output))
     else:
-        emit(plan)
+        emit(planned.text)
+        if planned.fit:
+            warn(fit_text(planned.fit, planned.items))

@@ -14,7 +14,8 @@ from skillmerge.merge.proposal import Blocker, Proposal
 from skillmerge.merge.specs import AskedMerge
 from skillmerge.model import Entry, Skill
 from skillmerge.registry import Registry
-from skillmerge.text import one_line, printable, read_text
+from skillmerge.rewrite.questions import Question
+from skillmerge.text import one_line, plural, printable, read_text
 from skillmerge.yamlio import as_bool, as_list, known_keys, load_yaml, quote
 
 FORMAT = "1"
@@ -35,6 +36,11 @@ _HEADER = f"""\
 #   written-for  checksums: a merge is refused if its members' files have changed since
 skillmerge-plan: {FORMAT}
 """
+_ANSWERS_HEADER = """\
+# Places that may mean a member. Answer yes to make the edit shown, or no to stop being asked.
+# One place can be answered apart from its group, as in `README.md:12: no`.
+answers:"""
+_PLACES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -64,9 +70,13 @@ class PlanItem:
     skip: bool = False
 
 
-def render_plan(registry: Registry, items: Sequence[PlanItem]) -> str:
+def render_plan(
+    registry: Registry, items: Sequence[PlanItem], questions: Sequence[Question] = ()
+) -> str:
     merges = "\n\n".join("\n".join(_lines(registry, item)) for item in items)
-    return _HEADER + (f"merges:\n{merges}\n" if merges else "merges: []\n")
+    text = _HEADER + (f"merges:\n{merges}\n" if merges else "merges: []\n")
+    asked = [line for question in questions for line in _question_lines(question)]
+    return "\n".join([text, _ANSWERS_HEADER, *asked, ""]) if asked else text
 
 
 def read_plan(path: Path) -> Plan:
@@ -147,6 +157,19 @@ def _lines(registry: Registry, item: PlanItem) -> Iterator[str]:
     yield "      members:"
     for member in cases:
         yield f"        {_scalar(member)}: {quote(checksum(registry, registry.find(member)))}"
+
+
+def _question_lines(question: Question) -> Iterator[str]:
+    """Nothing for a question whose places only a person can edit; `diff` lists those."""
+    if not (spots := [spot for spot in question.spots if spot.edit]):
+        return
+    yield from _comment(f"{question.name}, {question.kind.reason}:")
+    for spot in spots[:_PLACES_SHOWN]:
+        shown = (spot.key, f"  now: {spot.text}", f"  yes: {spot.edit}")
+        yield from (f"  #   {printable(' '.join(line.splitlines()))}" for line in shown)
+    if more := len(spots[_PLACES_SHOWN:]):
+        yield f"  #   and {plural(more, 'more place')}"
+    yield f"  {_scalar(question.key)}:"
 
 
 def _merge(value: Any, what: str, path: Path) -> AskedMerge | None:

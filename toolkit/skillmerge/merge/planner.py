@@ -47,7 +47,8 @@ def ready_parts(registry: Registry, proposals: Sequence[Proposal]) -> dict[str, 
         (whole.id, resolve(registry, _part_of(whole.spec, members)))
         for whole in proposals
         if whole.blockers and len(whole.spec.members) > 2 and not whole.spec.keep
-        for members in _fitting_groups(registry, whole.spec)
+        for members in fitting_groups(registry, whole.spec.members, whole.spec.allow)
+        if len(members) < len(whole.spec.members)
     ]
     taken = {proposal.name for proposal in proposals if not proposal.blockers}
     found = defaultdict(list)
@@ -84,17 +85,17 @@ def with_reviewers(registry: Registry, outcome: Outcome) -> Outcome:
     return replace(outcome, reviewers=tuple(sorted(owners)))
 
 
-def _fitting_groups(registry: Registry, spec: MergeSpec) -> list[list[str]]:
+def fitting_groups(
+    registry: Registry, ids: Sequence[str], allow: frozenset[str]
+) -> list[list[str]]:
+    """Those of `ids` that could merge, in groups of two or more."""
     groups: list[list[str]] = []
-    for member in spec.members:
-        fitting = (
-            group for group in groups if fit_together(registry, [*group, member], spec.allow)
-        )
-        if group := next(fitting, None):
-            group.append(member)
+    for id in ids:
+        if group := next((g for g in groups if fit_together(registry, [*g, id], allow)), None):
+            group.append(id)
         else:
-            groups.append([member])
-    return [group for group in groups if 1 < len(group) < len(spec.members)]
+            groups.append([id])
+    return [group for group in groups if len(group) > 1]
 
 
 def _part_of(whole: MergeSpec, members: Sequence[str]) -> AskedMerge:

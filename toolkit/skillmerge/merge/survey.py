@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from skillmerge.merge.plan_file import PlanItem
-from skillmerge.merge.planner import propose, ready_parts
+from skillmerge.merge.planner import fitting_groups, propose, ready_parts
 from skillmerge.merge.proposal import Form, Proposal
 from skillmerge.merge.specs import AskedMerge, resolve
 from skillmerge.model import Cluster, Detection, Pair, Verdict
@@ -71,7 +71,15 @@ def take_survey(registry: Registry, detection: Detection) -> Survey:
     )  # those have first pick of names
     specs = [resolve(registry, asked_for(cluster)) for cluster in offered]
     merges = {proposal.id: proposal for proposal in propose(registry, specs)}
-    clusters = [_weighed(registry, c, merges.get(c.id)) for c in detection.clusters]
+    clusters = list(detection.clusters)
+    if registry.kind == "tool":
+        clusters = _tool_clusters(registry, clusters, merges)
+        added = [
+            resolve(registry, asked_for(c))
+            for c in clusters
+            if c.id not in merges and c.verdict is Verdict.LIKELY
+        ]
+        merges |= {proposal.id: proposal for proposal in propose(registry, added)}
     parts = ready_parts(registry, [merges[c.id] for c in clusters if c.verdict.mergeable])
 
     def rank(cluster: Cluster) -> tuple[bool, bool, bool, bool]:
@@ -99,9 +107,32 @@ def survey_items(survey: Survey) -> Iterator[PlanItem]:
             yield PlanItem(part, f"the part of {cluster.id} that can merge")
 
 
-def _weighed(registry: Registry, cluster: Cluster, merge: Proposal | None) -> Cluster:
-    """Tools are merged to save tokens, so a merge that would add some is only offered."""
-    if registry.kind == "tool" and merge and merge.tokens_saved < 0 and cluster.verdict.mergeable:
-        why = "The merged tool would be longer than its members, so it is not proposed."
-        return replace(cluster, verdict=Verdict.LIKELY, evidence=(*cluster.evidence, why))
-    return cluster
+def _tool_clusters(
+    registry: Registry, found: Sequence[Cluster], merges: Mapping[str, Proposal]
+) -> list[Cluster]:
+    """Tools are merged to save tokens. So the proposals that do come first, then each resource's
+    readers and its writers, and then whatever other cluster has no tool of those."""
+    from skillmerge.merge.tools import resource_groups
+
+    def costs(cluster: Cluster) -> bool:
+        return cluster.verdict.mergeable and merges[cluster.id].tokens_saved < 0
+
+    why = "The merged tool would be longer than its members, so it is not proposed."
+    found = [
+        replace(c, verdict=Verdict.LIKELY, evidence=(*c.evidence, why)) if costs(c) else c
+        for c in found
+    ]
+    taken = {id for c in found if c.verdict.mergeable for id in c.members}
+    by_resource = [
+        Cluster(
+            verdict=Verdict.LIKELY,
+            members=tuple(sorted(members)),
+            score=0.0,
+            pairs=(),
+            evidence=(group.evidence,),
+        )
+        for group in resource_groups(registry, taken=taken)
+        for members in fitting_groups(registry, group.members, frozenset()) or [[*group.members]]
+    ]
+    grouped = {id for cluster in by_resource for id in cluster.members}
+    return [*by_resource, *(c for c in found if grouped.isdisjoint(c.members))]

@@ -12,8 +12,7 @@ from skillmerge.config import Settings
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
 from skillmerge.model import Entry, Skill
-from skillmerge.registry.catalogue import Registry
-from skillmerge.registry.load import is_server
+from skillmerge.registry.catalogue import Registry, is_server
 from skillmerge.registry.merged import former_id
 from skillmerge.text import one_line, read_text
 from skillmerge.yamlio import as_list, known_keys, load_yaml

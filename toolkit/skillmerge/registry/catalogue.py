@@ -17,6 +17,11 @@ from skillmerge.registry.tree import Tree
 from skillmerge.text import did_you_mean
 
 
+def is_server(source: str) -> bool:
+    """Whether `source` names a live MCP server: a URL, or `stdio:COMMAND`."""
+    return source.startswith(("http://", "https://", "stdio:"))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Registry:
     source: str  # as the user named it

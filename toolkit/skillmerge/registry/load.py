@@ -9,16 +9,9 @@ from skillmerge.config import load_settings
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_FILES_AROUND
 from skillmerge.model import Problem
-from skillmerge.registry.catalogue import Registry
+from skillmerge.registry.catalogue import Registry, is_server
 from skillmerge.registry.discover import is_skill_file, read_skills
 from skillmerge.registry.tree import locate, open_around, open_tree
-
-_SERVER_PREFIXES = ("http://", "https://", "stdio:")
-
-
-def is_server(source: str) -> bool:
-    """Whether `source` names a live MCP server: a URL, or `stdio:COMMAND`."""
-    return source.startswith(_SERVER_PREFIXES)
 
 
 def registry_folder(source: str) -> Path:
@@ -54,6 +47,8 @@ def load_registry(
             source=source, folder=folder, file=file, tree=tree, settings=settings, kind_option=kind
         )
     )
+    if registry.skills and not kind:
+        return _with_tools_noted(registry)
     if is_whole or not file:
         return registry
     message = (
@@ -61,6 +56,15 @@ def load_registry(
         "not searched for mentions or permission rules."
     )
     return replace(registry, warnings=(*registry.warnings, Problem(file, message)))
+
+
+def _with_tools_noted(registry: Registry) -> Registry:
+    from skillmerge.registry.tools import file_of_tools
+
+    if not (file := file_of_tools(registry)):
+        return registry
+    message = "It defines tools, and only the skills are read. Add --kind tool to read the tools."
+    return replace(registry, warnings=(Problem(file, message), *registry.warnings))
 
 
 def read_registry(registry: Registry) -> Registry:

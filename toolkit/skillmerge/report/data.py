@@ -7,6 +7,7 @@ from typing import Any
 from skillmerge.merge.proposal import Outcome, Proposal
 from skillmerge.merge.survey import Survey
 from skillmerge.model import Cluster, Pair, Skill
+from skillmerge.report.questions import questions_data
 from skillmerge.report.terminal import command_line
 
 
@@ -63,6 +64,7 @@ def outcome_data(outcome: Outcome) -> dict[str, Any]:
         "refused": [proposal_data(proposal) for proposal in outcome.refused],
         "files": [{"old": c.old_path, "new": c.new_path} for c in outcome.changes.changes],
         "reviewers": outcome.reviewers,
+        "questions": questions_data(outcome.questions),
         "mentions": [asdict(mention) for mention in outcome.mentions],
         "notes": outcome.notes,
     }

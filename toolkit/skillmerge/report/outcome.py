@@ -1,13 +1,14 @@
 """A patch as a terminal shows it, and what `apply` and `split` say they did."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from skillmerge.merge.proposal import Outcome
 from skillmerge.registry import Registry
+from skillmerge.report.questions import questions_text
 from skillmerge.report.terminal import command_line, styled, wrap
 from skillmerge.text import plural
 
-_MENTIONS_SHOWN = 10
 _LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -19,11 +20,17 @@ def coloured_patch(patch: bytes) -> str:
     )
 
 
-def applied_text(registry: Registry, outcome: Outcome) -> str:
-    return "\n".join(_applied(registry, outcome))
+def applied_text(registry: Registry, outcome: Outcome, all_questions: Path | None = None) -> str:
+    """`all_questions` is the file that lists every place."""
+    return "\n".join(_applied(registry, outcome, all_questions))
 
 
-def _applied(registry: Registry, outcome: Outcome) -> Iterator[str]:
+def _where_to_read(file: Path | None) -> str:
+    listed = f"{file} lists every place. " if file else ""
+    return f"{listed}Edit them by hand, or undo and answer them in a plan."
+
+
+def _applied(registry: Registry, outcome: Outcome, all_questions: Path | None) -> Iterator[str]:
     for proposal in outcome.merged:
         members = ", ".join(registry.label(registry.by_id[id]) for id in proposal.spec.members)
         yield wrap(f"Merged {members} into {proposal.target}.", rest="  ")
@@ -38,12 +45,8 @@ def _applied(registry: Registry, outcome: Outcome) -> Iterator[str]:
     if not outcome.changes:
         yield "Nothing to do: no file was changed."
         return
-    if outcome.mentions:
-        yield f"\n{plural(len(outcome.mentions), 'mention')} left alone, for you to judge:"
-        for m in outcome.mentions[:_MENTIONS_SHOWN]:
-            yield wrap(f"{m.path}:{m.line} {m.name}: {m.reason}", "  ", "    ")
-        if more := len(outcome.mentions[_MENTIONS_SHOWN:]):
-            yield f"  {more:,} more; the summary of `skillmerge diff` lists them."
+    if questions := questions_text(outcome.questions, _where_to_read(all_questions)):
+        yield f"\n{questions}"
     yield f"\nChanged {plural(len(outcome.changes.changes), 'file')} (patch {outcome.hash})."
     if outcome.reviewers:
         yield wrap(f"Required reviewers: {' '.join(outcome.reviewers)}", rest="  ")

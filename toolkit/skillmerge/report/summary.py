@@ -1,13 +1,14 @@
 """A change set's summary, as Markdown fit for a pull request."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
 from skillmerge.merge.proposal import Outcome, Proposal
 from skillmerge.registry import Registry
+from skillmerge.report.questions import questions_markdown
 from skillmerge.text import estimate_tokens, one_line, plural, printable
 
-_MENTIONS_SHOWN = 100
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#@]|(?<!\w)_|_(?!\w)")
 
 
@@ -15,17 +16,12 @@ def summary_markdown(registry: Registry, outcome: Outcome) -> str:
     """No line can be taken for part of a patch, so `git apply` passes over it."""
     blocks = [_overview(registry, outcome)]
     blocks += ["\n".join(_merge(registry, proposal)) for proposal in outcome.merged]
-    if outcome.mentions:
-        places = [
-            f"- {_code(f'{m.path}:{m.line}')} {_code(m.name)}: {_text(m.reason)}"
-            for m in outcome.mentions[:_MENTIONS_SHOWN]
-        ]
-        if more := len(outcome.mentions) - len(places):
-            places.append(f"- {more:,} more; `--format json` lists them all.")
-        blocks.append("\n".join(["## Mentions left alone\n", *places]))
+    if registry.kind == "skill" and outcome.merged:
+        blocks.append("\n".join(_old_to_new(registry, outcome)))
+    blocks += filter(None, [questions_markdown(outcome.questions, _code)])
     if outcome.refused:
         reasons = [
-            f"- {_code(p.name)} ({b.code}): {_text(b.cause)} {_text(b.remedy)}"
+            f"- {_code(p.name)} ({b.code}): {_text(b.cause)} {_text(b.advice)}"
             for p in outcome.refused
             for b in p.blockers
         ]
@@ -62,12 +58,29 @@ def _merge(registry: Registry, proposal: Proposal) -> Iterator[str]:
     for entry in (registry.by_id[id] for id in spec.members):
         fate = ("kept" if entry.id == spec.keep else "retired") if spec.keep else "its own cases"
         case = _code(spec.cases[entry.id]) if entry.id in spec.cases else fate
-        cells = (case, _code(registry.label(entry)), _codes(registry.owners_of(entry)) or "none")
-        yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+        yield _row(case, _code(registry.label(entry)), _codes(registry.owners_of(entry)) or "none")
     yield f"\n- Resident tokens: {proposal.tokens_before:,} before, {proposal.tokens_after:,} after"
     if proposal.layout == "inline":
         yield "- Every case is a section of SKILL.md."
+    elif proposal.layout == "in-place":
+        yield "- Each member's folder stays where it is, and its SKILL.md becomes GUIDE.md."
     yield from (f"- {_text(note)}" for note in proposal.notes)
+
+
+def _old_to_new(registry: Registry, outcome: Outcome) -> Iterator[str]:
+    yield "## For the release notes\n"
+    yield "| Old name | New name | The old command |\n| :-- | :-- | :-- |"
+    for proposal in outcome.merged:
+        forwarded = {part for path in proposal.forwarders for part in re.split(r"[/.]", path)}
+        for entry in (registry.by_id[id] for id in proposal.spec.members):
+            if entry.name != proposal.name:
+                works = not forwarded.isdisjoint((entry.name, posixpath.basename(entry.id)))
+                fate = "still works" if works else "is gone"
+                yield _row(_code(registry.label(entry)), _code(proposal.name), fate)
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def _text(text: str) -> str:
