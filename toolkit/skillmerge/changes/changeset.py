@@ -14,6 +14,8 @@ class Change:
     new_path: str | None
     before: Blob | None
     after: Blob | None
+    untracked: bool = False  # it only moves, and no patch tells of it
+    crlf: bool = False  # git stores it with LF, and so a patch shows it
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import re
 import stat
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from skillmerge.changes.changeset import Change, ChangeSet
 from skillmerge.changes.linediff import Edit, line_edits
@@ -20,12 +21,22 @@ _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
 
 
 def render_patch(changes: ChangeSet) -> bytes:
+    changes = ChangeSet(tuple(_as_stored(c) for c in changes.changes if not c.untracked))
     ordered = sorted(_as_git_sees(changes), key=lambda c: (c.new_path or c.old_path, bool(c.after)))
     return b"".join(line for change in ordered for line in _file_patch(change, changes))
 
 
 def patch_hash(patch: bytes) -> str:
     return hashlib.sha256(patch).hexdigest()[:12]
+
+
+def _as_stored(change: Change) -> Change:
+    def with_lf(blob: Blob | None) -> Blob | None:
+        return blob and replace(blob, data=blob.data.replace(b"\r\n", b"\n"))
+
+    if not change.crlf:
+        return change
+    return replace(change, before=with_lf(change.before), after=with_lf(change.after))
 
 
 def _as_git_sees(changes: ChangeSet) -> Iterator[Change]:

@@ -96,7 +96,8 @@ def _items(changes: ChangeSet) -> Iterator[Item]:
     for change in changes.changes:
         old, new = change.old_path, change.new_path
         if old and new and change.before and change.before == change.after:
-            yield Item({"before": old, "after": new}, fingerprint(change.before))
+            known = None if change.untracked else fingerprint(change.before)
+            yield Item({"before": old, "after": new}, known)
             continue
         if old and change.before:
             yield Item({"before": old}, fingerprint(change.before))

@@ -98,6 +98,20 @@ def filtered_files(root: Path) -> set[str]:
     return set(split_paths(run_git(root, "ls-files", "-z", "--", *pathspecs)))
 
 
+def converted_files(root: Path) -> set[str]:
+    """The files that git stores with LF and has checked out with CRLF, as under `autocrlf`."""
+    converts_all = read_config(root).get("autocrlf") in ("true", "input")
+    entries = (
+        entry.partition("\t") for entry in split_paths(run_git(root, "ls-files", "-z", "--eol"))
+    )
+    return {
+        path
+        for ends, _, path in entries
+        if ends.split()[:2] in (["i/lf", "w/crlf"], ["i/lf", "w/mixed"])
+        and ("attr/text" in ends or (converts_all and "attr/-text" not in ends))
+    }
+
+
 def outer_ignore_files(root: Path) -> list[Path]:
     """The user's own ignore file and the repo's `info/exclude`, weakest first."""
     configured = os.fsdecode(run_git(root, "config", "--path", "core.excludesFile")).strip()

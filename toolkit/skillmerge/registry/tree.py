@@ -11,15 +11,32 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from skillmerge.changes import written_paths
+from skillmerge.changes import Change, ChangeSet, written_paths
 from skillmerge.errors import SkillmergeError
-from skillmerge.limits import MAX_DATA_BYTES, MAX_FILES, MAX_FILES_AROUND
+from skillmerge.limits import (
+    MAX_DATA_BYTES,
+    MAX_FILES,
+    MAX_FILES_AROUND,
+    MAX_NESTING,
+    MAX_SETTINGS_BYTES,
+)
 from skillmerge.model import Blob, Problem
 from skillmerge.paths import ancestors
-from skillmerge.registry.git import Index, filtered_files, find_repo, list_files, outer_ignore_files
-from skillmerge.registry.ignore import IGNORED_OUTSIDE_GIT, IgnoreRules
-from skillmerge.registry.walk import read_rules, walk
+from skillmerge.registry.git import (
+    Index,
+    converted_files,
+    filtered_files,
+    find_repo,
+    list_files,
+    outer_ignore_files,
+)
+from skillmerge.registry.patterns import IgnoreRules
 from skillmerge.text import read_bytes
+
+# With no repo there may be no rules, and these are still nobody's skills.
+IGNORED_OUTSIDE_GIT = frozenset(
+    {".git", ".skillmerge", "node_modules", "site-packages", "__pycache__"}
+)
 
 _SECRET = re.compile(
     r"(?i)(?:\.(?:env|envrc|netrc|npmrc|pypirc|pem|key|p12|pfx|tfvars|mcp\.json|local(?:\.\w+)?)"
@@ -138,6 +155,20 @@ class Tree:
     def _outer_ignores(self) -> bytes:
         return b"\n".join(map(read_rules, outer_ignore_files(self.root)))
 
+    def for_patch(self, changes: ChangeSet) -> ChangeSet:
+        """`changes`, with what a patch must know to show the files as git stores them."""
+        old = [c.old_path for c in changes.changes if c.old_path]
+        crlf = [path for path in old if (blob := changes.before[path]) and b"\r\n" in blob.data]
+        converted = converted_files(self.root) if crlf and self.index.modes else set()
+        kinds = {posixpath.splitext(path)[1] for path in converted.intersection(crlf)}
+
+        def marked(change: Change) -> Change:
+            if path := change.old_path:
+                return replace(change, untracked=self.is_untracked(path), crlf=path in converted)
+            return replace(change, crlf=posixpath.splitext(change.new_path or "")[1] in kinds)
+
+        return replace(changes, changes=tuple(map(marked, changes.changes)))
+
     def overlaid(self, changed: Mapping[str, Blob | None]) -> "Tree":
         """This tree with files written, or removed where the blob is None."""
         removed = {path for path, blob in changed.items() if blob is None}
@@ -169,3 +200,36 @@ def open_around(root: Path) -> tuple[Tree, bool]:
         beside = (path for pattern in ("*", ".claude/*") for path in root.glob(pattern))
         files = {path.relative_to(root).as_posix() for path in beside if os.path.isfile(path)}
         return Tree(root, None, files), False
+
+
+def read_rules(file: str | Path) -> bytes:
+    return read_bytes(file, MAX_SETTINGS_BYTES) if os.path.isfile(file) else b""
+
+
+def walk(root: Path, limit: int) -> tuple[set[str], list[Problem]]:
+    """What git would list below `root`, and the folders that could not be entered."""
+    rules = IgnoreRules(lambda path: read_rules(f"{root}/{path}"), always=IGNORED_OUTSIDE_GIT)
+    files: set[str] = set()
+    problems = []
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        if folder.count("/") >= MAX_NESTING:
+            message = f"Folders are nested more than {MAX_NESTING} deep. Flatten or exclude it."
+            problems.append(Problem(folder, message))
+            continue
+        try:
+            entries = list(os.scandir(os.path.join(root, folder)))
+        except OSError as error:
+            problems.append(Problem(folder or ".", f"{error.strerror}. Check its permissions."))
+            continue
+        for entry in entries:
+            path = f"{folder}/{entry.name}" if folder else entry.name
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if rules.ignores(path, is_folder):
+                continue
+            (folders.append if is_folder else files.add)(path)
+        if len(files) > limit:
+            cause = f"Holds more than {limit:,} files"
+            raise SkillmergeError(cause, path=root, remedy="Name the folder that has the skills.")
+    return files, problems

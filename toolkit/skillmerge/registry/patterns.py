@@ -1,0 +1,209 @@
+"""Lists of path patterns, as ignore files, attributes, CODEOWNERS and CI filters all are."""
+
+import glob
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cache, cached_property, lru_cache
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
+
+from skillmerge.paths import ancestors
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_WILDCARD = re.compile(r"[*?\[{]")
+_ESCAPE = re.compile(r"\\(.)")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Matched folder by folder, since one regular expression could backtrack without end."""
+
+    segments: tuple[str, ...]  # "**" is any number of folders or, at the end, all that is below
+    folders_only: bool = False
+    recursive: bool = False  # it also matches what is below a folder that it matches
+
+    @classmethod
+    def parse(cls, written: str, base: str, *, floats: bool, recursive: bool) -> "Pattern":
+        """One that `floats` may start at any depth below the folder `base`."""
+        own = [segment for segment in written.split("/") if segment]
+        start = ["**"] if floats and own[:1] != ["**"] else []
+        segments = (*filter(None, escape(base).split("/")), *start, *own)
+        return cls(segments, written.endswith("/"), recursive)
+
+    @cached_property
+    def fixed(self) -> str:
+        """The path that it starts with, up to its first wildcard."""
+        return literal_start(self.segments)
+
+    def matches(self, path: str, is_folder: bool = False) -> bool:
+        parts = path.split("/")
+        if self.folders_only and not is_folder:
+            return self.recursive and len(self.segments) in self._positions(parts[:-1])
+        return len(self.segments) in self._positions(parts)
+
+    def below(self, folder: str) -> "frozenset[Pattern]":
+        """What is left of it inside `folder`: patterns that start there and match the same."""
+        positions, end = self._positions(folder.split("/")), len(self.segments)
+        if self.recursive and end in positions:
+            return frozenset({EVERYTHING})
+        implied = {n + 1 for n in positions if n < end and self.segments[n] == "**"}
+        left = {replace(self, segments=self.segments[n:]) for n in positions - implied - {end}}
+        return frozenset({EVERYTHING} if any(rest._is_total for rest in left) else left)
+
+    def covers(self, other: "Pattern") -> bool:
+        """Whether it surely matches all that `other` does."""
+        anywhere = replace(other, segments=("**", other.segments[-1]))
+        return self in (other, EVERYTHING, anywhere)
+
+    @property
+    def _is_total(self) -> bool:
+        total = [("**",), ("**", "*"), *([("*",)] if self.recursive else [])]
+        return self.segments in total and not self.folders_only
+
+    def _positions(self, parts: Sequence[str]) -> set[int]:
+        """How many segments may have been used up once `parts` are matched."""
+        segments, end = self.segments, len(self.segments)
+        positions, following = set(), {0}
+        for part in (*parts, None):
+            positions = following
+            for n in sorted(positions):
+                while n < end - 1 and segments[n] == "**":
+                    positions.add(n := n + 1)
+            if part is None or not positions:
+                break
+            following = {end} if self.recursive and end in positions else set()
+            for n in positions - {end}:
+                if segments[n] == "**":
+                    following |= {n, n + 1}
+                elif fits(part, segments[n]):
+                    following.add(n + 1)
+        return positions
+
+
+EVERYTHING = Pattern(("**",))
+
+
+def fits(name: str, segment: str) -> bool:
+    if "\\" in segment or "[^" in segment:
+        segment = _ESCAPE.sub(lambda found: glob.escape(found[1]), segment.replace("[^", "[!"))
+    return fnmatchcase(name, segment) if _WILDCARD.search(segment) else name == segment
+
+
+def escape(path: str) -> str:
+    return re.sub(r"([\s*?\[\\])", r"\\\1", path)
+
+
+def literal_start(segments: Iterable[str]) -> str:
+    literal = takewhile(lambda s: not _WILDCARD.search(_ESCAPE.sub("", s)), segments)
+    return _ESCAPE.sub(r"\1", "/".join(filter(None, literal)))
+
+
+def floats(written: str) -> bool:
+    """Git's rule: a pattern with no slash before its end matches at any depth."""
+    return "/" not in written.rstrip("/")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rule:
+    """An item of a list. Its text is `before + written + after`, from `start` in its file."""
+
+    file: str
+    start: int
+    before: str
+    written: str
+    after: str
+    separator: str  # what goes between it and another item; "" if none can be added
+    base: str  # the folder that `written` starts from
+    pattern: Pattern
+    effect: Hashable
+
+    @property
+    def text(self) -> str:
+        return self.before + self.written + self.after
+
+    @cached_property
+    def spelled(self) -> str:
+        """The path that it spells out, or its base if it starts with a wildcard or a bare name."""
+        is_bare = self.pattern.fixed == self.base and floats(self.written)
+        own = "" if is_bare else literal_start(self.written.split("/"))
+        return posixpath.join(self.base, own).rstrip("/")
+
+
+class RuleList:
+    """Rules in order, indexed by their fixed folders so that a look-up tries few."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self._at: dict[str, list[int]] = defaultdict(list)
+        self._within: dict[str, list[int]] = defaultdict(list)
+        for number, rule in enumerate(rules):
+            self._at[rule.pattern.fixed].append(number)
+            for folder in ancestors(rule.pattern.fixed):
+                self._within[folder].append(number)
+
+    def near(self, paths: Iterable[str]) -> list[Rule]:
+        """Those that may match one of `paths` or something below it."""
+        numbers: set[int] = set()
+        for path in paths:
+            numbers.update(self._within.get(path, ()))
+            numbers.update(n for folder in ancestors(path) for n in self._at.get(folder, ()))
+        return [self.rules[number] for number in sorted(numbers)]
+
+    def deciding(self, path: str) -> Rule | None:
+        return next((r for r in reversed(self.near([path])) if r.pattern.matches(path)), None)
+
+
+@lru_cache(maxsize=256)
+def ignore_spec(text: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    patterns: list[Any] = []
+    for line in text.splitlines():
+        try:
+            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+        except ValueError:
+            continue  # git passes over a pattern that it cannot read
+    return GitIgnoreSpec(patterns, backend="simple")
+
+
+class IgnoreRules:
+    def __init__(
+        self,
+        read: Callable[[str], bytes],
+        outer: bytes = b"",
+        always: frozenset[str] = frozenset(),
+    ) -> None:
+        """`read` gives a `.gitignore`, or nothing; `outer` has the rules from outside the tree."""
+
+        @cache
+        def rules_over(folder: str) -> "list[tuple[str, GitIgnoreSpec]]":
+            """Each `.gitignore` that reaches into `folder`, with its own folder, nearest first."""
+            data = read(posixpath.join(folder, ".gitignore")).removeprefix(b"\xef\xbb\xbf")
+            lines = (data if folder else outer + b"\n" + data).decode(errors="replace").splitlines()
+            rules = [line for line in lines if line.strip() and not line.startswith("#")]
+            own = [(folder, ignore_spec("\n".join(rules)))] if rules else []
+            return own + rules_over(folder.rpartition("/")[0]) if folder else own
+
+        self._rules_over = rules_over
+        self._always = always
+        self._hides_folder = cache(lambda folder: self.hides(folder, is_folder=True))
+
+    def ignores(self, path: str, is_folder: bool = False) -> bool:
+        """Whether a rule names `path` itself. The nearest `.gitignore` decides."""
+        parent, _, name = path.rpartition("/")
+        for folder, spec in self._rules_over(parent):
+            below = path[len(folder) :].lstrip("/") + "/" * is_folder
+            if (verdict := spec.check_file(below).include) is not None:
+                return verdict or name in self._always
+        return name in self._always
+
+    def hides(self, path: str, is_folder: bool = False) -> bool:
+        """Whether `path` or a folder above it is ignored."""
+        above = posixpath.dirname(path)
+        return bool(above and self._hides_folder(above)) or self.ignores(path, is_folder)
