@@ -2,8 +2,7 @@ import pytest
 
 from helpers import SAMPLE, run, run_json, skill_text, snapshot, write
 from skillmerge import api
-from skillmerge.embed import load_encoder
-from skillmerge.evaluate.accuracy import offline_accuracy
+from skillmerge.evaluate.accuracy import flat_accuracy
 from skillmerge.search.parts import parts_of
 
 MERGE = ("--merge", "loki-logs,splunk-logs", "--into", "logs")
@@ -26,7 +25,7 @@ def test_one_several_and_none_are_scored_apart(shop, requests):
 
 
 def test_the_gate_sees_the_same_accuracy(shop, requests):
-    assert offline_accuracy(api.load(shop), load_encoder(), requests(LOKI, MISLED)).value == 0.5
+    assert flat_accuracy(api.load(shop), requests(LOKI, MISLED), None, None).value == 0.5
 
 
 def test_the_selector_does_not_read_bodies(shop, requests):
@@ -133,3 +132,22 @@ def test_a_request_is_cut_between_things_and_not_between_verbs():
 def test_a_tiers_file_that_no_strategy_reads_is_pointed_out(shop, requests):
     file = requests(("Refund my order", ["refunds"]))
     assert "--strategy tiers" in run("eval", shop, "--requests", file, "--tiers", "t.yaml").stderr
+
+
+def test_a_client_picks_only_from_what_it_lists(shop, requests):
+    asked = requests(("Put this page into French", "translate"))
+    write(shop, {"skillmerge.toml": "[tokens]\ncontext-window = 4000"})  # Codex fits two names
+
+    def flat(client):
+        found = run_json("eval", shop, "--requests", asked, "--client", client)
+        return found["strategies"]["flat"]["recall"], found["strategies"]["flat"]["accuracy"]
+
+    assert (flat("gemini"), flat("codex")) == ((1, 1), (0, 0))
+
+
+def test_a_name_that_hides_its_cases_shows_by_names_alone(shop, requests):
+    asked = requests(("Search Splunk logs", "splunk-logs"), ("Query Loki logs", "loki-logs"))
+    merge = ("--merge", "loki-logs,splunk-logs", "--into", "zebra")
+    found = run_json("eval", shop, "--requests", asked, *merge)
+    by_names = found["merge_by_names"]["inside"]
+    assert found["merge"]["inside"]["skill"] == by_names["before"] == 1 > by_names["skill"]

@@ -23,6 +23,11 @@ def shipped(registry):
         ("loki-logs/evals/evals.json", '[{"question": "q", "expected_skill": "loki-logs"}]'),
         ("loki-logs/evals/evals.json", '\ufeff{"skill": "x", "cases": [{"question": "q"}]}'),
         ("loki-logs/eval_queries.json", '[{"query": "q", "should_trigger": true}]'),
+        ("loki-logs/evals/trigger-fixtures.json", '{"queries": [{"q": "q", "expect": "trigger"}]}'),
+        (
+            "trigger-fixtures.json",
+            '{"skill": "loki-logs", "queries": [{"q": "q", "expect": 1}]}',
+        ),
         ("tests/ops/loki-logs/eval.yaml", "scenarios:\n  - prompt: |\n      q\n"),
     ],
 )
@@ -34,6 +39,7 @@ def test_each_eval_format_gives_its_request(shop, path, content):
     "negative",
     [
         {"should_trigger": False},
+        {"q": "q", "expect": "no-trigger"},
         {"expected_skill": None},
         {"expected_skill": "loki-logs", "should_trigger": False},
     ],

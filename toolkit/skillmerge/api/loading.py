@@ -11,6 +11,7 @@ from skillmerge.registry import Registry, load_registry
 __all__ = ["Registry", "RegistryLike", "load"]
 
 RegistryLike = Registry | str | os.PathLike[str]
+File = str | os.PathLike[str] | None
 
 
 def load(
@@ -27,6 +28,10 @@ def load(
         settings = replace(registry.settings, model=model)
         registry = replace(registry, settings=settings, model_option=model)
     return registry
+
+
+def optional_path(file: File) -> Path | None:
+    return None if file is None else Path(file)
 
 
 def _recover_and_say(root: Path, git_dir: Path | None) -> None:

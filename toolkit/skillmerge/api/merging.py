@@ -10,7 +10,7 @@ from skillmerge.changes import Undone, commit
 from skillmerge.changes import undo as undo_last
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.merge.plan_file import Dismissal
-from skillmerge.merge.planner import build, with_reviewers
+from skillmerge.merge.planner import build, for_review
 from skillmerge.merge.proposal import BlockedError, Outcome
 from skillmerge.model import Progress
 from skillmerge.registry import Registry, read_registry
@@ -89,7 +89,7 @@ def split(registry: RegistryLike, name: str, *, dry_run: bool = False) -> Outcom
     from skillmerge.merge.skills.split import build_split
 
     registry = load(registry)
-    outcome = with_reviewers(registry, build_split(registry, registry.find(name)))
+    outcome = for_review(registry, build_split(registry, registry.find(name)))
     if not dry_run:
         _commit(registry, outcome, f"split of {name}")
     return outcome
@@ -117,9 +117,7 @@ def _with_baseline(
     if not change:
         return outcome
     changes = replace(outcome.changes, changes=(*outcome.changes.changes, change))
-    return with_reviewers(
-        registry, replace(outcome, changes=changes, notes=(*outcome.notes, *notes))
-    )
+    return for_review(registry, replace(outcome, changes=changes, notes=(*outcome.notes, *notes)))
 
 
 def _commit(registry: Registry, outcome: Outcome, label: str) -> None:

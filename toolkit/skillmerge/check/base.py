@@ -11,12 +11,12 @@ from pathlib import Path
 
 from skillmerge.check.members import Member, members_of, retired_in
 from skillmerge.errors import SkillmergeError
+from skillmerge.language import words
 from skillmerge.model import Blob, Entry
 from skillmerge.registry import Registry, read_registry
 from skillmerge.registry.catalogue import is_server
 from skillmerge.registry.git import run_git, split_paths
 from skillmerge.registry.tree import Tree
-from skillmerge.text import words
 
 _READ = (".md", ".json", ".py")  # the only files that define a skill or a tool
 _LAYOUT_WORDS = ("skill", "guide", "md", "case")

@@ -7,7 +7,13 @@ import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar, warn
-from skillmerge.cli.options import format_option, model_option, registry_argument, selection_options
+from skillmerge.cli.options import (
+    format_option,
+    llm_options,
+    model_option,
+    registry_argument,
+    selection_options,
+)
 from skillmerge.cli.resident import k_option, surfaces_option
 
 _FILE = click.Path(path_type=Path)
@@ -35,16 +41,8 @@ _LEFT_OUT_SHOWN = 5
 @click.option("--tiers", type=_FILE, metavar="FILE", help="The tiers.  [default: tiers.yaml]")
 @click.option("--shadow", is_flag=True, help="Replay unlabelled requests to see what is hidden.")
 @click.option("--surface", default="", metavar="NAME", help="Where --shadow's requests came from.")
-@click.option("--llm", is_flag=True, help="Ask a real model, in place of the offline estimate.")
-@click.option("--llm-url", default="", metavar="URL", help="An OpenAI-compatible endpoint.")
-@click.option("--llm-model", default="", metavar="NAME", help="The model to ask there.")
-@click.option(
-    "--llm-concurrency",
-    type=click.IntRange(1, 256),
-    default=4,
-    metavar="N",
-    help="Requests in flight.  [default: 4]",
-)
+@click.option("--client", default="", metavar="ID", help="Pick from what this client shows.")
+@llm_options("Ask a real model, in place of the offline estimate.")
 @model_option
 @format_option()
 def command(
@@ -57,10 +55,8 @@ def command(
     tiers: Path | None,
     shadow: bool,
     surface: str,
-    llm: bool,
-    llm_url: str,
-    llm_model: str,
-    llm_concurrency: int,
+    client: str,
+    llm: "api.Endpoint | None",
     model: str | None,
     output_format: str,
 ) -> None:
@@ -73,18 +69,17 @@ def command(
     from skillmerge.report.evaluation_json import evaluation_json, shadow_json
     from skillmerge.report.evaluation_text import evaluation_text, shadow_text
 
-    if shadow and (strategies or not requests):
-        raise click.UsageError("--shadow needs --requests FILE, and takes no --strategy.")
+    if shadow and (strategies or client or not requests):
+        raise click.UsageError(
+            "--shadow needs --requests FILE, and takes no --strategy or --client."
+        )
     if surface and not shadow:
         raise click.UsageError("--surface goes with --shadow. Did you mean --strategy surfaces?")
-    if (llm_url or llm_model) and not llm:
-        raise click.UsageError("--llm-url and --llm-model go with --llm.")
     names = [name.strip() for listed in strategies for name in listed.split(",")] or ["flat"]
     if tiers and {"tiers", "all"}.isdisjoint(map(str.casefold, names)):
         warn("Warning: --tiers is read only by --strategy tiers.")
-    endpoint = api.Endpoint.from_environment(llm_url, llm_model, llm_concurrency) if llm else None
     registry = open_registry(source, model)
-    shared: dict[str, Any] = {"requests": requests, "llm": endpoint, "surfaces": surfaces}
+    shared: dict[str, Any] = {"requests": requests, "llm": llm, "surfaces": surfaces}
     as_json = output_format == "json"
     if shadow:
         with progress_bar() as progress:
@@ -93,7 +88,14 @@ def command(
         return
     with progress_bar() as progress:
         evaluation = api.evaluate(
-            registry, selection, strategies=names, k=k, tiers=tiers, progress=progress, **shared
+            registry,
+            selection,
+            strategies=names,
+            client=client,
+            k=k,
+            tiers=tiers,
+            progress=progress,
+            **shared,
         )
     for problem in evaluation.left_out[:_LEFT_OUT_SHOWN]:
         warn(f"Left out: {problem.path}: {problem.message}")

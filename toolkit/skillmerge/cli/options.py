@@ -35,6 +35,36 @@ def format_option(*more: str) -> Callable[[_Command], _Command]:
     return click.option("--format", "output_format", type=choices, default="text", help="Output.")
 
 
+def llm_options(purpose: str) -> Callable[[Callable[..., Any]], Any]:
+    """Give the command an `llm`: an `api.Endpoint`, or None without --llm."""
+    options = [
+        click.option("--llm", is_flag=True, help=purpose),
+        click.option("--llm-url", default="", metavar="URL", help="An OpenAI-compatible endpoint."),
+        click.option("--llm-model", default="", metavar="NAME", help="The model to ask there."),
+        click.option(
+            "--llm-concurrency",
+            type=click.IntRange(1, 256),
+            default=4,
+            metavar="N",
+            help="Requests in flight.  [default: 4]",
+        ),
+    ]
+
+    def decorate(command: Callable[..., Any]) -> Any:
+        @functools.wraps(command)
+        def with_llm(
+            llm: bool, llm_url: str, llm_model: str, llm_concurrency: int, **rest: Any
+        ) -> Any:
+            if (llm_url or llm_model) and not llm:
+                raise click.UsageError("--llm-url and --llm-model go with --llm.")
+            named = (llm_url, llm_model, llm_concurrency)
+            return command(llm=api.Endpoint.from_environment(*named) if llm else None, **rest)
+
+        return _with_options(with_llm, options)
+
+    return decorate
+
+
 def selection_options(*, simulated: bool = False) -> Callable[[Callable[..., Any]], Any]:
     """Give the command a `selection`: an `api.Selection`, or None if none was asked for."""
 
@@ -69,10 +99,13 @@ def selection_options(*, simulated: bool = False) -> Callable[[Callable[..., Any
             given = {name: value for name in options if (value := values.pop(name))}
             return command(selection=_selection(given) if given else None, **values)
 
-        every = reversed(options.values())
-        return functools.reduce(lambda f, option: option(f), every, with_selection)
+        return _with_options(with_selection, list(options.values()))
 
     return decorate
+
+
+def _with_options(command: Callable[..., Any], options: list[Any]) -> Any:
+    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
 
 
 def _selection(given: dict[str, Any]) -> "api.Selection":

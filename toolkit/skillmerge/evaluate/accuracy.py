@@ -3,28 +3,41 @@
 import logging
 from pathlib import Path
 
-from skillmerge.embed import Encoder
-from skillmerge.evaluate.offline import OfflineSelector
+from skillmerge.embed import load_encoder
+from skillmerge.evaluate.evaluation import Bench, Setup
+from skillmerge.evaluate.llm_selector import LlmSelector
+from skillmerge.evaluate.selector import Selector
 from skillmerge.evaluate.share import Share
 from skillmerge.evaluate.shipped import labelled_requests
-from skillmerge.evaluate.strategies import Strategies
+from skillmerge.llm.chat import Chat, Endpoint
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
-from skillmerge.search.views import Views
 
 log = logging.getLogger(__name__)
 
 
-def offline_accuracy(
-    registry: Registry,
-    encoder: Encoder,
-    requests: Path | None = None,
-    progress: Progress | None = None,
+def selector_for(registry: Registry, llm: Endpoint | None, progress: Progress | None) -> Selector:
+    if llm:
+        return LlmSelector(Chat(llm, progress))
+    from skillmerge.evaluate.offline import OfflineSelector
+
+    return OfflineSelector(load_encoder(registry.settings.model or None), progress)
+
+
+def flat_accuracy(
+    registry: Registry, requests: Path | None, llm: Endpoint | None, progress: Progress | None
 ) -> Share:
-    """The `flat` accuracy that `eval` reports for the same requests."""
+    """The one figure for a gate: what `eval` reports for the same requests."""
     labelled, problems = labelled_requests(registry, requests)
     for problem in problems:
         log.warning("%s: %s", problem.path, problem.message)
     single = [request for request in labelled if len(request.wants) == 1]
-    run = Strategies(Views(registry), OfflineSelector(encoder, progress), single).flat()
+    setup = Setup(selector=selector_for(registry, llm, progress), progress=progress)
+    run = Bench(registry, single, setup).run("flat")
     return Share.of(trial.right for trial in run.trials)
+
+
+def offline_accuracy(
+    registry: Registry, encoder: object, requests: Path | None, progress: Progress | None
+) -> Share:
+    return flat_accuracy(registry, requests, None, progress)

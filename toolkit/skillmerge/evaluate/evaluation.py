@@ -6,12 +6,14 @@ from functools import cached_property
 from pathlib import Path
 
 from skillmerge.clients.cost import surface_costs
+from skillmerge.clients.known import Client
+from skillmerge.clients.listing import listing
 from skillmerge.errors import SkillmergeError
 from skillmerge.evaluate.merge_effect import MergeEffect
 from skillmerge.evaluate.misses import Confusion, Gap
 from skillmerge.evaluate.requests import Request, Want
 from skillmerge.evaluate.scores import Score, score
-from skillmerge.evaluate.selector import Selector
+from skillmerge.evaluate.selector import Option, Selector
 from skillmerge.evaluate.shadow import SurfaceShadow
 from skillmerge.evaluate.strategies import Run, Strategies
 from skillmerge.evaluate.trials import CaseChoices
@@ -31,10 +33,12 @@ class Evaluation:
     requests: int
     llm: str  # the model that picked; empty for the offline estimate
     unreadable_answers: int
+    client: str = ""  # the one whose listing was picked from
     k: int
     strategies: Mapping[str, Score]  # after the merges, if there are any
     unmerged: Mapping[str, Score] = field(default_factory=dict)  # the same, before them
     merge: MergeEffect | None = None
+    merge_by_names: MergeEffect | None = None  # the same, when no description is shown
     confusions: tuple[Confusion, ...]  # under the first strategy
     gaps: tuple[Gap, ...]
     labels: Mapping[str, str]  # how a user names each id
@@ -54,9 +58,10 @@ class Shadow:
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     selector: Selector
-    k: int
-    surfaces: Path | None
-    tiers: Path | None
+    client: Client | None = None
+    k: int = 0
+    surfaces: Path | None = None
+    tiers: Path | None = None
     progress: Progress | None
 
 
@@ -76,7 +81,7 @@ class Bench:
         self._requests = requests
         self._setup = setup
         self._given_core = core
-        self._strategies = Strategies(self.views, setup.selector, requests)
+        self._strategies = Strategies(self.views, setup.selector, requests, self._options())
         self._runs: dict[str, Run] = {}
 
     def after(
@@ -95,6 +100,9 @@ class Bench:
                 remedy = f"{did_you_mean(name, STRATEGIES)} Give {', '.join(STRATEGIES)} or all."
                 raise SkillmergeError(f"No strategy is named '{name}'", remedy=remedy.strip())
         chosen = list(STRATEGIES) if "all" in asked else asked
+        if self._setup.client and chosen != ["flat"]:
+            remedy = "A client lists the whole catalogue in its own way, so leave one of them out."
+            raise SkillmergeError("--client and --strategy do not go together", remedy=remedy)
         notes = []
         if "surfaces" in asked:
             self.views.defined_surfaces()
@@ -126,6 +134,18 @@ class Bench:
         surfaces = self.views.surfaces if strategy == "surfaces" else {}
         costs = surface_costs(self.views.entries, surfaces)
         return score(self.run(strategy), self.registry.by_id, self.cases, costs)
+
+    def by_names(self) -> Run:
+        options = list(map(Option.of_name, self.views.entries))
+        return Strategies(self.views, self._setup.selector, self._requests, options).flat()
+
+    def _options(self) -> list[Option]:
+        if not (client := self._setup.client):
+            return list(map(Option.of_entry, self.views.entries))
+        listed, by_id = listing(client, self.registry.entries), self.registry.by_id
+        options = [Option.of_entry(by_id[id]) for id in listed.described]
+        options += [Option.of_name(by_id[id]) for id in listed.named_only]
+        return sorted(options, key=lambda option: option.key)
 
     @cached_property
     def _core(self) -> frozenset[str] | None:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from math import log
 
 from skillmerge.evaluate.trials import Trial
-from skillmerge.language import SAYS_NOTHING, spoken, terms
+from skillmerge.language import SAYS_NOTHING, spoken, terms, words
 from skillmerge.model import Entry
-from skillmerge.text import words
 
 MAX_PHRASES = 4
 

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from skillmerge.embed import Encoder
 from skillmerge.evaluate.selector import Option, Picks, Question
-from skillmerge.language import spoken, terms_and_pairs
+from skillmerge.language import sentences, spoken, terms_and_pairs
 from skillmerge.model import Progress
 from skillmerge.search.bm25 import Bm25, Scores
 from skillmerge.search.parts import parts_of
-from skillmerge.text import sentences
 
 WINDOW_SENTENCES = 2
 WORDS_WEIGHT = 0.25  # beside a cosine

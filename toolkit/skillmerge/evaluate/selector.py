@@ -28,6 +28,10 @@ class Option:
         return cls(entry.id, entry.name, entry.listing, entry.resident)
 
     @classmethod
+    def of_name(cls, entry: Entry) -> "Option":
+        return cls(entry.id, entry.name, "", entry.name)
+
+    @classmethod
     def of_case(cls, case: Case) -> "Option":
         line = f"{case.name} (was {case.former_name}): {case.when}"
         return cls(case.name, case.name, case.when, line, case.former_name)

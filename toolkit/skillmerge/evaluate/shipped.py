@@ -9,6 +9,7 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.evaluate.requests import REQUEST_KEYS, Request, Want, read_requests, want_named
+from skillmerge.language import words
 from skillmerge.limits import MAX_SETTINGS_BYTES
 from skillmerge.model import Problem
 from skillmerge.paths import ancestors
@@ -19,10 +20,14 @@ from skillmerge.text import decode
 from skillmerge.yamlio import as_bool, as_list, load_yaml
 
 _EVAL_FILE = re.compile(
-    r"(?:^|/)(?:[^/]*[-_])?(?:evals?|eval[-_]queries|eval[-_]set)\.(?:json|ya?ml)$", re.IGNORECASE
+    r"(?:^|/)(?:[^/]*[-_])?(?:evals?|eval[-_]queries|eval[-_]set|trigger[-_]fixtures)"
+    r"\.(?:json|ya?ml)$",
+    re.IGNORECASE,
 )
-_LIST_KEYS = ("evals", "cases", "scenarios")
+_LIST_KEYS = ("evals", "cases", "scenarios", "queries")
 _TRIGGER_KEYS = ("should_trigger", "expect_activation")
+_TEXT_KEYS = (*REQUEST_KEYS, "q")
+_EXPECTATIONS = {"trigger": True, "notrigger": False}
 
 
 def labelled_requests(registry: Registry, file: Path | None) -> tuple[list[Request], list[Problem]]:
@@ -55,12 +60,16 @@ def shipped_requests(registry: Registry) -> tuple[list[Request], list[Problem]]:
     """One team's broken file must not stop every team's run, so it is a problem, not an error."""
     requests: dict[tuple[object, ...], Request] = {}
     problems = []
-    for tree_path, owner in _eval_files(registry):
+    for tree_path, home in _eval_files(registry):
         path = registry.registry_path(tree_path)
         try:
-            rows = _rows(decode(registry.tree.read(tree_path, MAX_SETTINGS_BYTES)), path)
+            rows, named = _rows(decode(registry.tree.read(tree_path, MAX_SETTINGS_BYTES)), path)
+            owner = home or (want_named(registry, named) if named else None)
         except SkillmergeError as error:
             problems.append(Problem(path, error.advice))
+            continue
+        if not owner:
+            problems.append(Problem(path, "It is in no skill's folder. Name one under `skill`."))
             continue
         for number, row in enumerate(rows, 1):
             try:
@@ -71,9 +80,10 @@ def shipped_requests(registry: Registry) -> tuple[list[Request], list[Problem]]:
     return list(requests.values()), problems
 
 
-def _eval_files(registry: Registry) -> Iterator[tuple[str, Want]]:
+def _eval_files(registry: Registry) -> Iterator[tuple[str, Want | None]]:
     """Each file with its skill: the one whose folder holds it, or that its folder is named for."""
     homes: dict[str, Want | None] = {}
+    homes |= dict.fromkeys(registry.tree_path(aside.id) for aside in registry.aside)
     namesakes = defaultdict(list)
     for skill in registry.skills:
         homes |= dict.fromkeys(map(registry.tree_path, skill.mirrors))
@@ -81,7 +91,7 @@ def _eval_files(registry: Registry) -> Iterator[tuple[str, Want]]:
         if not any(case.former_name == skill.name for case in skill.cases):
             namesakes[skill.name].append(Want(skill.id))
         for case in skill.cases:
-            homes[registry.tree_path(f"{skill.id}/{case.name}")] = Want(skill.id, case.name)
+            homes[registry.tree_path(f"{skill.id}/{case.folder}")] = Want(skill.id, case.name)
             namesakes[case.former_name].append(Want(skill.id, case.name))
     excluded = exclusion(registry)
     for path in filter(_EVAL_FILE.search, registry.tree.paths if homes else ()):
@@ -89,24 +99,28 @@ def _eval_files(registry: Registry) -> Iterator[tuple[str, Want]]:
         home = next((above for above in ancestors(folder) if above in homes), "")
         named = namesakes.get(posixpath.basename(folder.removesuffix("/evals")), [])
         owner = homes.get(home, named[0] if len(named) == 1 else None)
-        if owner and not excluded(path):
+        names_its_skill = "trigger" in posixpath.basename(path).lower() and home not in homes
+        if (owner or names_its_skill) and not excluded(path):
             yield path, owner
 
 
-def _rows(text: str, path: str) -> list[Any]:
+def _rows(text: str, path: str) -> tuple[list[Any], str]:
+    """The evals, and the skill that the file says they are for."""
     if not text.strip():
-        return []
+        return [], ""
     document = load_json(text) if path.lower().endswith(".json") else load_yaml(text)
+    named = ""
     if isinstance(document, Mapping):
+        named = str(document.get("skill") or "")
         single = [document] if any(key in document for key in REQUEST_KEYS) else None
         document = next((document[key] for key in _LIST_KEYS if key in document), single)
     if not isinstance(document, list):
         raise SkillmergeError("No list of evals", remedy="List them under `evals`.")
-    return document
+    return document, named
 
 
 def _request(registry: Registry, row: Any, owner: Want, place: str) -> Request:
-    texts = [row.get(key) for key in REQUEST_KEYS] if isinstance(row, Mapping) else []
+    texts = [row.get(key) for key in _TEXT_KEYS] if isinstance(row, Mapping) else []
     text = next((text.strip() for text in texts if isinstance(text, str) and text.strip()), "")
     if not text:
         raise SkillmergeError("No request", remedy="Give it a `prompt`.")
@@ -115,9 +129,17 @@ def _request(registry: Registry, row: Any, owner: Want, place: str) -> Request:
     wants = [want_named(registry, name) for name in names if name not in ("null", "~")]
     # A merge rewrites the name in the file, but the folder still tells the case.
     wants = [owner if want.id == owner.id and not want.case else want for want in wants]
-    refused = any(as_bool(row.get(key)) is False for key in _TRIGGER_KEYS)
-    if refused:
+    if not _should_trigger(row):
         wants = [want for want in wants if want != owner]
     elif "expected_skill" not in row:
         wants = [owner]
     return Request(text, tuple(wants), None if wants else owner, place=place)
+
+
+def _should_trigger(row: Mapping[str, Any]) -> bool:
+    if "q" not in row:
+        return all(as_bool(row.get(key)) is not False for key in _TRIGGER_KEYS)
+    expect = row.get("expect")
+    if (answer := _EXPECTATIONS.get("".join(words(str(expect))), as_bool(expect))) is None:
+        raise SkillmergeError(f"`expect` is '{expect}'", remedy="Make it trigger or no-trigger.")
+    return answer

@@ -24,12 +24,18 @@ class Run:
 
 
 class Strategies:
-    def __init__(self, views: Views, selector: Selector, requests: Sequence[Request]) -> None:
+    def __init__(
+        self,
+        views: Views,
+        selector: Selector,
+        requests: Sequence[Request],
+        options: Sequence[Option],
+    ) -> None:
         self._views = views
         self._selector = selector
         self._requests = requests
-        self._options = [Option.of_entry(entry) for entry in views.entries]
-        self._place = {entry.id: place for place, entry in enumerate(views.entries)}
+        self._options = options
+        self._place = {option.key: place for place, option in enumerate(options)}
         self._tokens = [estimate_tokens(option.line) for option in self._options]
 
     def flat(self) -> Run:

@@ -76,13 +76,17 @@ def build(registry: Registry, proposals: Sequence[Proposal], *, simulated: bool 
 
         outcome = build_skills(registry, going, verify=not simulated)
     blocked = tuple(proposal for proposal in proposals if not can_go(proposal))
-    return with_reviewers(registry, replace(outcome, refused=blocked + outcome.refused))
+    return for_review(registry, replace(outcome, refused=blocked + outcome.refused))
 
 
-def with_reviewers(registry: Registry, outcome: Outcome) -> Outcome:
-    """A pull request is reviewed under the CODEOWNERS of its base, so that is the one asked."""
+def for_review(registry: Registry, outcome: Outcome) -> Outcome:
+    """With its patch as git would store it, and its reviewers.
+
+    A pull request is reviewed under the CODEOWNERS of its base, so that is the one asked.
+    """
     owners = {owner for path in outcome.changes.before for owner in registry.codeowners.of(path)}
-    return replace(outcome, reviewers=tuple(sorted(owners)))
+    changes = registry.tree.for_patch(outcome.changes)
+    return replace(outcome, changes=changes, reviewers=tuple(sorted(owners)))
 
 
 def fitting_groups(

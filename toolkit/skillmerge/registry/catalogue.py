@@ -12,7 +12,7 @@ from skillmerge.config import Settings
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Aside, Entry, Problem, Skill, Tool
 from skillmerge.registry.codeowners import CodeOwners, read_codeowners
-from skillmerge.registry.ignore import ignore_spec
+from skillmerge.registry.patterns import ignore_spec
 from skillmerge.registry.tree import Tree
 from skillmerge.text import did_you_mean
 

@@ -17,8 +17,7 @@ from skillmerge.registry.aside import altered_copies, aside_by_place
 from skillmerge.registry.catalogue import Registry
 from skillmerge.registry.merged import with_cases
 from skillmerge.registry.skill_file import metadata_of, parse_skill
-from skillmerge.registry.tree import Tree
-from skillmerge.registry.walk import walk
+from skillmerge.registry.tree import Tree, walk
 
 _EXPLICIT_ONLY = re.compile(rb"(?mi)^\s*allow_implicit_invocation:\s*[\"']?false")
 

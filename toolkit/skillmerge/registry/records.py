@@ -12,8 +12,9 @@ from os import PathLike
 from typing import Any
 
 from skillmerge.errors import SkillmergeError
+from skillmerge.language import words
 from skillmerge.limits import MAX_DATA_BYTES
-from skillmerge.text import read_text, words
+from skillmerge.text import read_text
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's name, with the other names that it may go by."""

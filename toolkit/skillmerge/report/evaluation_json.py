@@ -13,12 +13,14 @@ def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
     strategies = {name: _score(score) for name, score in evaluation.strategies.items()}
     for name, score in evaluation.unmerged.items():
         strategies[name]["unmerged"] = _score(score)
+    effects = {"merge": evaluation.merge, "merge_by_names": evaluation.merge_by_names}
     return {
         **_selector(evaluation),
         "requests": evaluation.requests,
+        "client": evaluation.client or None,
         "k": evaluation.k,
         "strategies": strategies,
-        **({"merge": _merge(evaluation.merge)} if evaluation.merge else {}),
+        **{key: _merge(effect) for key, effect in effects.items() if effect},
         "confusions": [asdict(c) | {"picked": c.picked or None} for c in evaluation.confusions],
         "gaps": [asdict(gap) for gap in evaluation.gaps],
         "left_out": [asdict(problem) for problem in evaluation.left_out],

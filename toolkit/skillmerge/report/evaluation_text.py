@@ -12,18 +12,24 @@ from skillmerge.text import one_line, plural, printable
 
 _SHOWN = 5
 _MERGES_SHOWN = 15
+_ESTIMATE = (
+    "Picks are an offline estimate, which misses far more than a large model does. Use it to "
+    "compare one wording with another, and --llm for what an agent would score."
+)
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
     subject = (
         f"{plural(evaluation.requests, 'request')} to {plural(evaluation.entries, evaluation.kind)}"
     )
-    effect = evaluation.merge
+    subject += f", as {evaluation.client} lists them" if evaluation.client else ""
+    effect, by_names = evaluation.merge, evaluation.merge_by_names
+    merges = _merge(evaluation, effect, by_names) if effect and by_names and effect.by_merge else ()
     return _page(
         evaluation,
         subject,
         *strategy_sections(evaluation),
-        *(_merge(effect, evaluation.kind, evaluation.labels) if effect and effect.by_merge else ()),
+        *merges,
         _confusions(evaluation),
         _gaps(evaluation),
     )
@@ -47,11 +53,7 @@ def shadow_text(shadow: Shadow) -> str:
 
 
 def _page(report: Evaluation | Shadow, subject: str, *sections: str) -> str:
-    picker = (
-        f"{report.llm} picked."
-        if report.llm
-        else "Picks are an offline estimate; --llm asks a real model."
-    )
+    picker = f"{report.llm} picked." if report.llm else _ESTIMATE
     notes = list(report.notes)
     if report.unreadable_answers:
         answers = plural(report.unreadable_answers, "answer")
@@ -60,8 +62,9 @@ def _page(report: Evaluation | Shadow, subject: str, *sections: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _merge(effect: MergeEffect, kind: str, labels: Mapping[str, str]) -> Iterator[str]:
-    inside, others = effect.inside, effect.others
+def _merge(evaluation: Evaluation, effect: MergeEffect, by_names: MergeEffect) -> Iterator[str]:
+    kind, labels = evaluation.kind, evaluation.labels
+    inside, others, named = effect.inside, effect.others, by_names.inside
 
     def row(label: str, share: Share, change: Change | None = None) -> tuple[str, ...]:
         points = f"{100 * change.value:+.1f}" if change and change.value is not None else ""
@@ -76,13 +79,16 @@ def _merge(effect: MergeEffect, kind: str, labels: Mapping[str, str]) -> Iterato
         row("before, forgiving mix-ups", inside.forgiving),
         row(f"after, right {kind}", inside.skill, inside.skill_change),
         row(f"after, {kind} and case", inside.skill_and_case, inside.skill_and_case_change),
+        row("names alone, before", named.before),
+        row(f"names alone, right {kind}", named.skill, named.skill_change),
         (f"All others ({others.before.total:,})", *blank),
         row("before", others.before),
         row("after", others.skill, others.skill_change),
     ]
     note = (
         f"Any merge makes the right {kind} easier to hit. Forgiving counts any member of the right "
-        "cluster as right, with nothing merged."
+        "cluster as right, with nothing merged. Past a few dozen skills, clients show most by "
+        "name alone."
     )
     yield f"{table(rows, '<>>>>')}\n{wrap(note)}"
     ranked = sorted(
@@ -124,7 +130,8 @@ def _confusions(evaluation: Evaluation) -> str:
         for c in evaluation.confusions
     ]
     strategy = next(iter(evaluation.strategies)) + ", merged" * bool(evaluation.merge)
-    return _listed(f"Worst confusions ({strategy}), wanted -> picked:", items)
+    whose = "" if evaluation.llm else " Most are the estimate's own, and a large model avoids them."
+    return _listed(f"Worst confusions ({strategy}), wanted -> picked.{whose}", items)
 
 
 def _gaps(evaluation: Evaluation) -> str:
@@ -132,7 +139,9 @@ def _gaps(evaluation: Evaluation) -> str:
         _counted(gap.requests, f"{evaluation.labels[gap.id]}: {'; '.join(gap.phrases)}")
         for gap in evaluation.gaps
     ]
-    return _listed("Description gaps: misses, and users' phrases to consider adding:", items)
+    heading = "Description gaps: misses, and users' phrases that the description lacks."
+    advice = "" if evaluation.llm else " They help a search; a large model seldom needs them."
+    return _listed(heading + advice, items)
 
 
 def _listed(heading: str, items: Sequence[str], shown: int = _SHOWN) -> str:

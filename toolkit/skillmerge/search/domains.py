@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from math import log
 
 from skillmerge.embed import Encoder
-from skillmerge.language import SAYS_NOTHING, spoken
+from skillmerge.language import SAYS_NOTHING, spoken, words
 from skillmerge.model import Entry, Progress, Skill, Tool
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.search.cases import members_of
-from skillmerge.text import one_line, words
+from skillmerge.text import one_line
 from skillmerge.yamlio import as_list
 
 FOUND_DOMAINS = 12

@@ -2,8 +2,7 @@
 
 import re
 
-from skillmerge.language import terms
-from skillmerge.text import sentences
+from skillmerge.language import sentences, terms
 
 MAX_PARTS = 4
 
