@@ -1,5 +1,6 @@
 """Which skills or tools collide, and which of those do one job."""
 
-from skillmerge.detect.collisions import find_collisions
+import lazy_loader
 
-__all__ = ["find_collisions"]
+# `are_duplicates` serves commands that never need numpy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, permutations
 
 from skillmerge.detect.barriers import barrier
+from skillmerge.detect.cases import are_duplicates
 from skillmerge.detect.contrast import cases_of, shared_words
 from skillmerge.detect.names import stages
 from skillmerge.detect.profiles import Profile
@@ -29,7 +30,7 @@ def explain(
     cases = cases_of(members) if one_job else []
     if not one_job:
         verdict = Verdict.RELATED
-    elif not cases and _are_interchangeable(members, likeness.values()):
+    elif are_duplicates([member.entry for member in members]):
         verdict = Verdict.DUPLICATE
     else:
         verdict = Verdict.VARIANT
@@ -50,11 +51,6 @@ def explain(
         colliding_words=tuple(shared),
         advice="" if one_job else _advice(shared),
     )
-
-
-def _are_interchangeable(members: Sequence[Profile], likeness: Iterable[Likeness]) -> bool:
-    same_parameters = len({frozenset(_parameters(member)) for member in members}) == 1
-    return same_parameters and all(min(p.wording, p.content) >= _DUPLICATE for p in likeness)
 
 
 def _parameters(member: Profile) -> set[str]:
