@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 
+from skillmerge.detect import are_duplicates
 from skillmerge.errors import SkillmergeError
 from skillmerge.merge.naming import RESERVED_CASES, is_portable, name_fault
 from skillmerge.merge.proposal import LIFTABLE, Form, Layout, MergeSpec
@@ -77,6 +78,9 @@ def resolve(registry: Registry, asked: AskedMerge) -> MergeSpec:
         if code not in LIFTABLE:
             remedy = did_you_mean(code, LIFTABLE) or f"It can lift {', '.join(LIFTABLE)}."
             raise fault(f"allow cannot lift '{code}'", remedy)
+    if not form and registry.kind == "skill" and not any(asked.cases.values()):
+        alike = are_duplicates([registry.by_id[id] for id in members])
+        form = Form.DUPLICATE if alike else Form.VARIANT
     cases = {ids[member]: case for member, case in asked.cases.items() if case and not keep}
     if len(set(cases.values())) < len(cases):
         raise fault("Two members have the same case name", "Give each its own.")
