@@ -33,7 +33,9 @@ class Client:
     # Where its files are, relative to a project.
     marks: tuple[str, ...]  # a repo that has one of these is laid out for it
     skills: tuple[str, ...]
-    commands: str = ""  # the path of the command {name}
+    manifest: str = ""  # what makes a folder one of its plugins
+    commands: str = ""  # the folder for commands that only a person sees
+    command_file: str = ""  # in it, the file of the command {name}
     settings: tuple[str, ...]  # the files that hold its rules
     built_in: frozenset[str]  # the commands and skills that it comes with
 
@@ -41,7 +43,7 @@ class Client:
     grouped: bool  # skills/group/skill
     nested: bool  # a skill inside another's folder
     hides_manual: bool  # honours disable-model-invocation
-    rejects: frozenset[str] = frozenset()  # of `loading.Flaw`
+    rejects: frozenset[str] = frozenset()  # of `Skill.traits`, and long-description
 
     # How it lists.
     described_row: str = ""
@@ -79,7 +81,9 @@ CLAUDE = Client(
     version="2.1.358",
     marks=(".claude", ".claude-plugin"),
     skills=(".claude/skills",),
-    commands=".claude/commands/{name}.md",
+    manifest=".claude-plugin/plugin.json",
+    commands=".claude/commands",
+    command_file="{name}.md",
     settings=(".claude/settings.json", ".claude/settings.local.json"),
     built_in=_names(
         """add-dir agents autocompact batch branch btw bug claude-api clear code-review color
@@ -107,6 +111,10 @@ CODEX = Client(
     version="0.177.4",
     marks=(".codex", ".codex-plugin", ".agents/plugins"),
     skills=(".agents/skills", ".codex/skills"),
+    manifest=".codex-plugin/plugin.json",
+    # It has no commands. A skill stands in, in the one folder that no other client lists.
+    commands=".codex/skills",
+    command_file="{name}/SKILL.md",
     settings=(".codex/config.toml",),
     built_in=_names("imagegen openai-docs skill-creator skill-installer"),
     grouped=True,
@@ -123,8 +131,14 @@ COPILOT = Client(
     name="Copilot CLI",
     package="@github/copilot",
     version="1.0.102",
-    marks=(".github/skills", ".github/plugin", ".github/copilot"),
+    marks=(
+        ".github/skills",
+        ".github/plugin",
+        ".github/copilot",
+        ".github/copilot-instructions.md",
+    ),
     skills=(".github/skills", ".agents/skills", ".claude/skills"),
+    manifest=".github/plugin/plugin.json",
     settings=(".github/copilot/settings.json", ".github/copilot/settings.local.json"),
     built_in=_names(
         """add-dir agent allow-all app ask autopilot changelog chronicle clear compact computer
@@ -153,7 +167,9 @@ GEMINI = Client(
     version="0.72.0",
     marks=(".gemini", "gemini-extension.json"),
     skills=(".gemini/skills", ".agents/skills"),
-    commands=".gemini/commands/{name}.toml",
+    manifest="gemini-extension.json",
+    commands=".gemini/commands",
+    command_file="{name}.toml",
     settings=(".gemini/settings.json", "gemini-extension.json"),
     built_in=_names(
         """about agents antigravity-support auth bug chat clear commands compress copy directory
@@ -173,7 +189,8 @@ OPENCODE = Client(
     version="1.19.5",
     marks=(".opencode", "opencode.json", "opencode.jsonc"),
     skills=(".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"),
-    commands=".opencode/commands/{name}.md",
+    commands=".opencode/commands",
+    command_file="{name}.md",
     settings=(
         "opencode.json",
         "opencode.jsonc",

@@ -1,85 +1,198 @@
-"""What a repo holds for its clients: their folders, settings and commands."""
+"""What a repo holds for its clients: where they find its skills, its commands and its settings."""
 
+import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
 
-from skillmerge.clients.known import CLAUDE, CLIENTS, COPILOT, GEMINI, OPENCODE, Client
+from skillmerge.clients.known import CLAUDE, CLIENTS, CODEX, GEMINI, OPENCODE, Client
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_SKILL_BYTES
+from skillmerge.model import Skill
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
+from skillmerge.registry.packaging import read_object
 
-_COMMAND = re.compile(r"(?P<home>(?:.*/)?)commands?/(?P<name>[^/]+)\.(?P<kind>md|toml)")
+FORWARDS_TO = "forwards-to"
+
+_SHARED_SKILLS = ".agents/skills"
+_MARKETPLACE = ".claude-plugin/marketplace.json"
+_COMMAND_FOLDERS = (
+    *((client.id, client.commands) for client in CLIENTS.values() if client.commands),
+    (OPENCODE.id, ".opencode/command"),
+)
+_TARGET = re.compile(rf"^[ #]+{FORWARDS_TO}: *[\"']?([\w.-]+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Home:
+    """A folder in which a client looks for skills. Paths are in the tree."""
+
+    client: Client
+    root: str  # the project or the plugin
+    folder: str
+    commands: str  # the folder of its commands; empty if it has none of its own
+    plugin: str = ""  # the plugin's name
 
 
 @dataclass(frozen=True)
 class Command:
-    """A slash command that is a file of its own."""
-
     name: str
-    path: str  # in the tree
+    path: str
     client: Client
-    root: str  # the project or plugin that it belongs to
+    root: str
+    forwards_to: str = ""  # the name of a merged skill, if it is a forwarder
 
 
-def roots_of(registry: Registry) -> list[str]:
-    """The folders that may be a project or a plugin: those at or above a skill. Top first."""
-    folders = {registry.prefix}
-    for skill in registry.skills:
-        folders.update(map(registry.tree_path, (skill.id, *skill.mirrors)))
-    above = {parent for folder in folders for parent in ancestors(posixpath.dirname(folder))}
-    return sorted(above | {registry.prefix})
+class Project:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._tree = registry.tree
+
+    @cached_property
+    def roots(self) -> list[str]:
+        """The folders that may be a project or a plugin: all those above a skill, top first."""
+        parents = {posixpath.dirname(f) for s in self._registry.skills for f in self.folders_of(s)}
+        return sorted({up for f in (*parents, self._registry.prefix) for up in ancestors(f)})
+
+    @cached_property
+    def clients(self) -> list[Client]:
+        """Those that the repo is evidently laid out for."""
+        found = {client.id for root in self.roots for client in self._clients_at(root)}
+        return [client for client in CLIENTS.values() if client.id in found]
+
+    def folders_of(self, skill: Skill) -> list[str]:
+        return [self._registry.tree_path(id) for id in (skill.id, *skill.mirrors)]
+
+    def homes_of(self, folders: Iterable[str]) -> list[Home]:
+        """Those at or above any of these skills' folders, the nearest first."""
+        above = (up for folder in folders for up in ancestors(folder))
+        return list(dict.fromkeys(home for up in above for home in self._homes.get(up, ())))
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        """A project's commands and a plugin's, forwarders among them."""
+        folders = {(h.client.id, h.root, h.commands) for v in self._homes.values() for h in v}
+        for root in self.roots:
+            folders.update((id, root, _joined(root, folder)) for id, folder in _COMMAND_FOLDERS)
+            if self._tree.exists(_joined(root, "skills")):  # a plugin needs no manifest
+                folders.add((CLAUDE.id, root, _joined(root, "commands")))
+        return [
+            command
+            for id, root, folder in sorted(folders)
+            if folder
+            for command in self._commands_in(CLIENTS[id], root, folder)
+        ]
+
+    @cached_property
+    def settings_files(self) -> dict[str, Client]:
+        """Each client's settings anywhere in the tree, and personal ones that git ignores."""
+        tree = self._tree
+        readers = {f"/{name}": client for client in CLIENTS.values() for name in client.settings}
+        endings = tuple(readers)
+        paths = {path for path in tree.paths if f"/{path}".endswith(endings)}
+        local = (f"{root}{name}".lstrip("/") for root in self.roots for name in readers)
+        paths.update(path for path in local if path not in tree.overlay and tree.mode(path))
+        return {
+            path: next(client for name, client in readers.items() if f"/{path}".endswith(name))
+            for path in sorted(paths)
+        }
+
+    def _clients_at(self, root: str) -> list[Client]:
+        exists = self._tree.exists
+        found = [c for c in CLIENTS.values() if any(exists(_joined(root, m)) for m in c.marks)]
+        # Four clients read the shared folder, and Codex is the one that needs nothing else.
+        if exists(_joined(root, _SHARED_SKILLS)) and all(client is CLAUDE for client in found):
+            found.append(CODEX)
+        return found
+
+    @cached_property
+    def _homes(self) -> dict[str, list[Home]]:
+        """By their folder, and by what a symlink there leads to."""
+        homes = defaultdict(list)
+        for root in self.roots:
+            for client in self._clients_at(root):
+                for home in (*self._in_project(client, root), *self._in_plugins(client, root)):
+                    for folder in {home.folder, *self._linked_from(home.folder)}:
+                        homes[folder].append(home)
+        return homes
+
+    def _linked_from(self, folder: str) -> Iterator[str]:
+        tree = self._tree
+        for path in (folder, *tree.under(folder)):
+            is_near = folder in (path, posixpath.dirname(path))
+            if is_near and os.path.islink(link := f"{tree.root}/{path}"):
+                yield os.path.relpath(os.path.realpath(link), tree.root).replace(os.sep, "/")
+
+    def _in_project(self, client: Client, root: str) -> Iterator[Home]:
+        commands = client.commands and _joined(root, client.commands)
+        for folder in client.skills:
+            if self._tree.exists(path := _joined(root, folder)):
+                yield Home(client, root, path, commands)
+
+    def _in_plugins(self, client: Client, root: str) -> Iterator[Home]:
+        if client.manifest and (path := _joined(root, client.manifest)) in self._tree.files:
+            yield from self._in_plugin(client, root, read_object(self._tree, path))
+        if client is not CLAUDE or (path := _joined(root, _MARKETPLACE)) not in self._tree.files:
+            return
+        listed = read_object(self._tree, path).get("plugins")
+        by_source = defaultdict(list)
+        for plugin in listed if isinstance(listed, list) else ():
+            if isinstance(plugin, dict) and isinstance(plugin.get("source"), str):
+                by_source[_joined(root, plugin["source"])].append(plugin)
+        for source, plugins in by_source.items():
+            for plugin in (
+                plugins if _joined(source, client.manifest) not in self._tree.files else ()
+            ):
+                yield from self._in_plugin(client, source, plugin, shares_root=len(plugins) > 1)
+
+    def _in_plugin(
+        self, client: Client, root: str, manifest: dict[str, Any], shares_root: bool = False
+    ) -> Iterator[Home]:
+        # Listed commands replace the default folder, and listed skills add to theirs.
+        places = [_joined(root, path) for path in _paths(manifest.get("commands", "commands"))]
+        commands = next((path for path in places if not path.endswith(".md")), "")
+        if shares_root or client not in (CLAUDE, GEMINI):
+            commands = ""
+        listed = _paths(manifest.get("skills"))
+        name = str(manifest.get("name") or posixpath.basename(root) or "plugin")
+        for folder in listed if shares_root and listed else ["skills", *listed]:
+            yield Home(
+                client, root, _joined(root, folder).removesuffix("/SKILL.md"), commands, name
+            )
+
+    def _commands_in(self, client: Client, root: str, folder: str) -> Iterator[Command]:
+        ending = client.command_file.format(name="")
+        for path in self._tree.under(folder):
+            name = path.removeprefix(f"{folder}/").removesuffix(ending)
+            if path.endswith(ending) and "/" not in name:
+                target = self._target_of(path)
+                if target or client is not CODEX:
+                    yield Command(name, path, client, root, target)
+
+    def _target_of(self, path: str) -> str:
+        try:
+            found = _TARGET.search(self._tree.read(path, MAX_SKILL_BYTES).decode(errors="replace"))
+        except SkillmergeError:
+            return ""  # its name is taken all the same
+        return found[1] if found else ""
 
 
-def clients_at(registry: Registry, root: str) -> list[Client]:
-    """Those that this very folder is laid out for."""
-    return [
-        client
-        for client in CLIENTS.values()
-        if any(registry.tree.exists(posixpath.join(root, mark)) for mark in client.marks)
-    ]
+@lru_cache(maxsize=2)  # a registry as it is, and as it would be
+def project_of(registry: Registry) -> Project:
+    return Project(registry)
 
 
 def clients_in_use(registry: Registry) -> list[Client]:
-    """Those that the repo is evidently laid out for. `.agents/skills` alone names none."""
-    found = {client.id for root in roots_of(registry) for client in clients_at(registry, root)}
-    return [client for client in CLIENTS.values() if client.id in found]
+    return project_of(registry).clients
 
 
 def settings_files(registry: Registry) -> dict[str, Client]:
-    """Each client's settings anywhere in the tree, and personal ones that git ignores."""
-    tree = registry.tree
-    by_name = {name: client for client in CLIENTS.values() for name in client.settings}
-    endings = tuple(f"/{name}" for name in by_name)
-    paths = {path for path in tree.paths if f"/{path}".endswith(endings)}
-    local = (posixpath.join(root, name) for root in roots_of(registry) for name in by_name)
-    paths.update(path for path in local if path not in tree.overlay and tree.mode(path))
-    return {
-        path: next(client for name, client in by_name.items() if f"/{path}".endswith(f"/{name}"))
-        for path in sorted(paths)
-    }
-
-
-def commands_of(registry: Registry) -> Iterator[Command]:
-    """A project's commands and a plugin's, forwarders among them."""
-    for path in registry.tree.paths:
-        if "command" in path and (found := _COMMAND.fullmatch(path)):
-            home = found["home"].rstrip("/")
-            if owner := _owner_of(registry, home, found["kind"]):
-                yield Command(found["name"], path, *owner)
-
-
-def _owner_of(registry: Registry, home: str, kind: str) -> tuple[Client, str] | None:
-    """The client that reads the commands in `home`, and their project or plugin."""
-    above, folder = posixpath.split(home)
-    readers = [GEMINI] if kind == "toml" else [CLAUDE, OPENCODE, COPILOT]
-    for client in readers:
-        if folder == f".{client.id}":
-            return client, above
-    manifests = ("gemini-extension.json",) if kind == "toml" else (".claude-plugin", "skills")
-    if any(registry.tree.exists(posixpath.join(home, name)) for name in manifests):
-        return readers[0], home
-    return None
+    return project_of(registry).settings_files
 
 
 def names_to_avoid(registry: Registry) -> dict[str, str]:
@@ -89,4 +202,14 @@ def names_to_avoid(registry: Registry) -> dict[str, str]:
         for client in reversed(CLIENTS.values())
         for name in client.built_in
     }
-    return names | {c.name: f"the command {c.path}" for c in commands_of(registry)}
+    commands = project_of(registry).commands
+    return names | {c.name: f"the command {c.path}" for c in commands if not c.forwards_to}
+
+
+def _paths(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str)]
+
+
+def _joined(root: str, path: str) -> str:
+    return posixpath.normpath(f"/{root}/{path}").lstrip("/")

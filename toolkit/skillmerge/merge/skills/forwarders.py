@@ -1,0 +1,181 @@
+"""Commands that keep a member's old name working. Only a person sees them, so they cost nothing.
+
+One is written for each client that loaded the member, beside that project's or plugin's own
+commands. Copilot has none: it hides such a command, and does not expand it headless.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from skillmerge.clients.known import CLAUDE, CODEX, GEMINI
+from skillmerge.clients.project import FORWARDS_TO, Home, project_of
+from skillmerge.limits import MAX_SKILL_BYTES
+from skillmerge.model import Blob, Skill
+from skillmerge.paths import is_within
+from skillmerge.registry import Registry
+from skillmerge.registry.discover import is_skill_file
+from skillmerge.registry.frontmatter import parse_frontmatter, split_document
+from skillmerge.rewrite import Rename
+from skillmerge.text import decode, some
+from skillmerge.yamlio import as_bool, word
+
+_CODEX_POLICY = "agents/openai.yaml"
+_NAME = re.compile(r"\w[\w.-]*")
+_PLAIN_PATH = re.compile(r"[\w./-]+")
+_KEY_LINES = re.compile(r"^(?P<key>[\w-]+):.*\n(?:(?:[ \t-].*)?\n)*", re.MULTILINE)
+# A guide that is attached brings no frontmatter, so its forwarder must set what the member set.
+_KEPT_KEYS = frozenset(
+    {"agent", "allowed-tools", "argument-hint", "background", "context"}
+    | {"disallowed-tools", "effort", "hooks", "model"}
+)
+
+
+@dataclass(frozen=True)
+class _Forwarder:
+    name: str
+    home: Home
+    rename: Rename
+
+    @property
+    def path(self) -> str:
+        return f"{self.home.commands}/{self.home.client.command_file.format(name=self.name)}"
+
+
+def write_forwarders(
+    registry: Registry, renames: Sequence[Rename], edited: Mapping[str, Blob] | None = None
+) -> dict[str, str]:
+    """Each new file's text, by its path. `edited` has members' files whose paths were rewritten."""
+    files = {}
+    for forwarder in _wanted(registry, renames):
+        if not _obstacle(registry, forwarder):
+            member = _member_text(registry, forwarder.rename, edited or {})
+            files[forwarder.path] = _text(forwarder, member)
+            if forwarder.home.client is CODEX:
+                files[_policy_path(forwarder.path)] = (
+                    "policy:\n  allow_implicit_invocation: false\n"
+                )
+    return files
+
+
+def forwarder_notes(registry: Registry, renames: Sequence[Rename]) -> Iterator[str]:
+    """Why a command that works today cannot be kept."""
+    lost: dict[tuple[str, str], list[str]] = {}
+    for forwarder in _wanted(registry, renames):
+        if obstacle := _obstacle(registry, forwarder):
+            lost.setdefault((forwarder.home.client.name, obstacle), []).append(forwarder.name)
+    for (client, obstacle), names in lost.items():
+        yield f"No forwarder keeps {some(names)} working in {client}: {obstacle}."
+
+
+def find_forwarders(registry: Registry, skill: Skill) -> list[str]:
+    """The files of the forwarders that lead to `skill`."""
+    project = project_of(registry)
+    roots = {home.root for home in project.homes_of(project.folders_of(skill))}
+    has_namesake = len(registry.by_name.get(skill.name, ())) > 1
+    files = []
+    for command in project.commands:
+        if command.forwards_to == skill.name and (command.root in roots or not has_namesake):
+            files.append(command.path)
+            if command.client is CODEX and _policy_path(command.path) in registry.tree.files:
+                files.append(_policy_path(command.path))
+    return list(dict.fromkeys(files))
+
+
+def _wanted(registry: Registry, renames: Sequence[Rename]) -> Iterator[_Forwarder]:
+    project = project_of(registry)
+    seen = set()
+    for rename in renames:
+        member = registry.by_id.get(registry.registry_path(rename.old_folder))
+        folders = [rename.old_folder, rename.new_root]  # the second, for a case merged earlier
+        if isinstance(member, Skill):
+            if as_bool(member.frontmatter.get("user-invocable")) is False:
+                continue
+            folders = project.folders_of(member)
+        for home in project.homes_of(folders):
+            # Claude Code takes a skill's folder name as well as its `name`.
+            for name in rename.old_names[: 2 if home.client is CLAUDE else 1]:
+                key = (name, home.client.id, home.root, home.commands)
+                is_alias = name != rename.old_names[-1] and not _NAME.fullmatch(name)
+                if home.client.command_file and name != rename.new_name and not is_alias:
+                    if key not in seen:
+                        yield _Forwarder(name, home, rename)
+                    seen.add(key)
+
+
+def _obstacle(registry: Registry, forwarder: _Forwarder) -> str:
+    home, path, tree = forwarder.home, forwarder.path, registry.tree
+    if not home.commands:
+        return f"the plugin {home.plugin} has no folder of commands to itself"
+    if not _NAME.fullmatch(forwarder.name):
+        return "a command cannot have such a name"
+    earlier = {command.path for command in project_of(registry).commands if command.forwards_to}
+    is_member = home.client is CODEX and path == forwarder.rename.old_file
+    if tree.mode(path) and path not in earlier and not is_member:
+        return f"{path} is already there"
+    if home.client is CODEX and is_within(forwarder.rename.new_file, posixpath.dirname(path)):
+        return "its folder is still in use"
+    if home.commands in tree.files:
+        return f"{home.commands} is a symlink or a file"
+    if tree.ignore_rules().hides(path):
+        return f"git ignores new files in {home.commands}"
+    return ""
+
+
+def _member_text(registry: Registry, rename: Rename, edited: Mapping[str, Blob]) -> str:
+    blob = edited.get(rename.old_file)
+    data = blob.data if blob else registry.tree.read(rename.old_file, MAX_SKILL_BYTES)
+    return decode(data).replace("\r\n", "\n")
+
+
+def _text(forwarder: _Forwarder, member: str) -> str:
+    rename, client = forwarder.rename, forwarder.home.client
+    target = f"the {rename.case} case of {rename.new_name}" if rename.case else rename.new_name
+    description = f"Now {target}."
+    document = split_document(member)
+    keys = parse_frontmatter(document.yaml)[0] if document else {}
+    body = _body(forwarder, member, is_manual=bool(as_bool(keys.get("disable-model-invocation"))))
+    if client is GEMINI:
+        head = f'# {FORWARDS_TO}: {rename.new_name}\ndescription = "{description}"\n'
+        return f"{head}prompt = '''\n{body}'''\n"
+    head = f"name: {word(forwarder.name)}\n" * (client in (CLAUDE, CODEX))
+    head += f"description: {description}\n"
+    if client is CLAUDE:
+        head += "disable-model-invocation: true\n"
+        for lines in _KEY_LINES.finditer(document.yaml if document else ""):
+            head += lines[0] * (lines["key"].lower() in _KEPT_KEYS)
+    return f"---\n{head}metadata:\n  {FORWARDS_TO}: {word(rename.new_name)}\n---\n\n{body}"
+
+
+def _body(forwarder: _Forwarder, member: str, is_manual: bool) -> str:
+    rename, home, client = forwarder.rename, forwarder.home, forwarder.home.client
+    skill = f"{home.plugin}:{rename.new_name}" if _qualifies(home) else rename.new_name
+    target = f"the `{rename.case}` case of " * bool(rename.case) + f"the `{skill}` skill"
+    arguments = {CODEX.id: "the rest of the message", GEMINI.id: "{{args}}"}
+    closing = f"Arguments: {arguments.get(client.id, '$ARGUMENTS')}\n"
+    guide = posixpath.relpath(f"/{rename.new_file}", f"/{home.root}")
+    in_reach = _PLAIN_PATH.fullmatch(guide) and is_within(rename.new_file, home.root)
+    # A SKILL.md is best invoked, so that its placeholders expand, unless no model may do that.
+    is_invoked = is_skill_file(guide) and not is_manual and client is not CODEX
+    if is_invoked or not in_reach or (home.plugin and client is not CLAUDE):
+        return f"Use {target}, and pass it these arguments.\n\n{closing}"
+    if home.plugin:
+        guide = f"${{CLAUDE_PLUGIN_ROOT}}/{guide}"
+    lines = [f"Follow {target}. Its guide is `{guide}`, and paths in it start from its folder."]
+    if "${CLAUDE_SKILL_DIR}" in member:
+        lines.append("CLAUDE_SKILL_DIR in it stands for that folder.")
+    if "${CLAUDE_PLUGIN_ROOT}" in member and home.plugin:
+        lines.append("CLAUDE_PLUGIN_ROOT in it stands for `${CLAUDE_PLUGIN_ROOT}`.")
+    if re.search(r"(?<!\S)!`", member):
+        lines.append("First run each command that it marks with an exclamation mark.")
+    attached = {CLAUDE.id: f'@"{guide}"', GEMINI.id: f"@{{{guide}}}", CODEX.id: "Read it first."}
+    return "\n\n".join(("\n".join(lines), attached.get(client.id, f"@{guide}"), closing))
+
+
+def _qualifies(home: Home) -> bool:
+    return home.client is CLAUDE and bool(_NAME.fullmatch(home.plugin))
+
+
+def _policy_path(skill_file: str) -> str:
+    return f"{posixpath.dirname(skill_file)}/{_CODEX_POLICY}"
