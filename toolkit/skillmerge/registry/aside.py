@@ -1,10 +1,10 @@
 """Skills that no agent sees beside the live ones, and that therefore collide with none of them."""
 
 import json
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
@@ -25,7 +25,7 @@ _MAYBE_A_SUBJECT = {
 }
 _LANGUAGE = r"ar|bn|de|es|fa|fr|he|hi|id|ja|jp|ko|nl|pl|pt|ru|sv|th|tr|uk|vi|zh|cn"
 _LOCALE = re.compile(rf"(?:{_LANGUAGE})(?:[-_](?:[a-z]{{2}}|han[st]))?|it[-_]it")
-_TRANSLATED_NAME = re.compile(r"(.+?)[-_.](?:(?:zh|ja|ko)(?:[-_][a-z]{2})?|pt-br)")
+_LANGUAGE_SUFFIX = re.compile(r"(?i)[-_.](?:(?:zh|ja|ko)(?:[-_][a-z]{2})?|pt-br)$")
 _OUTPUT_FOLDERS = frozenset(("dist", "build", "out", "generated", "providers", "adapters"))
 _GENERATED = re.compile(r"(?i)<!--[^>]{0,200}\b(?:auto-?generated|generated (?:by|from))\b")
 _MOSTLY = 0.8
@@ -36,7 +36,12 @@ def aside_by_place(registry: Registry, folders: Collection[str]) -> dict[str, As
     """Those of the skills' `folders` that their paths set aside, so that they need not be read."""
     is_generated = registry.matcher(registry.settings.generated)
     known, home = set(folders), registry.folder.name
-    aside = {f: Aside(f, kind) for f in folders if (kind := _kind_of_place(f, known, home))}
+    kinds = {place: _kind_of_place(place, known, home) for place in set(map(_place, folders))}
+    aside = {
+        folder: Aside(folder, kind)
+        for folder in folders
+        if (kind := AsideKind.TEMPLATE if _is_template(folder) else kinds[_place(folder)])
+    }
     if len(aside) == len(known):
         aside = {}  # nothing else is here, so these are the catalogue
     aside |= {a.id: a for a in _translations(known - aside.keys())}
@@ -50,17 +55,17 @@ def altered_copies(registry: Registry, skills: Sequence[Skill]) -> list[Aside]:
     """The copies that are not byte for byte their source. Those that are, are its mirrors."""
     is_mirror = registry.matcher(registry.settings.mirrors)
     is_live = registry.matcher(registry.settings.live)
-    held = Counter(posixpath.dirname(id) for s in skills for id in (s.id, *s.mirrors))
+    held = Counter(_place(id) for s in skills for id in (s.id, *s.mirrors))
     if len(held) < 2:
         return []
-    derived = {s.id for s in skills if is_mirror(s.id) or _is_derived_place(s.id)}
-    ranked = sorted(skills, key=lambda s: (s.id in derived, is_mirror(s.id), -held[_place(s)]))
+    derived = {s.id for s in skills if is_mirror(s.id) or _is_derived(_place(s.id))}
+    ranked = sorted(skills, key=lambda s: (s.id in derived, is_mirror(s.id), -held[_place(s.id)]))
     twins = [(skill, source) for skill, source in _twins(ranked) if not is_live(skill.id)]
     alike = {skill.id for skill, source in twins if _is_nearly(source, skill)}
-    copied = Counter(map(posixpath.dirname, [*alike, *(m for s in skills for m in s.mirrors)]))
+    copied = Counter(map(_place, [*alike, *(m for s in skills for m in s.mirrors)]))
 
     def is_copy(skill: Skill) -> bool:
-        in_a_copied_folder = copied[_place(skill)] >= max(3, _MOSTLY * held[_place(skill)])
+        in_a_copied_folder = copied[_place(skill.id)] >= max(3, _MOSTLY * held[_place(skill.id)])
         return (
             skill.id in derived or _is_marked(skill) or (skill.id in alike and in_a_copied_folder)
         )
@@ -74,8 +79,8 @@ def altered_copies(registry: Registry, skills: Sequence[Skill]) -> list[Aside]:
     ]
 
 
-def _kind_of_place(folder: str, skill_folders: Collection[str], home: str) -> AsideKind | None:
-    *above, own = folder.lower().split("/")
+def _kind_of_place(place: str, skill_folders: Collection[str], home: str) -> AsideKind | None:
+    above = place.lower().split("/")
     for depth, segment in enumerate(above):
         word = segment.strip("._")
         hidden = word != segment
@@ -84,39 +89,46 @@ def _kind_of_place(folder: str, skill_folders: Collection[str], home: str) -> As
         if _FIXTURE.fullmatch(word):
             return AsideKind.FIXTURE
         if word in _MAYBE_A_SUBJECT:
-            parent = "/".join(folder.split("/")[:depth])
+            parent = "/".join(place.split("/")[:depth])
             in_a_skill = any(path in skill_folders for path in ancestors(parent))
             if hidden or in_a_skill or "skills" not in (home.lower(), *above[:depth]):
                 return _MAYBE_A_SUBJECT[word]
-    return AsideKind.TEMPLATE if _OWN_TEMPLATE.fullmatch(own.strip("._")) else None
+    return None
+
+
+def _is_template(folder: str) -> bool:
+    return bool(_OWN_TEMPLATE.fullmatch(_name(folder).lower().strip("._")))
 
 
 def _translations(folders: Collection[str]) -> Iterator[Aside]:
     """Skills in a language's folder, if most of them have a namesake outside any such folder."""
     by_locale: dict[str, list[str]] = defaultdict(list)
-    for folder in sorted(folders, key=lambda folder: (_is_derived_place(folder), folder)):
-        above = list(ancestors(posixpath.dirname(folder)))
-        locale = (path for path in above if _LOCALE.fullmatch(posixpath.basename(path).lower()))
-        by_locale[next(locale, "")].append(folder)
+    locales = {place: _locale_folder(place) for place in set(map(_place, folders))}
+    for folder in sorted(folders, key=lambda folder: (_is_derived(_place(folder)), folder)):
+        by_locale[locales[_place(folder)]].append(folder)
     plain = by_locale.pop("", [])
-    sources = {posixpath.basename(folder): folder for folder in reversed(plain)}
+    sources = {_name(folder): folder for folder in reversed(plain)}
     for held in by_locale.values():
-        twins = [sources.get(posixpath.basename(folder), "") for folder in held]
+        twins = [sources.get(_name(folder), "") for folder in held]
         if 2 * sum(map(bool, twins)) > len(held):
             yield from (
                 Aside(f, AsideKind.TRANSLATION, t) for f, t in zip(held, twins, strict=True)
             )
     for folder in plain:
-        if (named := _TRANSLATED_NAME.fullmatch(folder.lower())) and (
-            source := folder[: named.end(1)]
-        ) in folders:
+        if (source := _LANGUAGE_SUFFIX.sub("", folder)) != folder and source in folders:
             yield Aside(folder, AsideKind.TRANSLATION, source)
+
+
+def _locale_folder(place: str) -> str:
+    return next((path for path in ancestors(place) if _LOCALE.fullmatch(_name(path).lower())), "")
 
 
 def _installed(registry: Registry, folders: Collection[str]) -> Iterator[str]:
     """An installer writes what a lock file lists into the clients' folders beside it."""
     locked: dict[str, Collection[str]] = {}
     for folder in folders:
+        if "." not in f"{registry.prefix}{_place(folder)}":
+            continue
         *above, name = registry.tree_path(folder).split("/")
         if len(above) >= 2 and above[-2].startswith("."):
             lock = "/".join([*above[:-2], LOCK_FILE])
@@ -142,27 +154,32 @@ def _locked_names(registry: Registry, lock: str) -> Collection[str]:
 
 def _twins(ranked: Sequence[Skill]) -> Iterator[tuple[Skill, Skill]]:
     """Each skill with the first in another folder that has its name or its very description."""
-    shared = Counter((_place(skill), skill.description) for skill in ranked)
+    shared = Counter((_place(skill.id), skill.description) for skill in ranked)
     first: dict[str, Skill] = {}
     for skill in ranked:
-        keys = [skill.name, posixpath.basename(skill.id)]
-        is_own = shared[_place(skill), skill.description] == 1  # and so no placeholder
+        keys = [skill.name, _name(skill.id)]
+        is_own = shared[_place(skill.id), skill.description] == 1  # and so no placeholder
         if is_own and len(skill.description) >= _TELLING_DESCRIPTION:
             keys.append(skill.description)
-        earlier = (first[k] for k in keys if k in first and _place(first[k]) != _place(skill))
+        earlier = (first[k] for k in keys if k in first and _place(first[k].id) != _place(skill.id))
         if source := next(earlier, None):
             yield skill, source
         else:
             first |= {key: skill for key in keys if key not in first}
 
 
-def _place(skill: Skill) -> str:
-    return posixpath.dirname(skill.id)
+def _place(folder: str) -> str:
+    return folder.rpartition("/")[0]
 
 
-def _is_derived_place(folder: str) -> bool:
-    """Whether it lies where builds and installers put skills, and people mostly do not."""
-    above = folder.lower().split("/")[:-1]
+def _name(folder: str) -> str:
+    return folder.rpartition("/")[2]
+
+
+@lru_cache(maxsize=1024)
+def _is_derived(place: str) -> bool:
+    """Whether builds and installers put skills there, and people mostly do not."""
+    above = place.lower().split("/")
     outer = above[: above.index("skills")] if "skills" in above else above
     return any(part.startswith(".") or part in _OUTPUT_FOLDERS for part in outer)
 
