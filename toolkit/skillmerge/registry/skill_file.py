@@ -8,7 +8,7 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Skill
-from skillmerge.registry.frontmatter import parse_frontmatter, split_document
+from skillmerge.registry.frontmatter import missing_frontmatter, parse_frontmatter, split_document
 from skillmerge.text import decode, one_line
 from skillmerge.yamlio import as_bool, as_list
 
@@ -21,18 +21,21 @@ _NULLS = ("", "~", "null")
 
 def parse_skill(data: bytes, path: str, folder_name: str) -> tuple[Skill, list[str]]:
     """The skill, and warnings about what other readers may make of its file."""
-    document = split_document(decode(data))
+    text = decode(data)
+    document = split_document(text)
     if document is None:
-        raise SkillmergeError(
-            "No frontmatter",
-            remedy="Start the file with `name:` and `description:` between two `---` lines.",
-        )
+        raise missing_frontmatter(text)
     keys, repaired = parse_frontmatter(document.yaml)
     description = _text(keys, "description")
     if not description:
         cause = "The description is not text" if keys.get("description") else "No description"
         raise SkillmergeError(cause, remedy='Add `description: "..."` to the frontmatter.')
     warnings = []
+    if not re.search(r"\w", description):
+        warnings.append(
+            f"The description is only '{description[:20]}', which tells an agent nothing. "
+            "For text on the lines below, write > with no quotes."
+        )
     if repaired:
         warnings.append("A value needs quotes; strict YAML readers skip this skill.")
     elif _CUT_BY_COMMENT.search(document.yaml):
