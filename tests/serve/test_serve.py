@@ -8,15 +8,15 @@ from mcp import StdioServerParameters, types
 
 from helpers import SAMPLE, commit, run, skill_text, write
 from skillmerge import api
-from skillmerge.serve.skills import skill_content
+from skillmerge.serve.calls import skill_content
 from tools.servers import listed, listing, merge_tools, outcome, results, server, stdio, talk, tool
 
 DESK = SAMPLE / "mcp" / "server.py"
 
 
-def serving(*arguments):
+def serving(*arguments, **environment):
     command = ["-m", "skillmerge", "serve", *map(str, arguments)]
-    return StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))
+    return StdioServerParameters(command=sys.executable, args=command, env=os.environ | environment)
 
 
 def tiers(root, *core):
@@ -55,7 +55,9 @@ def test_a_deferred_tool_is_found_joins_the_list_and_is_called(tmp_path, mode):
     process = serving(stdio(DESK), "--tiers", tiers(tmp_path, "whoami"))
     definition, result = talk(process, conversation, mode=mode, message_handler=notice)
     assert any(changed)
-    assert [result] == results(DESK, [call]) and definition == listed(DESK)["track_parcel"]
+    assert [result] == results(DESK, [call])
+    resident = {"meta": {"anthropic/alwaysLoad": True}}
+    assert definition == listed(DESK)["track_parcel"].model_copy(update=resident)
 
 
 def test_a_merged_json_tool_is_passed_on_by_its_case(tmp_path):
@@ -149,6 +151,38 @@ def test_a_skill_gives_its_text_and_only_its_own_files(tmp_path):
             assert "has no file" in outcome(await client.call_tool("loki", {"file": file}))["error"]
 
     talk(serving(tmp_path), conversation)
+
+
+def test_a_file_that_git_does_not_track_is_withheld_whatever_its_name(tmp_path):
+    write(tmp_path, {"loki/SKILL.md": skill_text("loki"), "loki/a.md": "a"})
+    os.symlink("notes.md", tmp_path / "loki/link.md")
+    commit(tmp_path)
+    write(tmp_path, {"loki/notes.md": "secret"})
+    registry = api.load(tmp_path)
+    assert skill_content(registry, registry.find("loki"), None).text.endswith(":\n- a.md")
+    for file in ("notes.md", "link.md"):
+        with pytest.raises(api.SkillmergeError, match="withheld"):
+            skill_content(registry, registry.find("loki"), file)
+
+
+def test_codex_calls_a_found_tool_through_tool_call_but_never_a_denied_one(tmp_path):
+    rule = '[mcp_servers.desk]\ndisabled_tools = ["search_orders"]\n'
+    write(tmp_path, {".codex/config.toml": rule})
+    found = {"name": "track_parcel", "arguments": {"order_id": "O-1001"}}
+
+    async def conversation(client):
+        assert await names(client) == ["tool_search", "tool_call", "search_orders"]
+        assert "first" in outcome(await client.call_tool("tool_call", found))["error"]
+        for name in ("search_orders", "track_parcel"):
+            await client.call_tool("tool_search", {"query": name})
+        denied = await client.call_tool("tool_call", {"name": "search_orders"})
+        assert "under its own name" in outcome(denied)["error"]
+        return outcome(await client.call_tool("tool_call", found))
+
+    codex = types.Implementation(name="codex-mcp-client", version="1")
+    process = serving(stdio(DESK), CODEX_HOME=str(tmp_path / ".codex"))
+    result = talk(process, conversation, mode="legacy", client_info=codex)
+    assert [result] == results(DESK, [found.values()])
 
 
 def test_a_skill_behind_a_symlink_obeys_the_ignore_rules_of_its_own_repo(tmp_path):

@@ -10,11 +10,10 @@ from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.errors import SkillmergeError
 from skillmerge.registry.load import is_server
-from skillmerge.registry.tools.address import LiveRegistry
+from skillmerge.registry.tools.live import LiveRegistry
 from skillmerge.serve.listing import Listing
 from skillmerge.serve.server import serve_stdio
-from skillmerge.tiers.file import default_tiers_path, load_tiers, pins_of
-from skillmerge.tiers.rules import tier_findings
+from skillmerge.tiers.file import default_tiers_path, load_tiers, pins_of, tier_findings
 
 _log = logging.getLogger("skillmerge")
 
@@ -25,10 +24,12 @@ def serve(
     tiers: str | os.PathLike[str] | None = None,
     upstream: str | None = None,
     timeout: float = 60,
+    tool_call: bool | None = None,
 ) -> None:
     """Speak MCP on stdin and stdout until stdin closes.
 
     Calls to tools go to `upstream`, a URL or `stdio:COMMAND`; a live registry is its own.
+    `tool_call` offers or withholds the tool of that name, which by default only Codex gets.
     """
     if upstream and not is_server(upstream):
         remedy = 'Name it by its URL, or as "stdio:python server.py".'
@@ -38,10 +39,11 @@ def serve(
     if registry.kind == "tool" and not upstream:
         _log.warning("There is no --upstream, so tools can be found but not called.")
     if chosen := load_tiers(registry, Path(tiers) if tiers else None):
-        core = {entry.id for entry in chosen.core_of(registry)}
+        # A live server may add a tool later that the file names already.
+        core = {*chosen.core, *(entry.id for entry in chosen.core_of(registry))}
         for finding in tier_findings(registry, chosen):
             _log.warning("%s: %s", finding.path, finding.message)
     else:
         core = {id for id, pin in pins_of(registry).items() if pin == "core"}
         _log.warning("There is no %s, so only pins are core.", default_tiers_path(registry))
-    anyio.run(serve_stdio, Listing(registry, core), upstream, timeout)
+    anyio.run(serve_stdio, Listing(registry, core), upstream, timeout, tool_call)

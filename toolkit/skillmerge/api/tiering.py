@@ -7,8 +7,8 @@ from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.model import Progress
 from skillmerge.registry.baseline import dismissed_pairs
+from skillmerge.report.tiers import deferred_definitions
 from skillmerge.tiers.deciding import Tiering, assign_tiers, closeness
-from skillmerge.tiers.export import deferred_definitions
 from skillmerge.tiers.usage import read_usage
 
 __all__ = ["Tiering", "deferred_definitions", "tier"]

@@ -21,9 +21,20 @@ from skillmerge.cli.options import model_option, registry_argument
     metavar="SECONDS",
     help="How long the upstream may be silent during a call.",
 )
+@click.option(
+    "--tool-call/--no-tool-call",
+    default=None,
+    help="Offer tool_call, for a client that never lists tools again. Default: to Codex only.",
+)
 @model_option
 def command(
-    source: str, tiers: Path | None, upstream: str | None, timeout: float, model: str | None
+    source: str,
+    tiers: Path | None,
+    upstream: str | None,
+    timeout: float,
+    tool_call: bool | None,
+    model: str | None,
 ) -> None:
     """Run an MCP server: core, and the rest behind a search."""
-    api.serve(open_registry(source, model), tiers=tiers, upstream=upstream, timeout=timeout)
+    registry = open_registry(source, model)
+    api.serve(registry, tiers=tiers, upstream=upstream, timeout=timeout, tool_call=tool_call)

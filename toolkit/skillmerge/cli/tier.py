@@ -90,7 +90,7 @@ def _tiers_text(tiering: "Tiering", path: Path, force: bool) -> str:
 def _export_text(
     tiering: "Tiering", path: Path, vendor: Literal["anthropic", "openai"], force: bool
 ) -> str:
-    from skillmerge.tiers.export import deferred_definitions
+    from skillmerge.report.tiers import deferred_definitions
 
     text = json.dumps(deferred_definitions(tiering, vendor), indent=2, ensure_ascii=False) + "\n"
     if (

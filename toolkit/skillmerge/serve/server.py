@@ -2,65 +2,70 @@
 
 import json
 import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
 import anyio
+from anyio.abc import TaskGroup
 from mcp import stdio_server, types
-from mcp.server import NotificationOptions, Server, ServerRequestContext
-from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
-from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
-from pydantic import ValidationError
+from mcp.server import Server
+from mcp.server.subscriptions import ListenHandler, ToolsListChanged
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Skill, Tool
-from skillmerge.serve.cases import upstream_call
-from skillmerge.serve.listing import Listing
-from skillmerge.serve.skills import skill_content
-from skillmerge.serve.upstream import Upstream
+from skillmerge.registry.tools.live import LiveRegistry
+from skillmerge.serve.calls import skill_content, upstream_call
+from skillmerge.serve.listing import CALL_TOOL, Listing
+from skillmerge.serve.relay import RELAYED, Context, Relay
+from skillmerge.serve.upstream import Json, shakes_hands
 from skillmerge.tiers.search_tool import DEFAULT_LIMIT, MAX_LIMIT, SEARCH_TOOL
 
-Context = ServerRequestContext[Any]
 MAX_QUERY_CHARACTERS = 4000
 
+_log = logging.getLogger("skillmerge")
 
-async def serve_stdio(listing: Listing, upstream: str | None, timeout: float) -> None:
-    tools = {name: _as_listed(listing, name) for name in (SEARCH_TOOL.name, *listing.entries)}
+
+async def serve_stdio(
+    listing: Listing, upstream: str | None, timeout: float, tool_call: bool | None
+) -> None:
     async with anyio.create_task_group() as tasks:
-        handlers = _Handlers(
-            listing, tools, Upstream(upstream, timeout, tasks) if upstream else None
-        )
-        server = Server(
+        handlers = _Handlers(listing, upstream, timeout, tool_call, tasks)
+        relay = handlers.relay
+        server: Server[Any] = Server(
             "skillmerge",
             version=version("skillmerge"),
             on_list_tools=handlers.list_tools,
-            on_call_tool=handlers.call_tool,
-            on_subscriptions_listen=ListenHandler(handlers.changes),
+            on_subscriptions_listen=ListenHandler(relay.changes),
         )
-        options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+        server.middleware.append(handlers.greet)
+        server.add_request_handler("tools/call", types.CallToolRequestParams, handlers.call_tool)
+        if upstream:
+            for method in RELAYED:
+                server.add_request_handler(method, types.RequestParams, relay.pass_on)
+            server.add_notification_handler(
+                "notifications/roots/list_changed", types.NotificationParams, relay.roots_changed
+            )
         async with stdio_server() as (reader, writer):
             tasks.start_soon(handlers.warm_up)
-            await server.run(reader, writer, options)
+            await server.run(reader, writer, server.create_initialization_options())
         tasks.cancel_scope.cancel()
-
-
-def _as_listed(listing: Listing, name: str) -> types.Tool:
-    try:
-        return types.Tool.model_validate(listing.definition(name))
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"In '{name}', {'.'.join(map(str, first['loc']))} is not valid MCP: {first['msg']}"
-        raise SkillmergeError(
-            cause, path=listing.entries[name].path, remedy="Correct it."
-        ) from error
 
 
 class _Handlers:
     def __init__(
-        self, listing: Listing, tools: dict[str, types.Tool], upstream: Upstream | None
+        self,
+        listing: Listing,
+        upstream: str | None,
+        timeout: float,
+        tool_call: bool | None,
+        tasks: TaskGroup,
     ) -> None:
-        self.changes = InMemorySubscriptionBus()
-        self._listing, self._tools, self._upstream = listing, tools, upstream
+        self.relay = Relay(upstream, timeout, tasks, self._follow)
+        self._listing, self._tool_call = listing, tool_call
+        self._met = False
+        self._upstream_tools: list[Json] | None = None
         self._one_search = anyio.CapacityLimiter(1)
 
     async def warm_up(self) -> None:
@@ -68,31 +73,83 @@ class _Handlers:
         try:
             await anyio.to_thread.run_sync(lambda: self._listing.index, limiter=self._one_search)
         except SkillmergeError as error:
-            logging.getLogger("skillmerge").warning("tool_search cannot start: %s", error)
+            _log.warning("tool_search cannot start: %s", error)
+
+    async def greet(self, ctx: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
+        """Every message passes here. The first says who the client is."""
+        params = ctx.params or {}
+        if ctx.method == "initialize":
+            answer = await call_next(ctx)
+            self._meet(params["clientInfo"], params["capabilities"], shakes=True)
+            return await self.relay.introduction(answer)
+        if not (self._met or shakes_hands(ctx.protocol_version)):
+            meta = {key.rpartition("/")[2]: v for key, v in params.get("_meta", {}).items()}
+            self._meet(meta.get("clientInfo", {}), meta.get("clientCapabilities", {}), shakes=False)
+        self.relay.heard_from(ctx.session)
+        wanted = params.get("notifications")
+        if isinstance(wanted, dict) and wanted.get("resourceSubscriptions"):
+            _log.warning("Updates to single resources are not passed on to this client.")
+        answer = await call_next(ctx)
+        return await self.relay.introduction(answer) if ctx.method == "server/discover" else answer
+
+    def _meet(self, client: Json, capabilities: Json, shakes: bool) -> None:
+        self._met = True
+        self.relay.meet(client, capabilities, shakes)
+        never_lists_again = "codex" in client.get("name", "").lower()
+        if never_lists_again if self._tool_call is None else self._tool_call:
+            self._listing.offer_call()
+
+    async def _follow(self, tools: list[Json]) -> None:
+        listing = self._listing
+        if isinstance(listing.registry, LiveRegistry):
+            async with self._one_search:
+                changed = listing.follow(tools)
+            if changed:
+                await self.relay.announce(ToolsListChanged())
+        elif self._upstream_tools not in (None, tools):
+            source = listing.registry.source
+            _log.warning("The upstream's tools have changed. Those of %s are still served.", source)
+        self._upstream_tools = tools
 
     async def list_tools(
         self, context: Context, params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        names = (SEARCH_TOOL.name, *self._listing.visible)
-        return types.ListToolsResult(tools=[self._tools[name] for name in names])
+        return types.ListToolsResult(tools=self._listing.listed())
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | Json:
+        name, arguments = params.name, params.arguments or {}
         try:
-            return await self._call(context, params.name, params.arguments or {})
+            if name == SEARCH_TOOL.name:
+                return await self._search(arguments)
+            if name == CALL_TOOL.name and self._listing.offers_call:
+                name, arguments = self._unwrapped(arguments)
+            return await self._call(context, name, arguments)
         except SkillmergeError as error:
             return types.CallToolResult(
                 content=[types.TextContent(text=error.advice)], is_error=True
             )
 
+    def _unwrapped(self, given: Json) -> tuple[str, Json]:
+        listing, name, arguments = self._listing, given.get("name"), given.get("arguments") or {}
+        if isinstance(arguments, str):  # as models often send it
+            with suppress(ValueError):
+                arguments = json.loads(arguments)
+        if not (isinstance(name, str) and isinstance(arguments, dict)):
+            remedy = "Give the tool's `name`, and its `arguments` as an object."
+            raise SkillmergeError(f"{CALL_TOOL.name} cannot tell what to call", remedy=remedy)
+        if name in listing.entries and listing.is_fixed(name):
+            remedy = "Call it by that name. If you do not have it, the client's rules deny it."
+            raise SkillmergeError(f"{name} is listed under its own name", remedy=remedy)
+        _log.warning("%s stands for %s.", CALL_TOOL.name, name)
+        return name, arguments
+
     async def _call(
-        self, context: Context, name: str, arguments: dict[str, Any]
-    ) -> types.CallToolResult:
+        self, context: Context, name: str, arguments: Json
+    ) -> types.CallToolResult | Json:
         listing = self._listing
-        if name == SEARCH_TOOL.name:
-            return await self._search(context, arguments)
-        if name not in listing.visible:
+        if name not in listing.visible():
             merged = listing.registry.by_former_name.get(name)
             cause = f"{name} is now a case of {merged.name}" if merged else f"{name} is not listed"
             raise SkillmergeError(cause, remedy=f"Find it with {SEARCH_TOOL.name} first.")
@@ -103,12 +160,12 @@ class _Handlers:
             )
         assert isinstance(entry, Tool)
         former, given = upstream_call(entry, arguments)
-        if self._upstream is None:
+        if self.relay.upstream is None:
             remedy = "Start `skillmerge serve` with --upstream."
             raise SkillmergeError(f"There is no server to pass {name} on to", remedy=remedy)
-        return await self._upstream.call(former, given, context.session.report_progress)
+        return await self.relay.forward(context, name=former, arguments=given)
 
-    async def _search(self, context: Context, arguments: dict[str, Any]) -> types.CallToolResult:
+    async def _search(self, arguments: Json) -> types.CallToolResult:
         query, limit = arguments.get("query"), arguments.get("limit")
         if not isinstance(query, str) or not query.strip():
             raise SkillmergeError("The query is missing", remedy="Say what you need to do.")
@@ -121,19 +178,16 @@ class _Handlers:
         names = await anyio.to_thread.run_sync(
             self._listing.search, *asked, limiter=self._one_search
         )
-        if not self._listing.visible.keys() >= set(names):
-            self._listing.visible |= dict.fromkeys(names)
-            await self.changes.publish(ToolsListChanged())
-            if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
-                await context.session.send_tool_list_changed()
-        # The schemas come along, for a client that is slow to fetch the list again.
-        tools = (self._tools[name] for name in names)
+        # The schemas come along, for a client that is slow to fetch the list again, or never does.
+        tools = (self._listing.tools[name] for name in names)
         found = {
             "tools": [
                 {"name": t.name, "description": t.description, "inputSchema": t.input_schema}
                 for t in tools
             ]
         }
+        if self._listing.add(names):
+            await self.relay.announce(ToolsListChanged())
         text = json.dumps(found, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=found

@@ -10,8 +10,7 @@ from skillmerge.model import Detection, Entry
 from skillmerge.registry import Registry
 from skillmerge.tiers.file import Tiers, entry_named, pins_of, tiers_text
 from skillmerge.tiers.search_tool import core_tokens
-from skillmerge.tiers.thrashing import Thrashing, find_thrashing
-from skillmerge.tiers.usage import Usage
+from skillmerge.tiers.usage import Thrashing, Usage, find_thrashing
 
 _FROM_LOG = "In the log:"
 _PINNED = "Pinned in the settings."

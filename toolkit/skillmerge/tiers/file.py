@@ -1,10 +1,11 @@
-"""The tiers file: what is core, and why. Whatever it does not call core is deferred."""
+"""The tiers file: what is core and why, and what `check` holds it to. All else is deferred."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from skillmerge.config import Settings
 from skillmerge.errors import SkillmergeError
@@ -12,6 +13,7 @@ from skillmerge.limits import MAX_SETTINGS_BYTES
 from skillmerge.model import Entry
 from skillmerge.registry import Registry
 from skillmerge.text import did_you_mean, one_line, read_text
+from skillmerge.tiers.search_tool import core_tokens
 from skillmerge.yamlio import as_list, known_keys, load_yaml, quote
 
 VERSION = 1
@@ -119,3 +121,33 @@ def tiers_text(kind: str, core: Mapping[str, str], deferred: Mapping[str, str]) 
             for name, reason in sorted(reasons.items())
         ]
     return "\n".join(lines) + "\n"
+
+
+@dataclass(frozen=True)
+class TierFinding:
+    rule: Literal["core-growth", "core-budget", "stale-tier"]
+    message: str
+    path: str  # relative to the registry
+    line: int = 1
+
+
+def tier_findings(registry: Registry, tiers: Tiers) -> list[TierFinding]:
+    path = Path(os.path.relpath(tiers.path.resolve(), registry.folder)).as_posix()
+    findings = []
+    for name, reason in tiers.core.items():
+        line = tiers.lines.get(name, 1)
+        if entry_named(registry, name) is None:
+            message = f"'{name}' is core, but names no one {registry.kind}. Correct or remove it."
+            findings.append(TierFinding("stale-tier", message, path, line))
+        elif not reason:
+            message = f"'{name}' joined core with no reason. Write why after its name, or defer it."
+            findings.append(TierFinding("core-growth", message, path, line))
+    core = tiers.core_of(registry)
+    tokens = core_tokens(core, searchable=len(core) < len(registry.entries))
+    if 0 < (budget := registry.settings.tier.budget) < tokens:
+        message = (
+            f"Core takes {tokens:,} tokens, over its budget of {budget:,}. "
+            f"Defer or shorten a {registry.kind}, or raise `budget` under [tier]."
+        )
+        findings.append(TierFinding("core-budget", message, path, tiers.lines.get("core", 1)))
+    return findings
