@@ -1,36 +1,38 @@
-"""The words of a merge: its description, and when each case applies. All are the members' own."""
+"""The words of a merge: its description, and when each case applies.
+
+A description says the shared job once, then the cases, then when to use it. Apart from a few
+linking words it is made of the members' own, and the branch lines keep the detail.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
 
-from skillmerge.language import sentences
-from skillmerge.merge.condense import condensed, cut, ended
-from skillmerge.text import one_line
+from skillmerge.merge.wording.group import GENERAL, Group, group_of
+from skillmerge.merge.wording.lexicon import is_telling, listed
+from skillmerge.merge.wording.opening import shared_opening
+from skillmerge.merge.wording.reading import (
+    REFUSAL,
+    ended,
+    keys_of,
+    plain,
+    read,
+)
+from skillmerge.merge.wording.shortening import cut, leading, shortened
 
 CONDITION_LIMIT = 560  # every run reads the branch, and longer lines chose the case no better
-# Members repeat one another, so a long description can lose a quarter. A short one cannot.
-SHRINK_TO = 0.75
-NEVER_SHRUNK_BELOW = 750
 
-_FEWEST_CHARACTERS = 12  # under which a case is only named
-_MOST_READ = 4096  # of a description; clients list far less
+_SHARE_KEPT = 0.5  # of the members' descriptions
+_LEAST_ROOM, _ROOM_FOR_TWO, _ROOM_PER_CASE = 200, 480, 40
+_FIRST_SIGHT = 200  # characters within which every case is named
+_LEAST_GIST = 56
+_TRIGGER_LENGTH = 120
+_MOST_LISTED = 8  # products and topics, or quoted phrases, before a list reads as padding
 
-_MARKUP = (
-    (re.compile(r"<?-+>|=>"), "→"),
-    (re.compile(r"<="), "≤"),
-    (re.compile(r">="), "≥"),
-    (re.compile(r"<([^<>\s][^<>]{0,60})>"), r"\1"),
-    (re.compile(r"< ?(?=\d)"), " under "),
-    (re.compile(r"> ?(?=\d)"), " over "),
-    (re.compile(r"<"), "‹"),
-    (re.compile(r">"), "›"),
-    (re.compile(r"-{3,}"), "—"),
-)
-_REFUSAL = re.compile(
-    r"(?i)^(?:do not|don't|not|never|refuse|route|skip|avoid|unlike)\b|\b(?:instead|rather than)\b"
-)
 _SENDS_TO = r"(?:\b(?:see|use|prefer|try|call|invoke|belongs? to|(?:defer|route|go)s? to) |→ ?)"
+_INSTEAD = re.compile(r"(?i)\b(?:instead|rather than)\b")
+_POINTER = re.compile(rf"(?i){_SENDS_TO}(?:the )?\W?\w+[-_:]\w")
 
 
 @dataclass(frozen=True)
@@ -43,38 +45,44 @@ class Member:
 def merged_description(
     members: Sequence[Member], limit: int = 1024, *, duplicate: bool = False, umbrella: bool = False
 ) -> str:
-    """Each case, labelled, with its own sentences: whole where they fit, else thinned."""
-    alike: dict[str, list[Member]] = {}  # cases with one description share it, under one label
-    for member in members:
-        alike.setdefault(one_line(member.description), []).append(member)
-    labels = [f"{', '.join(_plain(m.case) for m in group)}: " for group in alike.values()]
-    room = limit - sum(len(label) + 1 for label in labels) + 1
-    if room < _FEWEST_CHARACTERS * len(members):
-        return cut(f"Cases: {', '.join(_plain(member.case) for member in members)}.", limit)
-    told: list[list[str]] = []
-    for first, *rest in (_own_sentences(group[0], members) for group in alike.values()):
-        told.append([first, *(s for s in rest if not any(s in earlier for earlier in told))])
-    whole = sum(len(" ".join(own)) for own in told)
-    room = min(room, max(NEVER_SHRUNK_BELOW, int(SHRINK_TO * whole)))
-    return " ".join(map(str.__add__, labels, condensed(told, room)))
+    """Of duplicates, the first member leads."""
+    group = _group(members)
+    whole = sum(len(member.description) for member in members)
+    most = _ROOM_FOR_TWO + _ROOM_PER_CASE * (len(members) - 2)
+    room = min(limit, most, max(_LEAST_ROOM, int(_SHARE_KEPT * whole)))
+    english = sum(reading.is_english for reading in group.readings) * 2 > group.size
+    cases = [plain(member.case) for member in members]
+    if duplicate:
+        sentences = group.readings[0].sentences
+        text = leading(sentences, min(limit, max(room, min(len(sentences[0]), most))))
+        room, cases = min(limit, max(room, len(text) + _LEAST_GIST)), [GENERAL] * len(cases)
+    elif english and not umbrella and (opening := shared_opening(group, cases)):
+        text = _sentence(opening)
+    else:
+        text = _job_by_job(group, group.labels(cases), room, english, umbrella)
+    return cut(_with_details(text, group, cases, room) if english else text, limit)
 
 
 def case_conditions(members: Sequence[Member]) -> list[str]:
     """For each member, one line that tells an agent when to follow its case."""
-    return [case_condition(member, members) for member in members]
+    return [leading(reading.sentences, CONDITION_LIMIT) for reading in _group(members).readings]
 
 
 def case_condition(member: Member, members: Sequence[Member]) -> str:
-    """One line that tells an agent when to follow `member`'s case."""
-    return condensed([_own_sentences(member, members)], CONDITION_LIMIT)[0]
+    return case_conditions(members)[members.index(member)]
 
 
-def _own_sentences(member: Member, members: Sequence[Member]) -> list[str]:
-    """Its sentences, less those that send the reader to a fellow. Never none."""
-    every = [ended(sentence) for sentence in sentences(_plain(member.description[:_MOST_READ]))]
-    fellows = {other.name for other in members} - {member.name}
-    own = [s for s in every if not any(_sends_to(fellow, s) for fellow in fellows)]
-    return own or every[:1] or [ended(_plain(member.name))]
+def _group(members: Sequence[Member]) -> Group:
+    """Each member less its sentences that send the reader to another, which is now itself."""
+    names = [member.name for member in members]
+    descriptions = []
+    for member in members:
+        every = read(member.name, member.description).sentences
+        others = [name for name in names if name != member.name and name in member.description]
+        own = [s for s in every if not any(_sends_to(name, s) for name in others)]
+        changed = " ".join(own or every[:1]) or plain(member.name) or member.case
+        descriptions.append(member.description if own and own == every else changed)
+    return group_of(names, descriptions)
 
 
 def _sends_to(name: str, sentence: str) -> bool:
@@ -83,14 +91,151 @@ def _sends_to(name: str, sentence: str) -> bool:
     whole = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
     if name.isalpha():  # a plain word is a name only where it is marked as one or ends a clause
         whole += r"(?=[`*.,;)]| (?:skill|tool|instead|for|or|and)\b)"
-    elif re.search(whole, sentence) and _REFUSAL.search(sentence):
+    elif re.search(whole, sentence) and (REFUSAL.search(sentence) or _INSTEAD.search(sentence)):
         return True
-    return bool(re.search(rf"(?i:{_SENDS_TO})(?:the )?[`*'\"/$@]*{whole}", sentence))
+    return bool(re.search(rf"(?i:{_SENDS_TO})(?:the )?[`*'\"/$@]*(?:[\w-]+:)?{whole}", sentence))
 
 
-def _plain(text: str) -> str:
-    """`text` without what validators take for a tag or for the end of the frontmatter."""
-    if "<" in text or ">" in text or "---" in text:
-        for pattern, replacement in _MARKUP:
-            text = pattern.sub(replacement, text)
-    return one_line(text)
+def _job_by_job(
+    group: Group, labels: Sequence[str], room: int, english: bool, umbrella: bool
+) -> str:
+    """What each member does, in its own words, for members that share no sentence."""
+    readings = group.readings
+    common = [job for job in readings[0].jobs if all(job in r.jobs for r in readings[1:])]
+    subject = shortened(common[0], _FIRST_SIGHT // 2) if common else ""
+    jobs = [next((job for job in r.jobs if job not in common), "") for r in readings]
+    if group.size <= 3 and all(jobs):
+        share = max(_LEAST_GIST + 16, min(room * 3 // 4, _FIRST_SIGHT + 40) // group.size)
+        gists = [shortened(job, share) for job in jobs]
+        text = " ".join(_sentence(gist) for gist in (subject, *gists) if gist)
+        if all(_names(label, gist) for label, gist in zip(labels, gists, strict=True)):
+            if all(_names(label, text[:_FIRST_SIGHT]) for label in labels):
+                return text
+        elif not subject and sum(map(len, chain(labels, gists[:-1]))) < _FIRST_SIGHT - 10:
+            return " ".join(map(_labelled, labels, gists))
+    heading = _heading(subject or _subject(group), labels, english)
+    share = (room - len(heading)) // group.size
+    if group.size <= 3 or (
+        share >= _LEAST_GIST / 2 and (umbrella or not english or group.size <= 5)
+    ):
+        gists = [shortened(job, max(share - 2, _LEAST_GIST)) for job in jobs]
+        return " ".join(dict.fromkeys(map(_sentence, filter(None, [heading, *gists]))))
+    return _sentence(heading)
+
+
+def _names(label: str, text: str) -> bool:
+    return label == GENERAL or label.lower() in text.lower() or bool(keys_of(label) & keys_of(text))
+
+
+def _labelled(label: str, gist: str) -> str:
+    return _sentence(gist if _names(label, gist) else f"{label}: {gist}")
+
+
+def _subject(group: Group) -> str:
+    """The words that the names share, or else the descriptions, as a description writes them."""
+    shared = [*group.subjects, group.topic][0]
+    if not any(map(is_telling, shared)):
+        return ""
+    spellings = (text for reading in group.readings[:8] for text in reading.spellings(shared))
+    return next(spellings, " ".join(shared))
+
+
+def _heading(subject: str, labels: Sequence[str], english: bool) -> str:
+    cases = listed(labels, "or" if subject else "and") if english else " / ".join(labels)
+    if not subject:
+        return f"Covers {cases}" if english else cases
+    return f"{subject}: {cases}"
+
+
+def _with_details(text: str, group: Group, cases: Sequence[str], room: int) -> str:
+    """`text`, and those of the members' triggers, products and phrases that bring new words."""
+    known = keys_of(text)
+    room -= len(text)
+
+    def take(items: Iterable[str], most: int, new_words: int = 1) -> list[str]:
+        nonlocal room
+        taken: list[str] = []
+        for item in items:
+            if len(taken) >= most or room < 8:
+                break
+            cost = len(item) + (2 if taken else 14)
+            if cost <= room and len((keys := keys_of(item)) - known) >= new_words:
+                taken.append(item)
+                known.update(keys)
+                room -= cost
+        return taken
+
+    readings, most = group.readings, max(_MOST_LISTED, group.size)
+    told = read("", text)
+    clauses = [] if told.triggers else _trigger_clauses(group, cases)
+    triggers = take(clauses, 1)
+    labelled = keys_of(" ".join(cases))
+    products = _in_turn(
+        (p for p in r.products if _is_own(p, group) and labelled.isdisjoint(keys_of(p)))
+        for r in readings
+    )
+    phrases = _in_turn((f'"{q}"' for q in r.quoted if '"' not in q) for r in readings)
+    quoted = take(phrases, min(group.size, 4))
+    covered = take(products, most)
+    quoted += take(phrases, _MOST_LISTED - len(quoted))
+    triggers += take((c for c in clauses if len(c + "".join(triggers)) < 170), 1, new_words=3)
+    refusals = take(_refusals(group), 1)
+    if not (triggers or told.triggers) or len(covered) == 1:
+        covered += take(_in_turn(reading.topics for reading in readings), most - len(covered))
+
+    only = "only " if all(r.triggers and r.triggers[0].only for r in readings) else ""
+    covers = "Also covers" if "Covers " in text or told.triggers else "Covers"
+    is_alone = bool(labelled)  # one product, set beside the cases, would read as another
+    parts = [
+        text,
+        f"{covers} {listed(covered, 'and')}." if covered[is_alone:] else "",
+        f"Use {only}{', or '.join(triggers)}." if triggers else "",
+        f"Triggers on {listed(quoted)}." if quoted else "",
+        *refusals,
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _is_own(text: str, group: Group) -> bool:
+    return any(group.said[word] < group.size for word in keys_of(text))
+
+
+def _trigger_clauses(group: Group, cases: Sequence[str]) -> list[str]:
+    """Those that suit the most members first. One that names its own case would slight the rest."""
+
+    def breadth(clause: str) -> float:
+        keys = keys_of(clause)
+        return sum(group.said[word] ** 2 for word in keys) / (len(keys) + 4)
+
+    clauses = [
+        clause
+        for reading, case in islice(zip(group.readings, cases, strict=True), _MOST_LISTED)
+        for trigger in reading.triggers[:2]
+        if not (clause := f"{trigger.lead} {shortened(trigger.text, _TRIGGER_LENGTH)}").endswith(
+            "…"
+        )
+        if not any(group.said[word] == 1 for word in keys_of(case) & keys_of(clause))
+    ]
+    return sorted(clauses, key=breadth, reverse=True)
+
+
+def _refusals(group: Group) -> Iterator[str]:
+    """Those that point to a skill outside the merge, unless they rule out another case's job."""
+    for reading in group.readings:
+        for sentence in reading.sentences:
+            if sentence not in reading.claims and REFUSAL.search(sentence):
+                pointer = _POINTER.search(sentence)
+                ruled_out = keys_of(sentence[: pointer.start()]) if pointer else set()
+                if ruled_out and all(group.said[k] <= (k in reading.keys) for k in ruled_out):
+                    yield sentence
+
+
+def _in_turn(lists: Iterable[Iterable[str]]) -> list[str]:
+    """The first of each, then the second of each, so that no member crowds out another."""
+    return [item for turn in zip_longest(*lists) for item in turn if item]
+
+
+def _sentence(text: str) -> str:
+    first = text.partition(" ")[0].rstrip(":,")
+    is_word = first.replace("-", "").isalpha() and first.islower() and len(first) > 2
+    return ended(text[0].upper() + text[1:] if is_word else text)

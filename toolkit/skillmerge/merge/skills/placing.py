@@ -3,8 +3,10 @@
 import posixpath
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 
-from skillmerge.merge.naming import is_portable, name_fault, numbered, suggest_name, tokens
+from skillmerge.clients.project import names_to_avoid
+from skillmerge.merge.naming import Rivals, name_holds, skill_name
 from skillmerge.merge.proposal import MergeSpec
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Skill
@@ -13,31 +15,38 @@ from skillmerge.model import Skill
 def choose_name(
     around: Surroundings, members: Sequence[Skill], spec: MergeSpec, taken: Collection[str]
 ) -> str:
-    if spec.keep or members[0].cases:
+    if spec.keep:
+        return members[0].name
+    names, descriptions = zip(*chain.from_iterable(map(_cases, members)), strict=True)
+    if members[0].cases and name_holds(members[0].name, names, descriptions):
         return members[0].name
     folders = [around.registry.tree_path(member.id) for member in members]
+    own = {member.name for member in members}
+    commands = names_to_avoid(around.registry)
 
     def is_free(name: str) -> bool:
         folder = choose_folder(members, folders, name, spec)
         return (
-            not name_fault(name)
-            and is_portable(name)
-            and name not in taken
+            name not in taken
+            and (name in own or name not in commands)
             and not around.holder_of(name, folder, members)
             and not around.ignores(f"{folder}/SKILL.md")
         )
 
-    def is_specific(name: str) -> bool:
-        # One word that other skills' names have too would claim their requests as well.
-        own = sum(name in tokens(member.name) for member in members)
-        return is_free(name) and ("-" in name or around.name_tokens[name] <= own)
+    return skill_name(
+        names,
+        descriptions,
+        is_free,
+        duplicate=spec.duplicate and not members[0].cases,
+        umbrella=spec.umbrella,
+        rivals=Rivals(skill.name for skill in around.registry.skills if skill.name not in own),
+    )
 
-    names, descriptions = [m.name for m in members], [m.description for m in members]
-    if name := suggest_name(names, is_specific, "", descriptions=descriptions):
-        return name
-    ranked = sorted(members, key=lambda member: -around.reference_counts[member.name])
-    legal = ["-".join(t for t in tokens(m.name) if is_portable(t)) or "skill" for m in ranked]
-    return next(filter(is_free, legal), "") or numbered(legal[0], is_free)
+
+def _cases(member: Skill) -> list[tuple[str, str]]:
+    """The name and description of each skill that it stands for."""
+    former = [(c.former_name, c.member.listing if c.member else c.when) for c in member.cases]
+    return former or [(member.name, member.listing)]
 
 
 def choose_folder(

@@ -1,0 +1,146 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skillmerge.merge.description import Member, case_conditions, merged_description
+from skillmerge.merge.wording.shortening import shortened
+
+LOKI = Member("loki", "loki-logs", "Query Loki. Use for pods. For payments, see splunk-logs.")
+SPLUNK = Member("splunk", "splunk-logs", "Search Splunk. Not for alerts; use slo-alerts")
+
+
+def described(kind=None, **descriptions):
+    members = [Member(case, f"{case}-skill", text) for case, text in descriptions.items()]
+    return merged_description(members, **({kind: True} if kind else {}))
+
+
+def test_the_job_is_said_once_then_the_cases_then_when_to_use_it():
+    assert described(
+        csharp="Write fast C# unit tests with xUnit and Moq. Use when adding tests or raising"
+        " coverage. Handles fixtures and the like in solutions of any size.",
+        go="Write Go unit tests with testify. Use when adding tests to a package. Handles"
+        " tables of cases and the like in modules of any size.",
+    ) == ("Write C# or Go unit tests. Covers xUnit and Moq. Use when adding tests to a package.")
+
+
+def test_the_opening_claims_nothing_that_only_one_case_does():
+    text = described(
+        staging="Reset the staging database and email its owners.",
+        sandbox="Reset the sandbox database.",
+    )
+    assert text.startswith("Reset the staging or sandbox database.")
+
+
+def test_another_verb_is_never_hidden_behind_the_first():
+    text = described(
+        drafts="List the drafts of a blog post.", spam="Delete the spam of a blog post."
+    )
+    assert text == "List the drafts of a blog post. Delete the spam of a blog post."
+
+
+def test_quoted_phrases_are_kept_from_every_case():
+    text = described(
+        east='Report east sales. Trigger on "coastal numbers", "harbour totals".',
+        west='Report west sales. Trigger on "desert figures".',
+    )
+    assert 'Triggers on "coastal numbers", "desert figures" or "harbour totals".' in text
+
+
+def test_a_pointer_to_an_outside_skill_stays_unless_it_rules_out_a_case():
+    assert "use slo-alerts" in merged_description([LOKI, SPLUNK])
+    alerting = Member("loki", "loki-logs", "Query Loki and raise alerts.")
+    assert "slo-alerts" not in merged_description([alerting, SPLUNK])
+
+
+def test_a_duplicate_leads_with_its_own_words_and_adds_the_others_products():
+    text = described("duplicate", bun="Run scripts with Bun.", runtime="Use Bun to serve SQLite.")
+    assert text == "Run scripts with Bun. Covers SQLite."
+
+
+def test_an_umbrella_says_its_subject_once_and_then_each_job():
+    about = "Gate is our flag service. Use this skill to"
+    text = described("umbrella", create=f"{about} create a flag.", retire=f"{about} retire a flag.")
+    assert text == "Gate is our flag service. Create a flag. Retire a flag."
+
+
+def test_the_largest_umbrella_names_every_case():
+    cases = [f"{a}{b}work" for a in "abcdefgh" for b in "abcdefgh"]
+    members = [Member(case, f"qdrant-{case}", f"Tunes Qdrant for {case}. " * 9) for case in cases]
+    text = merged_description(members, umbrella=True)
+    assert text.startswith("Qdrant: ")
+    assert all(case in text for case in cases)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "在 {} 中查询服务日志。",
+        "Durchsucht die Protokolle der Dienste mit {} und fasst die Fehler zusammen.",
+    ],
+)
+def test_another_language_gets_no_english(text):
+    merged = described(loki=text.format("Loki"), splunk=text.format("Splunk"))
+    assert merged == f"{text.format('Loki')} {text.format('Splunk')}"
+
+
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [
+        ("Tunes indexes, caches, queues, shards and replicas", "Tunes indexes, caches and queues"),
+        ("Builds fast, edge-first, typed APIs for the web", "Builds fast, edge-first, typed APIs"),
+        (
+            "Reads the logs (old and new) of many services; never writes",
+            "Reads the logs of many services",
+        ),
+    ],
+)
+def test_a_sentence_is_ended_where_a_person_could_end_it(text, start):
+    assert shortened(text, 30, stretch=1.2) == start
+
+
+def test_a_condition_does_not_send_the_reader_to_another_case():
+    assert case_conditions([LOKI, SPLUNK])[0] == "Query Loki. Use for pods."
+
+
+def test_a_case_keeps_its_only_sentence_even_if_it_names_another():
+    lone = Member("old", "old-logs", "Use loki-logs instead.")
+    assert case_conditions([lone, LOKI])[0] == "Use loki-logs instead."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kept"),
+    [
+        ("For stills, see image.", False),
+        ("Do not use for stills (image-edit).", False),
+        ("Can use image sequences as input.", True),
+        ("Trigger even if the user does not say image-edit.", True),
+        ("Then see image-edit-pro.", True),
+    ],
+)
+def test_only_a_sentence_that_points_at_another_case_is_dropped(sentence, kept):
+    video = Member("video", "video", f"Make videos. {sentence}")
+    members = [video, Member("a", "image", "A."), Member("b", "image-edit", "B.")]
+    assert (sentence in case_conditions(members)[0]) is kept
+
+
+def test_markup_becomes_words():
+    member = Member("a", "a", "Turns <file> -> PDF --- when <5 pages.")
+    assert case_conditions([member]) == ["Turns file → PDF — when under 5 pages."]
+
+
+PIECES = st.sampled_from(
+    [
+        *("Logs", " word", " Search", " in", " or", " c1", ", ", ". ", "; ", ": ", " not "),
+        *("<", ">", "-", "--", "(", ")", '"', "`", "\n", "日志。", " Use when ", " — ", "\0"),
+    ]
+)
+TEXTS = st.lists(st.lists(PIECES, max_size=200).map("".join), min_size=1, max_size=12)
+
+
+@settings(derandomize=True)
+@given(TEXTS, st.sampled_from([{}, {"duplicate": True}, {"umbrella": True}]))
+def test_any_members_give_a_valid_description(texts, kind):
+    members = [Member(f"c{n}", f"skill-{n}", text) for n, text in enumerate(texts)]
+    for text in (merged_description(members, **kind), *case_conditions(members)):
+        assert 0 < len(text) <= 1024
+        assert not any(mark in text for mark in ("<", ">", "---", "\n"))

@@ -1,0 +1,287 @@
+"""What the members of one merge have in common, and what tells each from the others."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
+
+from skillmerge.merge.wording.lexicon import BOUND, CONNECTIVES, action_of, is_telling, key
+from skillmerge.merge.wording.reading import Reading, is_proper, keys_of, read, squashed, tokens
+from skillmerge.paths import shared_length
+
+GENERAL = "general"  # the case of a member that is the job itself, as `lint` beside `lint-strict`
+
+Words = list[str]
+
+
+class Group:
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self.readings = readings
+        self.size = len(readings)
+        # How many members have each key anywhere, and in their name.
+        self.said = Counter(chain.from_iterable(reading.keys for reading in readings))
+        self.named = Counter(chain.from_iterable(reading.name_keys for reading in readings))
+
+    def is_true(self, word: str) -> bool:
+        """Whether every member says it or, for a verb of most names, opens with its like."""
+        if self.said[key(word)] == self.size:
+            return True
+        action = action_of(word) if self.is_usual(word) else ""
+        return all(key(word) in r.keys or (action and r.action == action) for r in self.readings)
+
+    def is_usual(self, word: str) -> bool:
+        return self.named[key(word)] >= max(2, self.size / 2)
+
+    def in_every_name(self, word: str) -> bool:
+        return self.named[key(word)] == self.size
+
+    def shared(self, holds: Callable[[str], bool]) -> list[Words]:
+        """Each name with only the words that hold for all, the most usual first."""
+        every = set(chain(*(reading.tokens for reading in self.readings)))
+        # A version that differs is the case, and what it numbers is the job: migrate-java17.
+        versioned = {_unnumbered(word) for word in every if not self.in_every_name(word)}
+        versioned = versioned.intersection(*(map(_unnumbered, r.tokens) for r in self.readings))
+        holding = {word: word for word in every if holds(word)}
+        holding |= {word: _unnumbered(word) for word in every if _unnumbered(word) in versioned}
+        found = []
+        for reading in self.readings:
+            kept: Words = []
+            for word in reading.tokens:
+                if word in CONNECTIVES:
+                    kept = [*kept[:-1], word] if kept and kept[-1] in CONNECTIVES else [*kept, word]
+                elif word in holding and key(holding[word]) not in map(key, kept):
+                    kept.append(holding[word])
+            if (kept := trimmed(kept)) and kept[0] not in BOUND:
+                found.append(tuple(kept))
+        ranked = [list(words) for words, _ in Counter(found).most_common()]
+        return sorted(ranked, key=lambda words: -sum(self.named[key(word)] for word in words))
+
+    @cached_property
+    def subjects(self) -> list[Words]:
+        """The true words of most names. A lone one is joined by any in every opening."""
+        found = self.shared(lambda word: self.is_usual(word) and self.is_true(word))
+        if not any(sum(map(is_telling, words)) > 1 for words in found):
+            known = {key(word) for word in chain(*found)} | self._opening_keys
+            found = self.shared(lambda word: key(word) in known)
+        return [words for words in found if any(map(is_telling, words))]
+
+    @cached_property
+    def phrases(self) -> list[Words]:
+        """Two words that every member says, and that most of them open with, side by side."""
+        pairs: Counter[tuple[str, str]] = Counter()
+        spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        for reading in self.readings:
+            seen = {}
+            for one, other in pairwise(reading.opening.replace("-", " ").split()[:24]):
+                pair = squashed(one), squashed(other)
+                if one[-1].isalnum() and all(self.said[key(word)] == self.size for word in pair):
+                    seen[key(pair[0]), key(pair[1])] = 1
+                    for word in pair:
+                        spellings[key(word)][word] += 1
+            pairs.update(seen)
+        usual = [word for word in chain(*self.job) if is_telling(word)]
+        for word in usual:
+            spellings[key(word)] = Counter([word])
+        found = [
+            [spellings[word].most_common(1)[0][0] for word in pair]
+            for pair, count in pairs.most_common()
+            if count >= max(2, self.size / 2) and pair[0] != pair[1]
+            if not usual or any(key(word) in pair for word in usual)
+        ]
+        lone = [words[0] for words in self.subjects if len(words) == 1]
+        nouns, verbs = [w for w in lone if not action_of(w)], list(filter(action_of, lone))
+        found += [[noun, verb] for noun in nouns[:1] for verb in verbs[:1]]
+        return [
+            words
+            for words in found
+            if words[0] not in BOUND and all(is_telling(w) and w.isascii() for w in words)
+        ]
+
+    @cached_property
+    def topic(self) -> Words:
+        """The job in a word or two from the descriptions, for names that share nothing."""
+        words = tokens(self.readings[0].opening)
+        shared = [
+            w for w in words if key(w) in self._opening_keys and len(w) > 2 and w not in BOUND
+        ]
+        return [*self.phrases, shared[:1]][0]
+
+    @cached_property
+    def ends(self) -> tuple[Words, Words]:
+        """The words that all the names start with, and those that they all end with."""
+        keyed = [[key(word) for word in reading.tokens] for reading in self.readings]
+        start = shared_length(*keyed)
+        end = shared_length(*(name[start:][::-1] for name in keyed))
+        first = self.readings[0].tokens
+        return first[:start], first[len(first) - end :]
+
+    @cached_property
+    def differences(self) -> list[Words]:
+        """Each name less those ends."""
+        start, end = map(len, self.ends)
+        return [trimmed(r.tokens[start : len(r.tokens) - end]) for r in self.readings]
+
+    @cached_property
+    def job(self) -> tuple[Words, Words]:
+        """The words that most names have before their case, and after it."""
+        head, tail = self.ends
+        shared = self._job_keys - {key(word) for word in head + tail}
+        count = Counter(chain(*self.differences))
+
+        def fit(rest: Words) -> tuple[bool, int]:
+            usual = [word for word in dict.fromkeys(rest) if key(word) in shared]
+            return len(rest) > len(usual) > 0, sum(count[word] for word in usual)
+
+        model = max(self.differences, key=fit)
+        own = next((place for place, word in enumerate(model) if key(word) not in shared), 0)
+        after = [word for word in model[own:] if key(word) in shared]
+        return head + model[:own], list(dict.fromkeys(after + tail))
+
+    @cached_property
+    def own(self) -> list[Words]:
+        """Each name less its words for the shared job. Empty for the general case."""
+        short = list(map(self._own_words, self.readings, self.differences))
+        count = Counter(tuple(map(key, words)) for words in short)
+        universal = {word for word, named in self.named.items() if named == self.size}
+        return [
+            words if count[tuple(map(key, words))] == 1 else _without(whole, universal)
+            for words, whole in zip(short, self.differences, strict=True)
+        ]
+
+    @cached_property
+    def briefest(self) -> list[Words]:
+        """Each case in one word, or in two where they name one product."""
+
+        def brief(reading: Reading, own: Words) -> Words:
+            def rank(word: str) -> tuple[bool, bool, int]:
+                is_product = any(map(is_proper, reading.spellings([word])))
+                return not is_telling(word), not is_product, self.said[key(word)]
+
+            place = own.index(min(own, key=rank))
+            for pair in (own[place : place + 2], own[max(place - 1, 0) : place + 1]):
+                if len(pair) == 2 and (pair[1] in BOUND or _is_product(reading, pair)):
+                    return pair
+            return [own[place]]
+
+        return [own and brief(r, own) for r, own in zip(self.readings, self.own, strict=True)]
+
+    def own_products(self, reading: Reading) -> list[str]:
+        """Those that no other member names."""
+        return [p for p in reading.products if any(self.said[word] == 1 for word in keys_of(p))]
+
+    def labels(self, cases: Sequence[str]) -> list[str]:
+        """The cases as a sentence has them: `cloudwatch` as "CloudWatch", `csharp` as "C#"."""
+        found = [r.spellings(tokens(case)) for r, case in zip(self.readings, cases, strict=True)]
+        products = sum(any(map(is_proper, spellings)) for spellings in found) * 2 > self.size
+        labels = []
+        for reading, case, spellings in zip(self.readings, cases, found, strict=True):
+            if case == GENERAL:
+                labels.append(case)
+            elif spellings:
+                labels.append(_preferred(spellings, products))
+            else:
+                parts = [_word_label(reading, word, products) for word in tokens(case)]
+                labels.append(" ".join(parts) or case)
+        return labels if len({text.lower() for text in labels}) == self.size else list(cases)
+
+    @cached_property
+    def _opening_keys(self) -> set[str]:
+        return set.intersection(*(keys_of(reading.opening) for reading in self.readings))
+
+    @cached_property
+    def _job_keys(self) -> set[str]:
+        """The words of most names, less versions, and verbs where others do something else."""
+        most = max(2, self.size // 2 + 1)
+        actions = [{action_of(word) for word in r.tokens} - {""} for r in self.readings]
+
+        def is_job(word: str) -> bool:
+            action = action_of(word)
+            differs = action and any(own and action not in own for own in actions)
+            return self.named[key(word)] >= most and not (differs or word[-1].isdigit())
+
+        every = set(chain(*(reading.tokens for reading in self.readings))) - CONNECTIVES
+        return {key(word) for word in every if self.in_every_name(word) or is_job(word)}
+
+    def _own_words(self, reading: Reading, rest: Words) -> Words:
+        job = self._job_keys
+        rest = _without(rest, job)
+        common = all(is_telling(w) and self.said[key(w)] > self.size * 0.7 for w in rest)
+        if (
+            self.size > 3
+            and common
+            and any(map(is_telling, job))
+            and not _is_product(reading, rest)
+        ):
+            return []  # the `loop` of `verification-loop`, where all are loops
+        if any(self.ends):
+            return rest
+        # Each team has its own word for the job: reset-staging, qa-env-refresh.
+        actions = {action_of(word) for word in chain(*self.job)} - {""}
+        for edge in (-1, 0):
+            while len(rest) > 1:
+                word = rest[edge]
+                pair = rest[:2] if edge == 0 else rest[-2:]
+                others_say = self.said[key(word)] > max(1, self.size / 2) and is_telling(word)
+                unsaid = job and word == reading.tokens[-1] and key(word) not in reading.claimed
+                vague = (
+                    not reading.spellings(pair)
+                    and word.isalpha()
+                    and (unsaid or not is_telling(word))
+                )
+                shorter = trimmed(rest[1:] if edge == 0 else rest[:-1])
+                spare = others_say or vague
+                if action_of(word):  # another verb is what sets a case apart
+                    spare = action_of(word) in actions or self.is_true(word)
+                if not spare or _is_product(reading, pair) or not any(map(is_telling, shorter)):
+                    break
+                rest = shorter
+        return rest
+
+
+def group_of(names: Sequence[str], descriptions: Sequence[str] = ()) -> Group:
+    return _group(tuple(names), tuple(descriptions) or ("",) * len(names))
+
+
+@lru_cache(maxsize=16)
+def _group(names: tuple[str, ...], descriptions: tuple[str, ...]) -> Group:
+    """Cached, since a merge's name, cases and description each ask about the same members."""
+    return Group(list(map(read, names, descriptions)))
+
+
+def trimmed(name: Sequence[str]) -> Words:
+    """Without connectives left dangling at either end."""
+    kept = [place for place, word in enumerate(name) if word not in CONNECTIVES or word == "a"]
+    return list(name[kept[0] : kept[-1] + 1]) if kept else []
+
+
+def _without(name: Words, keys: set[str]) -> Words:
+    """Less those words, and any connective that stood beside one."""
+    gone = [key(word) in keys for word in name]
+    return [
+        word
+        for place, word in enumerate(name)
+        if not gone[place]
+        and not (word in CONNECTIVES and any(gone[max(place - 1, 0) : place + 2]))
+    ]
+
+
+def _is_product(reading: Reading, words: Words) -> bool:
+    return any(all(map(is_proper, text.split())) for text in reading.spellings(words))
+
+
+def _unnumbered(word: str) -> str:
+    bare = word.rstrip("0123456789")
+    return bare if len(bare) > 2 else word
+
+
+def _preferred(spellings: Sequence[str], is_product: bool) -> str:
+    """Many a plain word has a capital somewhere, and many a product is in a lower-case command."""
+    return min(spellings, key=lambda text: is_proper(text) != is_product)
+
+
+def _word_label(reading: Reading, word: str, is_product: bool) -> str:
+    if word in CONNECTIVES:
+        return word
+    if spellings := reading.spellings([word]):
+        return _preferred(spellings, is_product)
+    return word if not is_product else word.upper() if len(word) < 4 else word.capitalize()

@@ -1,0 +1,176 @@
+"""The first sentence of a merged description: the shared job, with the cases in their place.
+
+It is one member's own first sentence, less the words that the others do not say, and with its
+case replaced by all of them: "Search logs in CloudWatch, Kibana, Loki or Splunk".
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from operator import eq
+
+from skillmerge.language import STOP_WORDS, words
+from skillmerge.merge.wording.group import GENERAL, Group
+from skillmerge.merge.wording.lexicon import PREPOSITIONS, action_of, is_telling, key, listed
+from skillmerge.merge.wording.reading import (
+    ASIDE,
+    Reading,
+    find_words,
+    is_proper,
+    keys_of,
+    squashed,
+    tokens,
+)
+
+_MOST_TRIED = 8  # members whose sentence is tried
+_CLAUSE_END = re.compile(r"[:;] | [—–+-] |—")
+_PARTICLES = ("up", "out", "down", "back", "together")  # part of the verb before them
+_CASES = "\0"  # where the cases go
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What the members agree on."""
+
+    said: Counter[str]
+    size: int
+    actions: frozenset[str]
+
+    @property
+    def needed(self) -> int:
+        return self.size - self.size // 4
+
+    def has(self, written: str) -> bool:
+        if written == _CASES or (word := squashed(written)) in STOP_WORDS or word in PREPOSITIONS:
+            return True
+        parts = words(written)
+        return self.said[key(word)] >= self.needed or (
+            len(parts) > 1 and all(self.said[key(part)] >= self.needed for part in parts)
+        )
+
+
+def shared_opening(group: Group, cases: Sequence[str]) -> str:
+    """Nothing if the members' first sentences have too little in common."""
+    labels, readings = group.labels(cases), group.readings
+    verbs = Counter(reading.action for reading in readings)
+    # A member that opens with no verb does not object, but one with another action does.
+    alone = len(verbs.keys() - {""}) == 1 and verbs[""] * 2 < group.size
+    job = _Job(group.said, group.size, frozenset(verbs if alone else ()))
+    # Cases can stand in for one another if most members open with theirs.
+    opened = (keys_of(text) <= keys_of(r.opening) for text, r in zip(labels, readings, strict=True))
+    alike = sum(opened) * 2 >= group.size
+
+    def agreed(reading: Reading, case: str, label: str) -> list[str]:
+        written = _first_clause(reading).split()
+        gapped = _with_gap(written, case, label, job) if alike else written
+        if gapped[:1] == [_CASES] and reading.action and not all(map(action_of, labels)):
+            return []  # the other cases cannot stand where its verb did
+        kept = _agreed(gapped, job)
+        follows = kept[kept.index(_CASES) + 1 :][:1] if _CASES in kept else ["any"]
+        return [] if GENERAL in labels and PREPOSITIONS.issuperset(follows) else kept
+
+    tried = islice(map(agreed, readings, cases, labels), _MOST_TRIED)
+    best = max(tried, key=lambda kept: _worth(kept, group))
+    if not _worth(best, group):
+        return ""
+    text = " ".join(best)
+    if _CASES not in best:
+        return f"{text}: {listed(labels)}"
+    text = text.replace(f"{labels[0].partition(' ')[0]} {_CASES}", _CASES)
+    article = "an" if labels[0][:1].lower() in "aeio" else "a"
+    return re.sub(rf"\ban? (?={_CASES})", f"{article} ", text).replace(_CASES, listed(labels))
+
+
+def _worth(kept: list[str], group: Group) -> float:
+    """How much of the job a sentence tells: 0 for a scrap."""
+    told = [squashed(word) for word in kept if word not in (_CASES, *_PARTICLES)]
+    telling = [word for word in told if is_telling(word)]
+    least = 1 if _CASES in kept else 3 if group.size <= 5 else 2  # a few can each have their say
+    if len(telling) < least or len(told) < 2 or "" in told or any(map(eq, told, told[1:])):
+        return 0
+    worth = sum(1.5 if group.is_usual(word) else 1 for word in telling)
+    worth += sum(-0.1 if word in STOP_WORDS else 0.2 for word in told)
+    return worth + 2 * (_CASES in kept) + bool(action_of(told[0]))
+
+
+def _first_clause(reading: Reading) -> str:
+    """Of the sentence that says what it does. A word before a colon is only a title."""
+    first, *rest = _CLAUSE_END.split(ASIDE.sub("", reading.opening).replace(_CASES, ""))
+    return rest[0] if rest and " " not in first else first
+
+
+def _with_gap(written: list[str], case: str, label: str, job: _Job) -> list[str]:
+    """With a gap for the member's case, which takes in the rest of a product's name."""
+    span = find_words(written, tokens(label)) or find_words(written, tokens(case))
+    if not span:
+        return written
+    start, stop = span.start, span.stop
+
+    def goes_on(place: int) -> bool:
+        word = written[place]
+        return (is_proper(word) or word[0].isdigit()) and not job.has(word)
+
+    while start > 1 and written[start - 1][-1].isalnum() and goes_on(start - 1):
+        start -= 1
+    end = stop
+    while end < len(written) and written[end - 1][-1] != "," and is_proper(written[end]):
+        end += 1
+        stop = end if goes_on(end - 1) else stop
+    while stop < len(written) and written[stop - 1][-1] != "," and goes_on(stop):
+        stop += 1
+    in_list = written[stop - 1][-1] == "," or (start and written[start - 1][-1] == ",")
+    if {"and", "or", "/", "+"}.intersection(written[max(start - 1, 0) : stop + 1]) or (
+        in_list and not (stop < len(written) and written[stop] in PREPOSITIONS)
+    ):
+        return written
+    return [*written[:start], _CASES, *written[stop:]]
+
+
+def _agreed(written: list[str], job: _Job) -> list[str]:
+    """The phrases that hold for all, up to the first that does not."""
+    kept: list[str] = []
+    phrases = list(_phrases(written))
+    for place, phrase in enumerate(phrases):
+        mended = _mended(phrase, job, opens=not place)
+        if mended and (place == 0 or _CASES in mended or len(mended) == len(phrase)):
+            kept += mended
+        elif not (place and any(_CASES in later for later in phrases[place + 1 : place + 2])):
+            break
+    while kept and (kept[-1] in STOP_WORDS or kept[-1] in PREPOSITIONS):
+        kept.pop()
+    return [*kept[:-1], kept[-1].rstrip(",")] if kept else []
+
+
+def _phrases(written: list[str]) -> Iterator[list[str]]:
+    start = 0
+    for place, word in enumerate(written):
+        if word in PREPOSITIONS and place > start and written[place - 1] not in ("and", "or"):
+            yield written[start:place]
+            start = place
+    yield written[start:]
+
+
+def _mended(phrase: list[str], job: _Job, opens: bool) -> list[str]:
+    """Less the modifiers that only this member has. Nothing if more than those would have to go."""
+    kept: list[str] = []
+    for place, word in reversed(list(enumerate(phrase))):
+        bare = squashed(word)
+        is_verb = opens and not place and action_of(bare)
+        after_gap = place and phrase[place - 1] == _CASES
+        holds = (
+            is_verb in job.actions or job.said[key(bare)] >= job.size if is_verb else job.has(word)
+        )
+        is_particle = place == 1 and word in _PARTICLES
+        if holds or is_particle or (after_gap and not is_telling(bare)):
+            kept.insert(0, word)
+        elif (
+            is_verb
+            or not kept
+            or kept[0] in STOP_WORDS
+            or not word[-1].isalnum()
+            or (place and (phrase[place - 1] in ("and", "or") or phrase[place - 1][-1] == ","))
+        ):
+            return []
+    return kept if len(phrase) - len(kept) <= 2 else []

@@ -1,0 +1,289 @@
+"""One member's name and description, taken apart: its job, its triggers, its own terms."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from skillmerge.language import SAYS_NOTHING, UNSPACED, sentences, words, words_of_name
+from skillmerge.merge.wording.lexicon import PREPOSITIONS, action_of, is_telling, key
+
+_MOST_READ = 2048  # characters of a description; clients list fewer
+
+_MARKUP = (
+    (re.compile(r"<?-+>|=>"), "→"),
+    (re.compile(r"<="), "≤"),
+    (re.compile(r">="), "≥"),
+    (re.compile(r"<([^<>\s][^<>]{0,60})>"), r"\1"),
+    (re.compile(r"< ?(?=\d)"), " under "),
+    (re.compile(r"> ?(?=\d)"), " over "),
+    (re.compile(r"<"), "‹"),
+    (re.compile(r">"), "›"),
+    (re.compile(r"-{3,}"), "—"),
+)
+_SYMBOLS = re.compile(r"(?<=\b[cf])#|(?<=\bc)\+\+|(?<!\w)\.(?=net)", re.IGNORECASE)
+_SPELLED_SYMBOLS = {"#": "sharp", "++": "pp", ".": "dot"}
+_ENDED = re.compile(r"""[.!?…。！？]["'”’)」]?$""")
+
+REFUSAL = re.compile(
+    r"(?i)^\W*(?:do not|don't|does not|not|no|never|refuse|route|skip|avoid|unlike)\b"
+    r"|\binstead\W*$|^for\b.*\b(?:see|use|prefer)\b|^(?:see|prefer)\b"
+)
+_EXCEPTION = re.compile(
+    r"(?i)(?:[,;:]| [—–-]| but) (?:but )?"
+    r"(?:do not|not|never|except|unlike|instead of|rather than)\b"
+    r"|\([^)]*$|(?:;| [—–]) (?:for\b.*\b)?(?:see|use|prefer) (?!when|it|this|for|to)"
+)
+ASIDE = re.compile(r" ?[(（][^()（）]*[)）]")
+_THIS_SKILL = r"(?:this |the )?(?:skill|tool)"
+_TRIGGER = re.compile(
+    rf"(?i)(?:(?:^|(?<=[;—–] ))(?:{_THIS_SKILL} )?(?:should be |must be |must |always |also )?"
+    rf"(?:use|used|apply|invoke|activates?|load|triggers?)(?: {_THIS_SKILL}| this| it)?"
+    r"(?: proactively| also)?(?P<only> only)? |^(?=when the user))"
+    r"(?P<lead>when(?:ever)?|if|for|to|before|after)\b:? *"
+)
+_KEYWORDS = re.compile(r"(?i)(?:also )?(?:trigger|keyword|activates? on|examples?:)")
+_SELF_REFERENCE = re.compile(r"(?i)^this (?:skill|tool) (?=\w+s\b)|^\[[^\]]*\] ?|\*\*")
+_QUOTED = re.compile(r"""(?<![\w`])(?:"([^"]+)"|'(.+?)'(?!\w)|“([^”]+)”)|「([^」]+)」""")
+_QUOTE = re.compile(r"""(?<!\w)["'“「]""")
+_LAST_CLAUSE = re.compile(r"(?:^|[,;(]| [—–] )[^,;(—–]*$")
+_VERB_COLON = re.compile(r"^([a-z]+s):")  # what is left of "This skill enforces: ..."
+_BREAK = re.compile(r"""(\s*(?:[,;:!?()\[\]"“”]|\.(?!\w)|\s[—–/+&→-]\s|[—–]|\b(?:and|or)\s)\s*)""")
+_PRODUCT = re.compile(r"`[^`]{2,24}`|\.?[A-Za-z][\w.+#&-]{0,22}[A-Za-z0-9+#](?:/\w{2,8})?")
+_DERIVED = re.compile(r"(?:['’]s|-[a-z]{4,})$")  # the ends of Acme's and RHEL-compatible
+_FIELD = re.compile(r"[a-z]{3,}\.?[A-Z][a-z]")  # as lastModified is, and macOS is not
+_ABSTRACT = re.compile(r"^\w\w$|\w{3}(?:tions?|ity|ing|ments?|[ae]nce|phy|ure|ors|ers|als|ise)$")
+_EVERYDAY_NAMES = frozenset(
+    "ai api apis ci ci/cd cli cpu e.g gpu i.e id ids json llm llms pr prs sdk ui url urls".split()  # noqa: SIM905
+)
+_FOREIGN = re.compile(
+    r"\b(?:und|der|die|das|für|mit|wenn|el|los|las|para|con|cuando|les?|des|pour|une?|dans|uma?"
+    r"|quando|di|il|het|een|voor|en|de|la)\b"
+)
+_ENGLISH = re.compile(r"(?i)\b(?:the|and|for|with|when|to|of|or|use)\b")
+
+
+def tokens(name: str) -> list[str]:
+    """A name's words, as far as a portable name can spell them."""
+    spelled = _SYMBOLS.sub(lambda symbol: _SPELLED_SYMBOLS[symbol[0]], name)
+    plain = unicodedata.normalize("NFKD", spelled).encode("ascii", "ignore").decode()
+    plain = re.sub(r"(?i)\.(?=js\b|net\b)", "", plain)
+    # Capitals part the words of `getUser`, and not those of `GitHub Trending`.
+    return words_of_name(plain) if plain.isalnum() else words(plain)
+
+
+@lru_cache(maxsize=1 << 15)
+def squashed(written: str) -> str:
+    """A written word as a name would have it: `Next.js,` is "nextjs", and `C#` is "csharp"."""
+    return "".join(words(_SYMBOLS.sub(lambda symbol: _SPELLED_SYMBOLS[symbol[0]], written)))
+
+
+def keys_of(text: str) -> set[str]:
+    """The keys of the words in `text` that say something."""
+    return {key(word) for word in words(text) if is_telling(word)}
+
+
+def plain(text: str) -> str:
+    """One line, without what validators take for a tag or for the end of the frontmatter."""
+    if "<" in text or ">" in text or "---" in text:
+        for pattern, replacement in _MARKUP:
+            text = pattern.sub(replacement, text)
+    return " ".join(text.split())
+
+
+def ended(sentence: str) -> str:
+    sentence = sentence.rstrip(",;:—–，；、： ")
+    if _ENDED.search(sentence):
+        return sentence
+    return sentence + ("。" if UNSPACED.match(sentence[-1:]) else ".")
+
+
+def is_proper(written: str) -> bool:
+    """Whether a word from the middle of a sentence names a product, a file or a command."""
+    return written != written.lower() or bool(re.search(r"\w[._]\w\w|^[.`@]\w", written))
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """`Use when debugging errors` has the lead "when"."""
+
+    lead: str
+    text: str
+    only: bool
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    description: str
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        """Of its name or, if that is in another script, of the first product that it names."""
+        return tokens(self.name) or tokens("".join(self.products[:1]))
+
+    @cached_property
+    def name_keys(self) -> set[str]:
+        return set(map(key, self.tokens))
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return [ended(s) for s in sentences(plain(self.description[:_MOST_READ]))]
+
+    @cached_property
+    def claims(self) -> list[str]:
+        """What it says that it does: its sentences, less what they rule out."""
+        kept = (s for s in self.sentences if not REFUSAL.search(s))
+        return [_EXCEPTION.split(sentence, maxsplit=1)[0] for sentence in kept]
+
+    @cached_property
+    def claimed(self) -> set[str]:
+        """The key of every word of its claims."""
+        text = " ".join(self.claims)
+        marked = [squashed(word) for word in text.split() if not word.isalpha()]
+        return set(map(key, {*words(text), *marked}))
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return self.name_keys | self.claimed
+
+    @cached_property
+    def is_english(self) -> bool:
+        text = _QUOTED.sub("", " ".join(self.sentences[:2]))
+        letters = [letter for letter in text if letter > "\u036f" and letter.isalpha()]
+        foreign = len(_FOREIGN.findall(text)) > 1 + len(_ENGLISH.findall(text))
+        return not foreign and len(letters) * 6 <= len(text)
+
+    @cached_property
+    def jobs(self) -> list[str]:
+        """The claims that say what it does. Many say so only by opening with when to use it."""
+        found = []
+        for place, claim in enumerate(self.claims):
+            trigger = _TRIGGER.search(claim)
+            if not trigger:
+                found += [] if _KEYWORDS.match(claim) else [_SELF_REFERENCE.sub("", claim)]
+            elif trigger.start():
+                found.append(claim[: trigger.start()])
+            elif trigger["lead"].lower() in ("to", "for") and place < 2:
+                found.append(claim[trigger.end() :])
+            elif not place and self.triggers:
+                found.append(f"Use {self.triggers[0].lead} {self.triggers[0].text}")
+        jobs = (_VERB_COLON.sub(r"\1", text.rstrip(".;—–。 ")) for text in found)
+        return [job for job in jobs if len(_QUOTED.sub("", job)) * 2 > len(job)]
+
+    @property
+    def opening(self) -> str:
+        return self.jobs[0] if self.jobs else ""
+
+    @property
+    def action(self) -> str:
+        """What the verb that it opens with does, if it opens with one."""
+        return action_of(self.opening.partition(" ")[0].lower().rstrip(","))
+
+    @cached_property
+    def triggers(self) -> list[Trigger]:
+        triggers = []
+        for claim in self.claims:
+            if found := _TRIGGER.search(claim):
+                text = claim[found.end() :]
+                if quote := _QUOTE.search(text):  # drop the words that only lead up to it
+                    text = _LAST_CLAUSE.sub("", text[: quote.start()].rstrip(", ("))
+                if len(keys_of(text)) > 1:
+                    lead = found["lead"].lower().removesuffix("ever")
+                    triggers.append(Trigger(lead, text.rstrip(".,;:—– "), bool(found["only"])))
+        return triggers
+
+    @cached_property
+    def quoted(self) -> list[str]:
+        """The phrases that it expects in a request."""
+        found = ("".join(groups) for claim in self.claims for groups in _QUOTED.findall(claim))
+        return [phrase for text in found if (phrase := text.strip(",. ")) and 1 < len(phrase) < 50]
+
+    @cached_property
+    def products(self) -> list[str]:
+        """The products, formats and commands that it names."""
+        found = []
+        for claim in self.claims:
+            for place, part in enumerate(_BREAK.split(_QUOTED.sub("()", claim))[::2]):
+                if part != part.lower() or "." in part or "`" in part:
+                    found += _proper_runs(part.split()[not place :])
+        return [name for name in dict.fromkeys(found) if not self._is_plain_word(name)]
+
+    @cached_property
+    def topics(self) -> list[str]:
+        """The short items of the lists in which it says what it does."""
+        lists = (ASIDE.sub("", job).split(", ") for job in self.jobs)
+        items = (re.sub("^(?:and|or) ", "", i) for items in lists if items[2:] for i in items[1:])
+        return [item for item in items if _is_topic(item.split())]
+
+    def spellings(self, wanted: Sequence[str]) -> list[str]:
+        """How it writes these words of a name: "aspnet core" as `ASP.NET Core`."""
+        written, bare = self._written
+        goal, found = "".join(wanted), []
+        for start, word in enumerate(bare):
+            if word and goal.startswith(word):
+                end = start + 1
+                while len(word) < len(goal) and end < len(bare) and bare[end]:
+                    word, end = word + bare[end], end + 1
+                if word == goal and all(part[-1].isalnum() for part in written[start : end - 1]):
+                    text = " ".join(written[start:end]).lstrip("(['`*“\"").rstrip(".,;:)]'`*”\"")
+                    opens = start == 0 or written[start - 1][-1] in ".:"
+                    found.append(text.lower() if opens and action_of(text.lower()) else text)
+        return [text for text in found if "(" not in text]
+
+    @cached_property
+    def _written(self) -> tuple[list[str], list[str]]:
+        titled = [self.name] if " " in self.name else []
+        written = " ".join([*self.claims, *titled]).replace("/", " / ").split()
+        return written, list(map(squashed, written))
+
+    def _is_plain_word(self, name: str) -> bool:
+        """As a word is that has capitals for stress, or because it is in a title."""
+        lower = name.lower()
+        if lower in _EVERYDAY_NAMES or action_of(lower) or f" {lower} " in self.description:
+            return True
+        if _FIELD.match(name):
+            return True
+        return name.istitle() and (not is_telling(lower) or bool(_ABSTRACT.search(lower)))
+
+
+@lru_cache(maxsize=4096)
+def read(name: str, description: str) -> Reading:
+    """Cached, since a merge's name, cases and description each read the same members."""
+    return Reading(name, description)
+
+
+def find_words(written: Sequence[str], wanted: Sequence[str]) -> slice | None:
+    """Where `written` has the words of a name, however it spaces and inflects them."""
+    goal = "".join(wanted)
+    goal_key = key(goal)
+    for start in range(len(written)):
+        joined = ""
+        for end in range(start, len(written)):
+            joined += (part := squashed(written[end]))
+            if part and (joined == goal or key(joined) == goal_key):
+                return slice(start, end + 1)
+            if not part or not goal.startswith(joined):
+                break
+    return None
+
+
+def _proper_runs(written: Sequence[str]) -> list[str]:
+    runs: list[list[str]] = [[]]
+    for whole in written:
+        word = _DERIVED.sub("", whole.strip("*'"))
+        is_name = _PRODUCT.fullmatch(word) and is_proper(word) and word.lower() not in SAYS_NOTHING
+        if is_name or (runs[-1] and word[:1].isdigit() and word[-1].isdigit()):
+            runs[-1].append(word)
+        if runs[-1] and (word != whole or runs[-1][-1] != word):
+            runs.append([])
+    return [" ".join(run) for run in runs if 0 < len(run) < 5]
+
+
+def _is_topic(written: Sequence[str]) -> bool:
+    lower = [word.lower() for word in written]
+    if not (0 < len(lower) < 4 and all(word.replace("-", "").isalnum() for word in lower)):
+        return False
+    linked = not (SAYS_NOTHING.isdisjoint(lower) and PREPOSITIONS.isdisjoint(lower))
+    return not (linked or action_of(lower[0]) or lower[-1].endswith("ed"))
