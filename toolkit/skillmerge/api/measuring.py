@@ -1,38 +1,30 @@
-"""What a catalogue costs, how well an agent picks from it, and what an agent is shown."""
+"""What a catalogue costs, and what an agent is shown."""
 
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from skillmerge import api
-from skillmerge.api.guards import not_empty, not_mistaken
-from skillmerge.api.loading import RegistryLike, load
+from skillmerge.api.guards import not_mistaken
+from skillmerge.api.loading import File, RegistryLike, load, optional_path
 from skillmerge.api.simulating import simulate
-from skillmerge.clients.cost import Cost, Totals, entry_costs, surface_costs
-from skillmerge.clients.limits import client_limits
-from skillmerge.clients.tokenizer import load_tokenizer
-from skillmerge.embed import load_encoder
+from skillmerge.clients.cost import (
+    Cost,
+    Totals,
+    client_limits,
+    entry_costs,
+    load_tokenizer,
+    surface_costs,
+)
+from skillmerge.clients.known import client_named
+from skillmerge.clients.listing import listing
 from skillmerge.errors import SkillmergeError
-from skillmerge.evaluate.evaluation import Bench, Evaluation, Setup, Shadow
-from skillmerge.evaluate.llm_selector import LlmSelector
-from skillmerge.evaluate.merge_effect import merge_effect
-from skillmerge.evaluate.misses import confusions, gaps
-from skillmerge.evaluate.requests import read_requests
-from skillmerge.evaluate.selector import Selector
-from skillmerge.evaluate.shadow import shadows
-from skillmerge.evaluate.shipped import labelled_requests
-from skillmerge.llm.chat import Chat, Endpoint
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.surfaces import load_surfaces
 from skillmerge.search.views import Block, Views
 from skillmerge.text import estimate_tokens
 
-__all__ = ["Block", "Cost", "Endpoint", "Evaluation", "Shadow"]
-__all__ += ["evaluate", "resident", "shadow", "tokens"]
-
-File = str | os.PathLike[str] | None
+__all__ = ["Block", "Cost", "resident", "tokens"]
 
 _VIEWS: WeakKeyDictionary[Registry, dict[Path | None, Views]] = WeakKeyDictionary()
 
@@ -51,14 +43,14 @@ def tokens(
     registry = not_mistaken(load(registry))
     count = load_tokenizer(tokenizer) if tokenizer else estimate_tokens
     window = context_window or registry.settings.tokens.context_window
-    defined = load_surfaces(registry.settings, _path(surfaces))
+    defined = load_surfaces(registry.settings, optional_path(surfaces))
     known: dict[str, int | None] = {}
 
     def totals(state: Registry) -> Totals:
         return Totals(
             entry_costs(state, count, known, progress),
             surface_costs(state.entries, defined, count),
-            client_limits(state.entries, window),
+            client_limits(state, window, count),
         )
 
     merged = simulate(registry, selection, progress)
@@ -74,82 +66,10 @@ def tokens(
     )
 
 
-def evaluate(
-    registry: RegistryLike = ".",
-    selection: "api.Selection | None" = None,
-    *,
-    requests: File = None,
-    strategies: str | Sequence[str] = "flat",
-    k: int = 15,
-    llm: Endpoint | None = None,
-    surfaces: File = None,
-    tiers: File = None,
-    progress: Progress | None = None,
-) -> Evaluation:
-    """Selection accuracy under flat, surfaces, retrieve, router or tiers, or under "all"."""
-    registry = not_empty(load(registry))
-    labelled, left_out = labelled_requests(registry, _path(requests))
-    merged = simulate(registry, selection, progress)
-    selector = _selector(registry, llm, progress)
-    setup = Setup(
-        selector=selector, k=k, surfaces=_path(surfaces), tiers=_path(tiers), progress=progress
-    )
-    now = before = Bench(registry, labelled, setup)
-    chosen, skipped = before.runnable([strategies] if isinstance(strategies, str) else strategies)
-    effect = None
-    if selection:
-        now = before.after(merged.registry, merged.moves, chosen)
-        old, new = (bench.run("flat").trials for bench in (before, now))
-        effect = merge_effect(old, new, merged.moves, before.cases, now.cases)
-    scores = {name: now.score(name) for name in chosen}
-    unmerged = {name: before.score(name) for name in chosen if selection}
-    first = now.run(chosen[0]).trials
-    return Evaluation(
-        kind=registry.kind,
-        entries=len(before.views.entries),
-        requests=len(labelled),
-        llm=selector.model,
-        unreadable_answers=selector.unreadable,
-        k=k,
-        strategies=scores,
-        unmerged=unmerged,
-        merge=effect,
-        confusions=confusions(first),
-        gaps=gaps(first, now.registry.by_id),
-        labels={e.id: r.label(e) for r in (registry, now.registry) for e in r.entries},
-        left_out=tuple(left_out),
-        notes=(*merged.notes, *skipped),
-    )
-
-
-def shadow(
-    registry: RegistryLike,
-    selection: "api.Selection | None" = None,
-    *,
-    requests: str | os.PathLike[str],
-    surface: str = "",
-    llm: Endpoint | None = None,
-    surfaces: File = None,
-    progress: Progress | None = None,
-) -> Shadow:
-    """How often a surface's requests, which need no labels, wanted something that it hides."""
-    registry = not_empty(load(registry))
-    unlabelled = read_requests(registry, Path(requests), labelled=False)
-    merged = simulate(registry, selection, progress)
-    selector = _selector(registry, llm, progress)
-    found = shadows(Views(merged.registry, _path(surfaces)), selector, unlabelled, surface)
-    return Shadow(
-        kind=registry.kind,
-        llm=selector.model,
-        unreadable_answers=selector.unreadable,
-        surfaces=found,
-        notes=merged.notes,
-    )
-
-
 def resident(
     registry: RegistryLike = ".",
     *,
+    client: str = "",
     surface: str = "",
     request: str | None = None,
     domain: str = "",
@@ -160,17 +80,21 @@ def resident(
 ) -> Block:
     """What an agent is shown: everything, a surface, a request's `k`, a domain or the domains.
 
-    A surface narrows a request or a domain. Pass the same loaded `Registry` each time, and its
-    index is built only once.
+    With `client`, it is what that client would send. A surface narrows a client, a request or a
+    domain. Pass the same loaded `Registry` each time, and its index is built only once.
     """
     registry = not_mistaken(load(registry))
-    if (request is not None) + bool(domain) + domains > 1 or (domains and surface):
-        remedy = "Give one of --request, --domain and --domains; --surface narrows the first two."
+    if (request is not None) + bool(domain) + bool(client) + domains > 1 or (domains and surface):
+        remedy = (
+            "Give one of --client, --request, --domain and --domains. The last takes no surface."
+        )
         raise SkillmergeError("These options do not go together", remedy=remedy)
     built = _VIEWS.setdefault(registry, {})
-    file = _path(surfaces)
+    file = optional_path(surfaces)
     views = built.get(file) or built.setdefault(file, Views(registry, file))
     views.progress = progress
+    if client:
+        return _client_block(registry, client, views, surface)
     if request is not None:
         if not request.strip():
             raise SkillmergeError("The request is empty", remedy="Give the user's words.")
@@ -178,13 +102,11 @@ def resident(
     return views.domains_block() if domains else views.block(surface, domain)
 
 
-def _selector(registry: Registry, llm: Endpoint | None, progress: Progress | None) -> Selector:
-    if llm:
-        return LlmSelector(Chat(llm, progress))
-    from skillmerge.evaluate.offline import OfflineSelector
-
-    return OfflineSelector(load_encoder(registry.settings.model or None), progress)
-
-
-def _path(file: File) -> Path | None:
-    return None if file is None else Path(file)
+def _client_block(registry: Registry, id: str, views: Views, surface: str) -> Block:
+    client = client_named(id).with_window(registry.settings.tokens.context_window)
+    if registry.kind == "tool":
+        raise SkillmergeError("--client is for skills", remedy="Leave it out to list the tools.")
+    entries = [e for e in registry.entries if not surface or views.surface(surface).shows(e.tags)]
+    shown = listing(client, entries, registry)
+    names = (registry.by_id[id].name for id in (*shown.described, *shown.named_only))
+    return Block(tuple(sorted(names)), shown.text, shown.tokens)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillmerge.check.findings import Finding, Place
 from skillmerge.check.rules import Rule
@@ -11,8 +12,10 @@ from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.surfaces import load_surfaces
 from skillmerge.text import estimate_tokens, plural
-from skillmerge.tiers.file import load_tiers
-from skillmerge.tiers.rules import tier_findings
+from skillmerge.tiers.file import load_tiers, tier_findings
+
+if TYPE_CHECKING:
+    from skillmerge.llm.chat import Endpoint
 
 
 def token_budget(registry: Registry) -> Iterator[Finding]:
@@ -55,15 +58,14 @@ def tiers(registry: Registry) -> Iterator[Finding]:
 
 
 def accuracy_floor(
-    registry: Registry, requests: Path | None, progress: Progress | None
+    registry: Registry, requests: Path | None, progress: Progress | None, llm: "Endpoint | None"
 ) -> Iterator[Finding]:
     settings = registry.settings
     if not (floor := settings.check.accuracy_floor):
         return
-    from skillmerge.embed import load_encoder
-    from skillmerge.evaluate.accuracy import offline_accuracy
+    from skillmerge.evaluate.accuracy import flat_accuracy
 
-    share = offline_accuracy(registry, load_encoder(settings.model or None), requests, progress)
+    share = flat_accuracy(registry, requests, llm, progress)
     if share.value is None:
         cause = f"No request expects exactly one {registry.kind}, so accuracy cannot be measured"
         raise SkillmergeError(cause, path=requests, remedy="Add some, or remove the floor.")
@@ -73,7 +75,8 @@ def accuracy_floor(
             rule=Rule.ACCURACY_FLOOR,
             place=Place.of_file(registry, named.resolve() if named else settings_file(registry)),
             message=f"{share.hits:,.0f} of {plural(share.total, 'request')} reach the right "
-            f"{registry.kind}: {share.value:.1%}, under the floor of {floor:.1%}.",
+            f"{registry.kind}{'' if llm else ' by the offline estimate'}: {share.value:.1%}, under "
+            f"the floor of {floor:.1%}.",
             remedy="`skillmerge eval` shows which go wrong.",
             subjects=(),
         )

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Set
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from skillmerge.check import budgets, health
+from skillmerge.check import budgets, clients, health
 from skillmerge.check.base import Base
 from skillmerge.check.baseline_text import lines_of
 from skillmerge.check.collisions import Clashes, find_clashes, new_clashes, stale_entries
@@ -15,6 +16,9 @@ from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.baseline import Baseline, load_baseline
 
+if TYPE_CHECKING:
+    from skillmerge.llm.chat import Endpoint
+
 
 def run_rules(
     registry: Registry,
@@ -22,6 +26,7 @@ def run_rules(
     base: Base | None,
     requests: Path | None,
     progress: Progress | None,
+    llm: "Endpoint | None" = None,
 ) -> Findings:
     baseline = load_baseline(registry)
     listed = baseline.pairs("accepted", "dismissed")
@@ -32,10 +37,13 @@ def run_rules(
         ({Rule.MISSING_GUIDE}, health.missing_guides(registry)),
         ({Rule.UNOWNED_CASE}, health.unowned_cases(registry)),
         ({Rule.UNREADABLE}, health.unreadable(registry)),
+        ({Rule.NOT_LOADED, Rule.LEFT_OUT}, clients.unseen_skills(registry)),
+        ({Rule.COMMAND_TWIN}, clients.command_twins(registry)),
+        ({Rule.DEAD_FORWARDER}, clients.dead_forwarders(registry)),
         ({Rule.TOKEN_BUDGET}, budgets.token_budget(registry)),
         ({Rule.SURFACE_BUDGET}, budgets.surface_budgets(registry)),
         ({Rule.CORE_GROWTH, Rule.CORE_BUDGET, Rule.STALE_TIER}, budgets.tiers(registry)),
-        ({Rule.ACCURACY_FLOOR}, budgets.accuracy_floor(registry, requests, progress)),
+        ({Rule.ACCURACY_FLOOR}, budgets.accuracy_floor(registry, requests, progress, llm)),
     ]
     found = [finding for given, findings in checks if given & rules for finding in findings]
     accepted = unchanged = 0

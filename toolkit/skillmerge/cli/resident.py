@@ -26,6 +26,12 @@ k_option = click.option(
 
 @click.command("resident")
 @registry_argument
+@click.option(
+    "--client",
+    default="",
+    metavar="ID",
+    help="What this client sends: claude, codex, copilot, gemini or opencode.",
+)
 @click.option("--surface", default="", metavar="NAME", help="What this surface lists.")
 @click.option("--request", metavar="TEXT", help="What is retrieved for this request.")
 @click.option("--domain", default="", metavar="NAME", help="What a router lists in this domain.")
@@ -36,6 +42,7 @@ k_option = click.option(
 @format_option()
 def command(
     source: str,
+    client: str,
     surface: str,
     request: str | None,
     domain: str,
@@ -47,7 +54,7 @@ def command(
 ) -> None:
     """Print the block of descriptions that an agent would get.
 
-    With no option, the whole catalogue. --surface also narrows --request and --domain.
+    With no option, the whole catalogue. --surface also narrows --client, --request and --domain.
     """
     from skillmerge.text import plural, printable
 
@@ -55,6 +62,7 @@ def command(
     with progress_bar() as progress:
         block = api.resident(
             registry,
+            client=client,
             surface=surface,
             request=request,
             domain=domain,

@@ -24,7 +24,7 @@ from skillmerge.cli.resident import surfaces_option
     "--context-window",
     type=click.IntRange(1),
     metavar="TOKENS",
-    help="What the clients' listing limits are a share of.  [default: 200000]",
+    help="The model's context, which sizes some listings.  [default: each client's own model]",
 )
 @surfaces_option
 @click.option(
@@ -43,7 +43,7 @@ def command(
     model: str | None,
     output_format: str,
 ) -> None:
-    """Count what the catalogue costs in tokens.
+    """Count what the catalogue costs in tokens, and what each client shows of it.
 
     Resident tokens are paid on every request, a body once its skill is picked, and bundled files
     when they are read. With a selection, shows the cost before and after its merges.

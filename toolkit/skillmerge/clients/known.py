@@ -157,7 +157,7 @@ COPILOT = Client(
     "  <location>project</location>\n</skill>\n",
     named_row="{name}, ",
     escapes="&<>\"'",
-    room=Room(described=15_000, named=5_000),
+    room=Room(described=15_000, named=4_954),
     past_it="skills are named only, then left out",
 )
 GEMINI = Client(

@@ -1,4 +1,4 @@
-"""What a client shows its model of a catalogue of skills. Nothing here reads a file."""
+"""What a client shows its model of a catalogue of skills."""
 
 import html
 import math
@@ -7,12 +7,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from skillmerge.clients.known import CLAUDE, CODEX, Client
+from skillmerge.clients.project import Project, project_of
 from skillmerge.model import Entry, Skill
 from skillmerge.paths import ancestors
+from skillmerge.registry import Registry
 from skillmerge.text import estimate_tokens
 from skillmerge.yamlio import as_list
 
+INSIDE_A_SKILL = "it is inside another skill"
+
 _COPILOT_LONGEST = 1024  # in UTF-16 units
+_FLAWS = {
+    "bom": "its file starts with a byte order mark",
+    "unquoted": "a value in its frontmatter needs quotes",
+    "long-description": f"its description is over {_COPILOT_LONGEST:,} characters",
+}
 _PROJECT = "/home/user/project/.agents/skills"  # stands for the paths that two clients send
 
 
@@ -45,11 +54,13 @@ class Listing:
         return estimate_tokens(self.text)
 
 
-def listing(client: Client, entries: Sequence[Entry]) -> Listing:
+def listing(client: Client, entries: Sequence[Entry], registry: Registry | None = None) -> Listing:
+    """`entries` may be made up. With `registry`, the plugins and folders that hold them count."""
+    project = project_of(registry) if registry else None
     skills = [entry for entry in entries if isinstance(entry, Skill)]
-    not_loaded = dict(rejections(client, skills))
+    not_loaded = dict(_rejections(client, skills, project))
     loaded = [skill for skill in skills if skill.id not in not_loaded]
-    rows = rows_of(client, (skill for skill in loaded if not _hides(client, skill)))
+    rows = rows_of(client, (skill for skill in loaded if not _hides(client, skill)), registry)
     described, named, left_out = _share_out(client, rows)
     texts = {row.id: row.named for row in named} | {row.id: row.described for row in described}
     return Listing(
@@ -63,34 +74,55 @@ def listing(client: Client, entries: Sequence[Entry]) -> Listing:
     )
 
 
-def rows_of(client: Client, skills: Iterable[Skill]) -> list[Row]:
+def rows_of(client: Client, skills: Iterable[Skill], registry: Registry | None = None) -> list[Row]:
     """In the client's order, whether or not it would load them."""
-    return sorted((_row(client, skill) for skill in skills), key=lambda row: (row.name, row.id))
+    project = project_of(registry) if registry else None
+    rows = (_row(client, skill, project) for skill in skills)
+    return sorted(rows, key=lambda row: (row.name, row.id))
 
 
-def rejections(client: Client, skills: Sequence[Skill]) -> Iterator[tuple[str, str]]:
+def _rejections(
+    client: Client, skills: Sequence[Skill], project: Project | None
+) -> Iterator[tuple[str, str]]:
     """The id of each skill that the client does not load, and why."""
     folders = {skill.id for skill in skills} - {"."}
     for skill in skills:
         parent = next((f for f in ancestors(posixpath.dirname(skill.id)) if f in folders), "")
+        if parent and project:
+            own = project.folders_of(skill)
+            parent *= not any(home.folder in own for home in project.homes_for(client, skill))
+        is_long = len(skill.description.encode("utf-16-le", "replace")) > 2 * _COPILOT_LONGEST
+        flaws = client.rejects & {*skill.traits, *["long-description"] * is_long}
         if posixpath.basename(skill.path) != "SKILL.md":
             yield skill.id, "its file is not named SKILL.md, in those capitals"
+        elif flaws:
+            yield skill.id, " and ".join(_FLAWS[flaw] for flaw in sorted(flaws))
         elif parent and not client.nested:
-            yield skill.id, f"it is inside another skill, {parent}"
-        elif "long-description" in client.rejects and _units(skill.description) > _COPILOT_LONGEST:
-            yield skill.id, f"its description is over {_COPILOT_LONGEST:,} characters"
+            yield skill.id, f"{INSIDE_A_SKILL}, {parent}"
+        elif project and not client.grouped and project.is_grouped(client, skill):
+            yield skill.id, "it is in a subfolder of the folder of skills"
 
 
 def _hides(client: Client, skill: Skill) -> bool:
+    if client.id == CODEX.id:
+        return "explicit-only" in skill.traits
     waits_for_files = client.id == CLAUDE.id and bool(as_list(skill.frontmatter.get("paths")))
     return waits_for_files or (client.hides_manual and not skill.listed)
 
 
-def _row(client: Client, skill: Skill) -> Row:
+def _claude_name(skill: Skill, project: Project | None) -> str:
+    """Its folder's name, after its plugin's, and then its own if that differs."""
+    homes = project.homes_for(CLAUDE, skill) if project else []
+    prefix = f"{homes[0].plugin}:" if homes and homes[0].plugin else ""
     folder = posixpath.basename(skill.id) if skill.id != "." else skill.name
+    return prefix + folder + f" ({prefix}{skill.name})" * (folder != skill.name)
+
+
+def _row(client: Client, skill: Skill, project: Project | None) -> Row:
     name, description = skill.name, skill.description
     if client.id == CLAUDE.id:
-        name, description = folder, " - ".join(filter(None, (description, skill.when_to_use)))
+        name = _claude_name(skill, project)
+        description = " - ".join(filter(None, (description, skill.when_to_use)))
     if (longest := client.longest_description) and len(description) > longest:
         description = f"{description[: longest - 1]}…"
     if client.escapes:
@@ -104,10 +136,6 @@ def _row(client: Client, skill: Skill) -> Row:
 def _cost(client: Client, row: str) -> int:
     size = len(row.encode(errors="replace")) if client.id == CODEX.id else len(row)
     return -(-size // client.room.unit) * client.room.unit
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le", errors="replace")) // 2
 
 
 def _share_out(client: Client, rows: list[Row]) -> tuple[list[Row], list[Row], list[Row]]:

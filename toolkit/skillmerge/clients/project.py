@@ -25,6 +25,7 @@ _COMMAND_FOLDERS = (
     *((client.id, client.commands) for client in CLIENTS.values() if client.commands),
     (OPENCODE.id, ".opencode/command"),
 )
+_GUIDE = re.compile(r"Its guide is `(?:\$\{\w+\}/)?([^`\n]+)`")
 _TARGET = re.compile(rf"^[ #]+{FORWARDS_TO}: *[\"']?([\w.-]+)", re.MULTILINE)
 
 
@@ -46,6 +47,7 @@ class Command:
     client: Client
     root: str
     forwards_to: str = ""  # the name of a merged skill, if it is a forwarder
+    guide: str = ""  # the file that a forwarder attaches
 
 
 class Project:
@@ -72,6 +74,15 @@ class Project:
         """Those at or above any of these skills' folders, the nearest first."""
         above = (up for folder in folders for up in ancestors(folder))
         return list(dict.fromkeys(home for up in above for home in self._homes.get(up, ())))
+
+    def homes_for(self, client: Client, skill: Skill) -> list[Home]:
+        return [h for h in self.homes_of(self.folders_of(skill)) if h.client.id == client.id]
+
+    def is_grouped(self, client: Client, skill: Skill) -> bool:
+        """Whether it is in the client's folders, and only ever in a subfolder of one."""
+        near = (up for f in self.folders_of(skill) for up in (f, posixpath.dirname(f)))
+        is_near = any(h.client.id == client.id for up in near for h in self._homes.get(up, ()))
+        return not is_near and bool(self.homes_for(client, skill))
 
     @cached_property
     def commands(self) -> list[Command]:
@@ -170,16 +181,18 @@ class Project:
         for path in self._tree.under(folder):
             name = path.removeprefix(f"{folder}/").removesuffix(ending)
             if path.endswith(ending) and "/" not in name:
-                target = self._target_of(path)
-                if target or client is not CODEX:
-                    yield Command(name, path, client, root, target)
+                text = self._text_of(path)
+                if target := _TARGET.search(text):
+                    guide = _joined(root, found[1]) if (found := _GUIDE.search(text)) else ""
+                    yield Command(name, path, client, root, target[1], guide)
+                elif client is not CODEX:
+                    yield Command(name, path, client, root)
 
-    def _target_of(self, path: str) -> str:
+    def _text_of(self, path: str) -> str:
         try:
-            found = _TARGET.search(self._tree.read(path, MAX_SKILL_BYTES).decode(errors="replace"))
+            return self._tree.read(path, MAX_SKILL_BYTES).decode(errors="replace")
         except SkillmergeError:
             return ""  # its name is taken all the same
-        return found[1] if found else ""
 
 
 @lru_cache(maxsize=2)  # a registry as it is, and as it would be

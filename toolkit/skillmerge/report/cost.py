@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from skillmerge.clients.cost import Cost, Totals
+from skillmerge.clients.cost import ClientLimit, Cost, Totals
 from skillmerge.report.terminal import table, wrap
-from skillmerge.text import plural
+from skillmerge.text import plural, some
 
-_NAMES_SHOWN = 5
+_GROUPS = ("described", "named_only", "left_out", "hidden", "not_loaded")
 
 
 def cost_json(cost: Cost) -> dict[str, Any]:
@@ -17,7 +17,7 @@ def cost_json(cost: Cost) -> dict[str, Any]:
         "tokenizer": cost.tokenizer or None,
         "estimate": not cost.tokenizer,
         "budget": cost.budget or None,
-        "context_window": cost.context_window,
+        "context_window": cost.context_window or None,
         **_totals_json(cost.before, cost.budget),
     }
     if cost.after:
@@ -33,9 +33,20 @@ def _totals_json(totals: Totals, budget: int) -> dict[str, Any]:
         "body": totals.body,
         "bundled": totals.bundled,
         "over_budget": 0 < budget < totals.resident,
-        "clients": [asdict(c) | {"over": totals.resident > c.tokens} for c in totals.clients],
+        "clients": [_client_json(limit) for limit in totals.clients],
         "surfaces": {s.name: asdict(s) | {"over": s.over} for s in totals.surfaces},
         "skills": [asdict(entry) for entry in totals.entries],
+    }
+
+
+def _client_json(limit: ClientLimit) -> dict[str, Any]:
+    shown = limit.listing
+    groups = {group: getattr(shown, group) for group in _GROUPS}
+    return {
+        **{key: value for key, value in vars(limit).items() if key != "listing"},
+        "version": shown.client.version,
+        **{group: len(ids) for group, ids in groups.items()},
+        "skills": groups,
     }
 
 
@@ -45,6 +56,8 @@ def cost_text(cost: Cost, top: int) -> str:
     sections = [
         wrap(f"Tokens of {counted}: {how}."),
         _totals(cost),
+        _clients(cost),
+        "\n".join(wrap(line, "", "  ") for line in _unseen(cost, top)),
         _merges(cost),
         _dearest(cost, top),
         _surfaces(cost),
@@ -71,6 +84,50 @@ def _change(label: str, before: int, after: int) -> tuple[str, str, str, str]:
     return label, f"{before:,}", f"{after:,}", f"{after / before - 1:+.1%}" if before else ""
 
 
+def _clients(cost: Cost) -> str:
+    if cost.kind == "tool":
+        return ""
+    window = f" at {cost.context_window:,} tokens" if cost.context_window else ""
+    rows = [[f"What clients show{window}", "Described", "Named only", "Left out", "Tokens"]]
+    for old, new in zip(cost.before.clients, (cost.after or cost.before).clients, strict=True):
+        cells = zip(_counts(old), _counts(new), strict=True)
+        rows.append([old.client, *(a if a == b else f"{a} -> {b}" for a, b in cells)])
+    return table(rows, "<>>>>")
+
+
+def _counts(limit: ClientLimit) -> list[str]:
+    shown = limit.listing
+    counts = (*map(len, (shown.described, shown.named_only, shown.left_out)), limit.listing_tokens)
+    return [f"{count:,}" for count in counts]
+
+
+def _unseen(cost: Cost, top: int) -> Iterator[str]:
+    """Who loses a description or a place, by name."""
+    totals = cost.after or cost.before
+    labels = _labels(totals)
+    clients: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for limit in totals.clients:
+        shown = limit.listing
+        groups = {
+            "Named only by": shown.named_only if shown.client.room.described else (),
+            "Left out by": shown.left_out,
+            "Not loaded by": tuple(shown.not_loaded),
+        }
+        for group in groups.items():
+            clients.setdefault(group, []).append(limit.client)
+    for (heading, ids), names in clients.items():
+        if skills := [labels[id] for id in ids]:
+            listed = some(skills, 3 if top else len(skills))
+            yield f"{heading} {', '.join(names)}{', after' * bool(cost.after)}: {listed}."
+    if crowded := next((limit for limit in totals.clients if limit.listing.left_out), None):
+        yield f"`skillmerge plan --fit {crowded.id}` plans the merges that make room."
+
+
+def _labels(totals: Totals) -> dict[str, str]:
+    names = Counter(entry.name for entry in totals.entries)
+    return {e.id: e.id if names[e.name] > 1 else e.name for e in totals.entries}
+
+
 def _merges(cost: Cost) -> str:
     if not (cost.after and cost.moves):
         return ""
@@ -83,10 +140,10 @@ def _merges(cost: Cost) -> str:
 
 def _dearest(cost: Cost, top: int) -> str:
     entries = (cost.after or cost.before).entries
-    names = Counter(entry.name for entry in entries)
+    labels = _labels(cost.after or cost.before)
     rows = [(cost.kind.title() + ", after" * bool(cost.after), "Resident", "Body", "Bundled")]
     rows += [
-        (e.id if names[e.name] > 1 else e.name, f"{e.resident:,}", f"{e.body:,}", f"{e.bundled:,}")
+        (labels[e.id], f"{e.resident:,}", f"{e.body:,}", f"{e.bundled:,}")
         for e in entries[: top or None]
     ]
     columns = 4 if cost.kind == "skill" else 2
@@ -111,15 +168,14 @@ def _limits(cost: Cost) -> Iterator[str]:
     totals = cost.after or cost.before
     if cost.budget:
         yield f"Budget: {_against(totals.resident, cost.budget)}."
-    window = f" at a {cost.context_window:,}-token context" if cost.kind == "skill" else ""
     for limit in totals.clients:
-        outcome = f", so {limit.past_it}" if totals.resident > limit.tokens else ""
-        yield f"{limit.client}{window}: {_against(totals.resident, limit.tokens)}{outcome}."
+        if cost.kind == "tool" and limit.tokens:
+            outcome = f", so {limit.past_it}" * limit.over
+            yield f"{limit.client}: {_against(totals.resident, limit.tokens)}{outcome}."
         if limit.cut:
-            named = ", ".join(limit.cut[:_NAMES_SHOWN]) + ", ..." * bool(limit.cut[_NAMES_SHOWN:])
             cut = plural(len(limit.cut), "description")
             length = limit.description_characters
-            yield f"{limit.client} cuts {cut} at {length:,} characters: {named}"
+            yield f"{limit.client} cuts {cut} at {length:,} characters: {some(limit.cut)}."
     if totals.uncounted_files:
         files = plural(totals.uncounted_files, "bundled file")
         yield f"Not counted: {files} (binary, linked, unreadable or over 8 MB)."

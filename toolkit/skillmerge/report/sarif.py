@@ -56,7 +56,18 @@ def _result(registry: Registry, finding: Finding) -> dict[str, Any]:
 
 
 def _location(registry: Registry, place: Place) -> dict[str, Any]:
-    if not (path := repo_path(registry, place)):
-        return {"logicalLocations": [{"name": place.name or place.path}]}
-    artifact = {"uri": quote(os.fsencode(path)), "uriBaseId": "%SRCROOT%"}
-    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}
+    path = repo_path(registry, place)
+    uri = quote(os.fsencode(path or _stand_in(registry)))
+    physical = {
+        "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": place.line if path else 1},
+    }
+    logical = {} if path else {"logicalLocations": [{"name": place.name or place.path}]}
+    return {"physicalLocation": physical} | logical
+
+
+def _stand_in(registry: Registry) -> str:
+    """A file for what has none, such as a live tool: GitHub rejects a whole log without one."""
+    near = (registry.tree_path(name) for name in ("skillmerge.toml", "pyproject.toml", "README.md"))
+    files = [path for path in near if path in registry.tree.files]
+    return [*files, *registry.tree.under(registry.prefix)[:1], "skillmerge.toml"][0]
