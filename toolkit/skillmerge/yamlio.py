@@ -174,7 +174,7 @@ def written(text: str, key: Key) -> str:
 
 def restated(key: str, value: str | Sequence[str], models: Sequence[str] = ()) -> str:
     """The lines that set `key` to `value`, in the style of `models`, which set it elsewhere."""
-    pairs = [yaml.compose(model, yaml.CBaseLoader).value[0] for model in models if model]
+    pairs = [root.value[0] for model in models if (root := yaml.compose(model, yaml.CBaseLoader))]
     head = word(pairs[0][0].value if pairs else key)
     if isinstance(value, str):
         return f"{head}: {scalar(value)}\n"
@@ -211,7 +211,7 @@ def edited(text: str, updates: Mapping[Key, str]) -> str:
 
 def load_round_trip(text: str) -> Any:
     """Typed values that remember their quotes and comments."""
-    from ruamel.yaml import YAMLError
+    from ruamel.yaml.error import YAMLError
 
     try:
         return _round_trip().load(text)

@@ -9,7 +9,7 @@ import anyio
 from skillmerge.api.guards import not_empty
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.errors import SkillmergeError
-from skillmerge.registry.load import is_server
+from skillmerge.registry.catalogue import is_server
 from skillmerge.registry.tools.live import LiveRegistry
 from skillmerge.serve.listing import Listing
 from skillmerge.serve.server import serve_stdio

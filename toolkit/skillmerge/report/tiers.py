@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Tool
-from skillmerge.registry.load import is_server
+from skillmerge.registry.catalogue import is_server
 from skillmerge.registry.tools.json_tools import API_NAME, JsonTool
 from skillmerge.report.terminal import command_line, styled, table, wrap
 from skillmerge.text import plural

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
 from mcp import Client, MCPError, types
+from mcp.shared.dispatcher import ProgressFnT as Report
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import TypeAdapter, ValidationError
@@ -18,10 +19,9 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.registry.tools.live import client_for, failure, server_label
 
 Json = dict[str, Any]
-Report = Callable[[float, float | None, str | None], Awaitable[None]]
 
 _log = logging.getLogger("skillmerge")
-_AS_SENT = TypeAdapter(Json)
+_AS_SENT: TypeAdapter[Any] = TypeAdapter(Json)
 
 
 class Upstream:
@@ -32,7 +32,7 @@ class Upstream:
         source: str,
         timeout: float,
         tasks: TaskGroup,
-        attend: Callable[[Client], Awaitable[None]],
+        attend: Callable[[Client], Coroutine[Any, Any, None]],
     ) -> None:
         self.options: Json = {}
         self._source, self._timeout, self._tasks, self._attend = source, timeout, tasks, attend
@@ -158,7 +158,7 @@ async def _ask(
     client: Client, method: str, params: Mapping[str, Any], report: Report | None = None
 ) -> Json:
     request = types.Request[Any, Any](method=method, params=dict(params))
-    return await client.session.send_request(request, _AS_SENT, progress_callback=report)
+    return dict(await client.session.send_request(request, _AS_SENT, progress_callback=report))
 
 
 @asynccontextmanager

@@ -72,10 +72,10 @@ def frontmatter_faults(
 ) -> Iterator[str]:
     """What a client would read wrongly in `merged`, by a loader that had no part in writing it."""
     keys = parse_frontmatter(merged)[0]
-    for key in {key for member in members for key in member.frontmatter}:
-        is_set = any(meaning(member.frontmatter, key) != meaning({}, key) for member in members)
-        if canonical(key) in BEHAVIOUR and is_set and key not in keys:
-            yield f"{key} is missing"
+    for name in dict.fromkeys(name for member in members for name in member.frontmatter):
+        is_set = any(meaning(member.frontmatter, name) != meaning({}, name) for member in members)
+        if canonical(name) in BEHAVIOUR and is_set and name not in keys:
+            yield f"{name} is missing"
     if not keep and meaning(keys, ALLOWED_TOOLS) != sorted(allowed_tools(members)):
         yield f"{ALLOWED_TOOLS} differs"
     before = [typed for yaml in yamls if (typed := _typed(strict_yaml(yaml))) is not None]
@@ -102,7 +102,8 @@ def frontmatter_faults(
 
 def _typed(yaml: str) -> dict[Key, Any] | None:
     """Keys in their own letter case, and values with their types."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     loader = YAML(typ="safe", pure=True)
     loader.allow_duplicate_keys = True
