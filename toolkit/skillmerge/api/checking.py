@@ -1,12 +1,11 @@
 """The gate, and the baseline that it reads."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillmerge.api.guards import not_mistaken
-from skillmerge.api.loading import RegistryLike, load
+from skillmerge.api.loading import File, RegistryLike, load, optional_path
 from skillmerge.check.accepting import BaselineEdit, accept_collisions, dismiss_groups
 from skillmerge.check.base import find_base
 from skillmerge.check.budgets import settings_file
@@ -15,6 +14,9 @@ from skillmerge.check.gate import run_rules
 from skillmerge.check.rules import Rule, rules_named
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
+
+if TYPE_CHECKING:
+    from skillmerge.llm.chat import Endpoint
 
 __all__ = ["BaselineEdit", "Finding", "Findings", "Rule", "check", "dismiss", "write_baseline"]
 
@@ -25,25 +27,28 @@ def check(
     base: str | None = None,
     disable: Sequence[str] = (),
     accuracy_floor: float | None = None,
-    requests: str | os.PathLike[str] | None = None,
+    requests: File = None,
+    llm: "Endpoint | None" = None,
     progress: Progress | None = None,
 ) -> Findings:
     """Run every rule but those in `disable` and in the settings. Nothing is written.
 
-    With `base`, a git ref, a pair that is as it was there is not a new collision.
+    With `base`, a git ref, a pair that is as it was there is not a new collision. With `llm`, that
+    model makes the picks that the accuracy floor is held against.
     """
     registry = not_mistaken(load(registry))
     settings = registry.settings
     if accuracy_floor is not None:
         settings = replace(settings, check=replace(settings.check, accuracy_floor=accuracy_floor))
         registry = replace(registry, settings=settings)
-    if requests and not settings.check.accuracy_floor:
-        cause = "Requests are read only to test an accuracy floor"
-        raise SkillmergeError(cause, remedy="Set one, as in --accuracy-floor 0.9.")
+    if (requests or llm) and not settings.check.accuracy_floor:
+        cause = "--requests and --llm serve only to test an accuracy floor"
+        remedy = "Set one with --accuracy-floor, a little under what `skillmerge eval` reports."
+        raise SkillmergeError(cause, remedy=remedy)
     off = rules_named([disable] if isinstance(disable, str) else disable)
     off |= rules_named(settings.check.disable, settings_file(registry))
     then = None if base is None else find_base(registry, base)
-    return run_rules(registry, {*Rule} - off, then, Path(requests) if requests else None, progress)
+    return run_rules(registry, {*Rule} - off, then, optional_path(requests), progress, llm)
 
 
 def write_baseline(

@@ -1,11 +1,17 @@
 """Finding collisions, and proposing a merge for each cluster that is worth one."""
 
+import logging
+from typing import TYPE_CHECKING
+
 from skillmerge.api.loading import RegistryLike, load
 from skillmerge.detect import find_collisions
 from skillmerge.embed import load_encoder
 from skillmerge.merge.survey import Survey, take_survey
 from skillmerge.model import Detection, Progress
 from skillmerge.registry.baseline import dismissed_pairs
+
+if TYPE_CHECKING:
+    from skillmerge.llm.chat import Endpoint
 
 __all__ = ["Survey", "collisions", "detect"]
 
@@ -18,7 +24,24 @@ def collisions(registry: RegistryLike = ".", *, progress: Progress | None = None
     return find_collisions(registry.entries, encoder, registry.settings.detect, dismissed, progress)
 
 
-def detect(registry: RegistryLike = ".", *, progress: Progress | None = None) -> Survey:
-    """The clusters, with each proposed merge's name, owners, savings and blockers."""
+def detect(
+    registry: RegistryLike = ".",
+    *,
+    llm: "Endpoint | None" = None,
+    progress: Progress | None = None,
+) -> Survey:
+    """The clusters, with each proposed merge's name, owners, savings and blockers.
+
+    With `llm`, that model judges the clusters and drafts their names and descriptions. What is
+    sent to it, and where, is first said on the `skillmerge` logger.
+    """
     registry = load(registry)
-    return take_survey(registry, collisions(registry, progress=progress))
+    detection = collisions(registry, progress=progress)
+    if not llm:
+        return take_survey(registry, detection)
+    from skillmerge.merge.opinion import groups_to_review, second_opinion
+
+    announce = logging.getLogger("skillmerge").warning
+    groups = groups_to_review(detection)
+    opinions = second_opinion(registry, groups, llm, announce=announce, progress=progress)
+    return take_survey(registry, detection, opinions)

@@ -9,6 +9,7 @@ from skillmerge.api.merging import after
 from skillmerge.api.selection import Selection, select
 from skillmerge.clients.known import client_named
 from skillmerge.errors import SkillmergeError
+from skillmerge.llm.chat import Endpoint
 from skillmerge.merge.fit import Fit, Goal, Planned, fitting_merges
 from skillmerge.merge.plan_file import PlanItem, render_plan
 from skillmerge.merge.planner import build
@@ -37,20 +38,24 @@ def draft_plan(
     *,
     fit: str = "",
     fit_tokens: int = 0,
+    llm: Endpoint | None = None,
     progress: Progress | None = None,
 ) -> Planned:
     """A plan with what it holds.
 
     With `fit`, a client's id, it has the fewest merges after which that client leaves no skill
-    out; with `fit_tokens`, after which the listing is no longer than that.
+    out; with `fit_tokens`, after which the listing is no longer than that. `llm` is as in `detect`.
     """
     registry = load(registry)
     if fit or fit_tokens:
         window = registry.settings.tokens.context_window
         goal = Goal(client_named(fit).with_window(window) if fit else None, fit_tokens)
-        return _fitted(registry, selection or Selection(all=True), goal, progress)
+        return _fitted(registry, selection or Selection(all=True), goal, llm, progress)
     if selection is None:
-        items = list(survey_items(detect(registry, progress=progress)))
+        items = list(survey_items(detect(registry, llm=llm, progress=progress)))
+    elif llm:
+        remedy = "Leave out the selection, and skip what you do not want in the plan."
+        raise SkillmergeError("--llm reviews every cluster", remedy=remedy)
     else:
         proposals = select(registry, selection, progress).proposals
         items = [PlanItem(p, p.spec.form, skip=bool(p.blockers)) for p in proposals]
@@ -66,7 +71,11 @@ def draft_plan(
 
 
 def _fitted(
-    registry: Registry, selection: Selection, goal: Goal, progress: Progress | None
+    registry: Registry,
+    selection: Selection,
+    goal: Goal,
+    llm: Endpoint | None,
+    progress: Progress | None,
 ) -> Planned:
     if registry.kind == "tool":
         remedy = "For tools, `skillmerge tier` and `serve` keep a listing within a budget."
@@ -74,7 +83,7 @@ def _fitted(
     if not selection.all or selection.keep or selection.form:
         remedy = "Give it only --allow, --layout or --no-forward, and edit the plan for the rest."
         raise SkillmergeError("--fit chooses its own merges", remedy=remedy)
-    survey = detect(registry, progress=progress)
+    survey = detect(registry, llm=llm, progress=progress)
     choices = selection.adjusted(AskedMerge(members=()))
     failed: set[str] = set()
     while True:
@@ -82,7 +91,7 @@ def _fitted(
         if not (outcome := _tried(registry, items)).refused:
             break
         failed.update(id for proposal in outcome.refused for id in proposal.spec.members)
-    before, then = (goal.size(r.entries) for r in (registry, after(registry, outcome)))
+    before, then = (goal.size(r, r.entries) for r in (registry, after(registry, outcome)))
     return Planned(render_plan(registry, items, outcome.questions), items, Fit(goal, before, then))
 
 

@@ -6,7 +6,7 @@ import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
-from skillmerge.cli.options import format_option, model_option, registry_argument
+from skillmerge.cli.options import format_option, llm_options, model_option, registry_argument
 
 
 class _Share(click.FloatRange):
@@ -26,9 +26,10 @@ class _Share(click.FloatRange):
     "--accuracy-floor",
     type=_Share(0, 1),
     metavar="SHARE",
-    help="Fail if fewer requests than this, such as 90%, reach the right skill.",
+    help="Fail if fewer requests than this, such as 70%, reach the right skill.",
 )
 @click.option("--requests", type=click.Path(path_type=Path), help="The requests for that floor.")
+@llm_options("Hold the floor against a real model's picks, not the offline estimate.")
 @click.option(
     "--update-baseline",
     "--write-baseline",
@@ -49,6 +50,7 @@ def command(
     disable: tuple[str, ...],
     accuracy_floor: float | None,
     requests: Path | None,
+    llm: "api.Endpoint | None",
     update: bool,
     dismiss: tuple[str, ...],
     reason: str,
@@ -64,7 +66,7 @@ def command(
         return emit_json(report.rules_data()) if as_json else emit(report.rules_text())
     if reason and not dismiss:
         raise click.UsageError("--reason goes with --dismiss.")
-    checks = base is not None or disable or accuracy_floor is not None or requests
+    checks = base is not None or disable or accuracy_floor is not None or requests or llm
     if update + bool(dismiss) + bool(checks or output_format in ("github", "sarif")) > 1:
         raise click.UsageError("Run --update-baseline, --dismiss and a check one at a time.")
 
@@ -85,6 +87,7 @@ def command(
             disable=disable,
             accuracy_floor=accuracy_floor,
             requests=requests,
+            llm=llm,
             progress=progress,
         )
     if output_format == "sarif":

@@ -2,7 +2,7 @@ import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar
-from skillmerge.cli.options import format_option, model_option, registry_argument
+from skillmerge.cli.options import format_option, llm_options, model_option, registry_argument
 
 
 @click.command("detect")
@@ -16,14 +16,17 @@ from skillmerge.cli.options import format_option, model_option, registry_argumen
     show_default=True,
     help="Clusters of each kind that the text shows in full; 0 for all.",
 )
-def command(source: str, output_format: str, model: str | None, limit: int) -> None:
+@llm_options("Have your own model judge the clusters, and draft their names.")
+def command(
+    source: str, llm: "api.Endpoint | None", output_format: str, model: str | None, limit: int
+) -> None:
     """Find the skills or tools that collide, and propose merges."""
     from skillmerge.report.data import survey_data
     from skillmerge.report.survey import survey_text
 
     registry = open_registry(source, model, quiet=True)
     with progress_bar() as progress:
-        survey = api.detect(registry, progress=progress)
+        survey = api.detect(registry, llm=llm, progress=progress)
     if output_format == "json":
         emit_json(survey_data(survey))
     else:

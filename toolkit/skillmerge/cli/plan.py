@@ -4,7 +4,13 @@ import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar, warn
-from skillmerge.cli.options import format_option, model_option, registry_argument, selection_options
+from skillmerge.cli.options import (
+    format_option,
+    llm_options,
+    model_option,
+    registry_argument,
+    selection_options,
+)
 from skillmerge.errors import SkillmergeError
 
 
@@ -25,6 +31,7 @@ from skillmerge.errors import SkillmergeError
     help="Merge until the listing is within this many tokens.",
 )
 @selection_options()
+@llm_options("Have your own model judge the clusters, and draft their names.")
 @format_option()
 @model_option
 def command(
@@ -34,6 +41,7 @@ def command(
     fit: str,
     fit_tokens: int | None,
     selection: "api.Selection | None",
+    llm: "api.Endpoint | None",
     output_format: str,
     model: str | None,
 ) -> None:
@@ -43,7 +51,7 @@ def command(
     registry = open_registry(source, model)
     with progress_bar() as progress:
         planned = api.draft_plan(
-            registry, selection, fit=fit, fit_tokens=fit_tokens or 0, progress=progress
+            registry, selection, fit=fit, fit_tokens=fit_tokens or 0, llm=llm, progress=progress
         )
     if output:
         data = planned.text.encode()

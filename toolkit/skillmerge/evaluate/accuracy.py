@@ -35,9 +35,3 @@ def flat_accuracy(
     setup = Setup(selector=selector_for(registry, llm, progress), progress=progress)
     run = Bench(registry, single, setup).run("flat")
     return Share.of(trial.right for trial in run.trials)
-
-
-def offline_accuracy(
-    registry: Registry, encoder: object, requests: Path | None, progress: Progress | None
-) -> Share:
-    return flat_accuracy(registry, requests, None, progress)

@@ -142,7 +142,7 @@ class Bench:
     def _options(self) -> list[Option]:
         if not (client := self._setup.client):
             return list(map(Option.of_entry, self.views.entries))
-        listed, by_id = listing(client, self.registry.entries), self.registry.by_id
+        listed, by_id = listing(client, self.registry.entries, self.registry), self.registry.by_id
         options = [Option.of_entry(by_id[id]) for id in listed.described]
         options += [Option.of_name(by_id[id]) for id in listed.named_only]
         return sorted(options, key=lambda option: option.key)

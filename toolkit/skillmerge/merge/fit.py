@@ -41,10 +41,10 @@ class Goal:
     client: Client | None
     tokens: int = 0  # 0 sets no limit
 
-    def size(self, entries: Sequence[Entry]) -> Size:
+    def size(self, registry: Registry, entries: Sequence[Entry]) -> Size:
         if not self.client:
             return Size(0, sum(estimate_tokens(entry.resident) for entry in entries))
-        listed = listing(self.client, entries)
+        listed = listing(self.client, entries, registry)
         return Size(len(listed.left_out), listed.tokens)
 
     def with_headroom(self) -> "Goal":
@@ -103,7 +103,7 @@ def fitting_merges(
 
     def is_enough(count: int) -> bool:
         proposals = [item.proposal for item in items(count)]
-        return goal.is_met(goal.size(_entries_after(registry, proposals)))
+        return goal.is_met(goal.size(registry, _entries_after(registry, proposals)))
 
     too_few = 0
     while not is_enough(len(steps)):

@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from skillmerge.merge.plan_file import PlanItem
 from skillmerge.merge.planner import fitting_groups, propose, ready_parts
-from skillmerge.merge.proposal import Form, Proposal
+from skillmerge.merge.proposal import Form, MergeSpec, Proposal
 from skillmerge.merge.specs import AskedMerge, resolve
-from skillmerge.model import Cluster, Detection, Pair, Verdict
+from skillmerge.model import Cluster, Detection, Pair, Verdict, cluster_id
 from skillmerge.registry import Registry
+
+if TYPE_CHECKING:
+    from skillmerge.merge.opinion import Opinion
 
 _WORTH_A_LOOK = 0.4
 
@@ -23,6 +27,7 @@ class Survey:
     proposals: Mapping[str, Proposal]  # of duplicate and variant clusters
     likely: Mapping[str, Proposal] = field(default_factory=dict)
     parts: Mapping[str, Sequence[Proposal]] = field(default_factory=dict)  # of blocked proposals
+    advised: bool = False  # a model had its say, so only a plan can repeat these merges
 
     @property
     def clusters(self) -> tuple[Cluster, ...]:
@@ -64,12 +69,17 @@ def asked_for(cluster: Cluster) -> AskedMerge:
     return AskedMerge(members=cluster.members, form=forms.get(cluster.verdict, ""))
 
 
-def take_survey(registry: Registry, detection: Detection) -> Survey:
+def take_survey(
+    registry: Registry, detection: Detection, opinions: Sequence["Opinion"] | None = None
+) -> Survey:
+    drafted = {cluster_id(o.spec.members): o.spec for o in opinions or () if o.spec and o.one_job}
+    if opinions:
+        detection = _advised(detection, opinions)
     offered = [cluster for cluster in detection.clusters if cluster.verdict is not Verdict.RELATED]
     offered.sort(
         key=lambda cluster: not cluster.verdict.mergeable
     )  # those have first pick of names
-    specs = [resolve(registry, asked_for(cluster)) for cluster in offered]
+    specs = [drafted.get(c.id) or resolve(registry, asked_for(c)) for c in offered]
     merges = {proposal.id: proposal for proposal in propose(registry, specs)}
     clusters = list(detection.clusters)
     if registry.kind == "tool":
@@ -94,6 +104,7 @@ def take_survey(registry: Registry, detection: Detection) -> Survey:
         proposals={c.id: merges[c.id] for c in clusters if c.verdict.mergeable},
         likely={c.id: merges[c.id] for c in clusters if c.verdict is Verdict.LIKELY},
         parts=parts,
+        advised=opinions is not None,
     )
 
 
@@ -105,6 +116,39 @@ def survey_items(survey: Survey) -> Iterator[PlanItem]:
             yield PlanItem(merge, cluster.verdict, cluster.evidence, skip)
         for part in survey.parts.get(cluster.id, ()):
             yield PlanItem(part, f"the part of {cluster.id} that can merge")
+
+
+def _advised(detection: Detection, opinions: Sequence["Opinion"]) -> Detection:
+    """What the model calls one job is proposed. A proposal that it doubts is only likely."""
+    clusters = {cluster.id: cluster for cluster in detection.clusters}
+    agreed = []
+    for opinion in (opinion for opinion in opinions if opinion.answered):
+        said = (f"Second opinion: {opinion.reason}", *opinion.faults)
+        ours = clusters.get(cluster_id(opinion.asked))
+        if opinion.spec and opinion.one_job:
+            agreed.append(_cluster_of(opinion.spec, ours, detection, said))
+        elif ours:
+            verdict = Verdict.LIKELY if ours.verdict.mergeable else Verdict.RELATED
+            clusters[ours.id] = replace(ours, verdict=verdict, evidence=(*ours.evidence, *said))
+    taken = {id for cluster in agreed for id in cluster.members}
+    rest = (cluster for cluster in clusters.values() if taken.isdisjoint(cluster.members))
+    return replace(detection, clusters=(*agreed, *rest))
+
+
+def _cluster_of(
+    spec: MergeSpec, ours: Cluster | None, detection: Detection, said: Sequence[str]
+) -> Cluster:
+    members = set(spec.members)
+    pairs = tuple(p for p in (ours or detection).pairs if p.a in members and p.b in members)
+    is_ours = ours and len(ours.members) == len(members)
+    return Cluster(
+        verdict=Verdict.DUPLICATE if spec.duplicate else Verdict.VARIANT,
+        members=tuple(sorted(members)),
+        score=pairs[0].score if pairs else 0.0,
+        pairs=pairs,
+        evidence=(*(ours.evidence if ours and is_ours else ()), *said),
+        confidence=ours.confidence if ours else 0.0,
+    )
 
 
 def _tool_clusters(

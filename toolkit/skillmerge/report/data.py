@@ -8,7 +8,7 @@ from skillmerge.merge.proposal import Outcome, Proposal
 from skillmerge.merge.survey import Survey
 from skillmerge.model import Cluster, Pair, Skill
 from skillmerge.report.questions import questions_data
-from skillmerge.report.terminal import command_line
+from skillmerge.report.survey import review_command
 
 
 def survey_data(survey: Survey) -> dict[str, Any]:
@@ -94,6 +94,6 @@ def _cluster(survey: Survey, cluster: Cluster) -> dict[str, Any]:
     }
     if proposal := survey.merges.get(cluster.id):
         data |= proposal_data(proposal)
-        data["command"] = command_line("diff", registry, "--only", cluster.id)
+        data["command"] = review_command(survey, proposal)
         data["parts"] = [proposal_data(part) for part in survey.parts.get(cluster.id, ())]
     return data

@@ -7,9 +7,9 @@ from skillmerge.clients.known import CLIENTS
 from skillmerge.clients.listing import listing
 from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.survey import Survey
-from skillmerge.model import AsideKind, Cluster, Verdict
+from skillmerge.model import AsideKind, Cluster, Verdict, cluster_id
 from skillmerge.registry import Registry
-from skillmerge.report.terminal import command_line, review_command, styled, width, wrap
+from skillmerge.report.terminal import command_line, styled, width, wrap
 from skillmerge.text import estimate_tokens, plural, printable
 
 _INDENT = "   "
@@ -36,7 +36,7 @@ def survey_text(survey: Survey, limit: int) -> str:
         blocks += _merges(survey, likely, limit, len(proposed) + 1, "likely merge")
     if related:
         blocks.append(styled("Related: different jobs that an agent may confuse", bold=True))
-        blocks += [_related(registry, cluster) for cluster in related[: limit or None]]
+        blocks += [_related(survey, cluster) for cluster in related[: limit or None]]
     if limit and related[limit:]:
         blocks.append(f"{plural(len(related) - limit, 'more related group')}; --limit 0 shows all.")
     if settled := len(survey.clusters) - len(shown):
@@ -89,7 +89,9 @@ def _opening(survey: Survey, likely: int, related: int) -> Iterator[str]:
 
 def _left_out(registry: Registry) -> str:
     skills, window = registry.skills, registry.settings.tokens.context_window
-    counts = {c: len(listing(c.with_window(window), skills).left_out) for c in CLIENTS.values()}
+    counts = {
+        c: len(listing(c.with_window(window), skills, registry).left_out) for c in CLIENTS.values()
+    }
     if not any(counts.values()):
         return ""
     said = " and ".join(f"{client.name} {n:,}" for client, n in counts.items() if n)
@@ -118,12 +120,12 @@ def _merge(survey: Survey, cluster: Cluster, rank: int) -> str:
         proposal_text(registry, proposal, cluster.evidence),
     ]
     if all(blocker.liftable for blocker in proposal.blockers):
-        lines.append(_command("Review", review_command(registry, proposal)))
+        lines.append(_command("Review", review_command(survey, proposal)))
     for part in survey.parts.get(cluster.id, ()):
         lines += _field(
             "Part", [f"{_names(registry, part.spec.members)} can merge as {part.name}."]
         )
-        lines.append(_command("Review", review_command(registry, part)))
+        lines.append(_command("Review", review_command(survey, part)))
     return "\n".join(lines)
 
 
@@ -136,12 +138,13 @@ def _in_brief(survey: Survey, cluster: Cluster, rank: int) -> str:
     return wrap(text, f"{rank}. {cluster.id}  ")
 
 
-def _related(registry: Registry, cluster: Cluster) -> str:
+def _related(survey: Survey, cluster: Cluster) -> str:
+    registry, fold = survey.registry, _selecting(survey, cluster.members, "--as", "umbrella")
     dismissal = ("--dismiss", cluster.id, "--reason", "Different jobs")
     lines = [
         wrap(_names(registry, cluster.members), f"{cluster.id}  "),
         *_field("Why", cluster.evidence),
-        _command("Fold", command_line("diff", registry, "--only", cluster.id)),
+        _command("Fold", command_line("diff", registry, *fold)),
         _command("Dismiss", command_line("check", registry, *dismissal)),
     ]
     return "\n".join(lines)
@@ -177,7 +180,9 @@ def _section(title: str, lines: Sequence[str], colour: str | None = None) -> str
 def _next_steps(survey: Survey) -> Iterator[str]:
     registry = survey.registry
     steps = [(command_line("plan", registry, "-o", "plan.yaml"), "edit names and members")]
-    if survey.ready:
+    if survey.advised:  # the answers are cached, so this asks nothing again
+        steps = [(command_line("plan", registry, "--llm", "-o", "plan.yaml"), "same --llm options")]
+    elif survey.ready:
         steps.insert(0, (command_line("diff", registry), "review the merges as a patch"))
         steps.append((command_line("apply", registry, "--all"), "carry them out"))
     yield styled("Next", bold=True)
@@ -186,6 +191,21 @@ def _next_steps(survey: Survey) -> Iterator[str]:
         fits = len(_INDENT) + longest + 4 + max(len(purpose) for _, purpose in steps) <= width()
         comment = " " * (longest - len(command)) + f"  # {purpose}" if fits else ""
         yield _INDENT + styled(command, fg="cyan") + styled(comment, dim=True)
+
+
+def review_command(survey: Survey, proposal: Proposal) -> str:
+    """The `diff` of a merge, with whatever blocks it accepted where it can be."""
+    codes = dict.fromkeys(blocker.code for blocker in proposal.blockers if blocker.liftable)
+    lifts = (word for code in codes for word in ("--allow", code))
+    selection = _selecting(survey, proposal.spec.members, "--into", proposal.name)
+    return command_line("diff", survey.registry, *selection, *lifts)
+
+
+def _selecting(survey: Survey, members: Sequence[str], *details: str) -> list[str]:
+    if not survey.advised:
+        return ["--only", cluster_id(members)]
+    registry = survey.registry
+    return ["--merge", ",".join(registry.label(registry.by_id[id]) for id in members), *details]
 
 
 def _command(label: str, command: str) -> str:

@@ -4,15 +4,12 @@ import shlex
 import shutil
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from skillmerge.registry import Registry
 from skillmerge.text import printable
-
-if TYPE_CHECKING:
-    from skillmerge.merge.proposal import Proposal
 
 _WIDEST = 100
 
@@ -61,10 +58,3 @@ def command_line(command: str, registry: Registry, *arguments: str) -> str:
     if registry.kind_option == "tool" and command != "undo":
         words += ["--kind", "tool"]
     return printable(shlex.join(["skillmerge", command, *words]))
-
-
-def review_command(registry: Registry, proposal: "Proposal") -> str:
-    """The `diff` of a cluster's merge, with whatever blocks it accepted where it can be."""
-    codes = dict.fromkeys(blocker.code for blocker in proposal.blockers if blocker.liftable)
-    lifts = (word for code in codes for word in ("--allow", code))
-    return command_line("diff", registry, "--only", proposal.id, *lifts)
