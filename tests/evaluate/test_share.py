@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.stats import binomtest
 
-from skillmerge.evaluate.share import Change, Share
+from skillmerge.evaluate.trials import Share, Shift
 
 
 @given(st.integers(0, 500), st.integers(1, 500))
@@ -13,11 +13,11 @@ def test_an_interval_is_wilsons(hits, misses):
 
 
 def test_no_requests_give_no_figure():
-    assert (Share().value, Share().interval, Change().value, Change().interval) == (None,) * 4
+    assert (Share().value, Share().interval, Shift().value, Shift().interval) == (None,) * 4
 
 
 def test_a_change_is_sure_only_when_requests_move_one_way():
-    steady = Change.between([False] * 10 + [True] * 90, [True] * 100)
-    churning = Change.between([False] * 55 + [True] * 45, [True] * 55 + [False] * 45)
+    steady = Shift.between([False] * 10 + [True] * 90, [True] * 100)
+    churning = Shift.between([False] * 55 + [True] * 45, [True] * 55 + [False] * 45)
     assert steady.value == churning.value == approx(0.1)
     assert churning.interval[0] < 0 < steady.interval[0]

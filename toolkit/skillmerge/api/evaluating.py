@@ -12,11 +12,11 @@ from skillmerge.clients.known import client_named
 from skillmerge.errors import SkillmergeError
 from skillmerge.evaluate.accuracy import selector_for
 from skillmerge.evaluate.evaluation import Bench, Evaluation, Setup, Shadow
-from skillmerge.evaluate.merge_effect import merge_effect
 from skillmerge.evaluate.misses import confusions, gaps
 from skillmerge.evaluate.requests import read_requests
-from skillmerge.evaluate.shadow import shadows
+from skillmerge.evaluate.scores import merge_effect
 from skillmerge.evaluate.shipped import labelled_requests
+from skillmerge.evaluate.strategies import shadows
 from skillmerge.llm.chat import Endpoint
 from skillmerge.model import Progress
 from skillmerge.search.views import Views

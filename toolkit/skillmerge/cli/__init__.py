@@ -74,7 +74,7 @@ def main(debug: bool) -> None:
     REGISTRY is a folder (default: .), a file of tool definitions, or a live MCP server as a URL
     or stdio:COMMAND. Start with `skillmerge detect`.
     """
-    from skillmerge.cli.logs import warn_on_stderr
+    from skillmerge.cli.console import warn_on_stderr
 
     warn_on_stderr()
     gc.set_threshold(100_000)  # a run keeps most of what it builds, so collecting finds little

@@ -1,6 +1,7 @@
 """Results to stdout; progress and warnings to stderr."""
 
 import json
+import logging
 import os
 import sys
 import time
@@ -97,3 +98,15 @@ def progress_bar() -> Iterator["Progress"]:
             bar.update(task, description=stage, completed=done, total=total)
 
         yield report
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(f"Warning: {record.getMessage()}")
+
+
+def warn_on_stderr() -> None:
+    logger = logging.getLogger("skillmerge")
+    if not logger.handlers:
+        logger.addHandler(_Stderr(logging.WARNING))
+        logger.propagate = False

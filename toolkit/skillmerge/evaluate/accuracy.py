@@ -5,10 +5,9 @@ from pathlib import Path
 
 from skillmerge.embed import load_encoder
 from skillmerge.evaluate.evaluation import Bench, Setup
-from skillmerge.evaluate.llm_selector import LlmSelector
-from skillmerge.evaluate.selector import Selector
-from skillmerge.evaluate.share import Share
+from skillmerge.evaluate.selector import LlmSelector, Selector
 from skillmerge.evaluate.shipped import labelled_requests
+from skillmerge.evaluate.trials import Share
 from skillmerge.llm.chat import Chat, Endpoint
 from skillmerge.model import Progress
 from skillmerge.registry import Registry

@@ -9,13 +9,11 @@ from skillmerge.clients.cost import surface_costs
 from skillmerge.clients.known import Client
 from skillmerge.clients.listing import listing
 from skillmerge.errors import SkillmergeError
-from skillmerge.evaluate.merge_effect import MergeEffect
 from skillmerge.evaluate.misses import Confusion, Gap
 from skillmerge.evaluate.requests import Request, Want
-from skillmerge.evaluate.scores import Score, score
+from skillmerge.evaluate.scores import MergeEffect, Score, score
 from skillmerge.evaluate.selector import Option, Selector
-from skillmerge.evaluate.shadow import SurfaceShadow
-from skillmerge.evaluate.strategies import Run, Strategies
+from skillmerge.evaluate.strategies import Run, Strategies, SurfaceShadow
 from skillmerge.evaluate.trials import CaseChoices
 from skillmerge.model import Problem, Progress
 from skillmerge.registry import Registry

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillmerge.embed import Encoder
-from skillmerge.evaluate.selector import Option, Picks, Question
+from skillmerge.evaluate.selector import Option, Picks, Query
 from skillmerge.language import sentences, spoken, terms_and_pairs
 from skillmerge.model import Progress
-from skillmerge.search.bm25 import Bm25, Scores
-from skillmerge.search.parts import parts_of
+from skillmerge.search.lexical import Bm25, Scores, parts_of
 
 WINDOW_SENTENCES = 2
 WORDS_WEIGHT = 0.25  # beside a cosine
@@ -32,7 +31,7 @@ class OfflineSelector:
         self._menu = lru_cache(maxsize=4)(lambda options: _Menu(options, encoder, progress))
 
     def choose(
-        self, options: Sequence[Option], questions: Sequence[Question], *, may_decline: bool = True
+        self, options: Sequence[Option], questions: Sequence[Query], *, may_decline: bool = True
     ) -> list[Picks]:
         if not (options and questions):
             return [() for _ in questions]

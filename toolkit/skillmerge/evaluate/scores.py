@@ -1,14 +1,13 @@
-"""A strategy's trials, summed up."""
+"""Trials summed up: a strategy's score, and what some merges buy and break."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from skillmerge.clients.cost import SurfaceCost
-from skillmerge.evaluate.requests import Request
-from skillmerge.evaluate.share import Share
+from skillmerge.evaluate.requests import Request, Want
 from skillmerge.evaluate.strategies import Run
-from skillmerge.evaluate.trials import CaseChoices, Trial, share
+from skillmerge.evaluate.trials import CaseChoices, Share, Shift, Trial, share
 from skillmerge.model import Entry, Skill
 from skillmerge.text import estimate_tokens
 
@@ -89,3 +88,81 @@ def _body_tokens(request: Request, entries: Mapping[str, Entry]) -> int:
 def _reads_a_guide(request: Request, entries: Mapping[str, Entry]) -> bool:
     wanted = (entries[want.id] for want in request.wants)
     return any(isinstance(entry, Skill) and entry.cases and not entry.inline for entry in wanted)
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A request that went right before the merges and goes wrong after."""
+
+    request: str
+    wanted: Want  # before
+    picked: Want | None  # after
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    before: Share
+    forgiving: Share  # before, with any pick in the right cluster counted as right
+    skill: Share
+    skill_and_case: Share
+    skill_change: Shift
+    skill_and_case_change: Shift
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeEffect:
+    """Over the requests that want exactly one entry."""
+
+    inside: Comparison  # those that want a member of some merge
+    others: Comparison
+    by_merge: Mapping[str, Comparison]  # by the merged entry's id
+    broken: tuple[Broken, ...]
+
+
+def merge_effect(
+    before: Sequence[Trial],
+    after: Sequence[Trial],
+    moves: Mapping[str, Want],
+    cases_before: CaseChoices,
+    cases: CaseChoices,
+) -> MergeEffect:
+    pairs = [pair for pair in zip(before, after, strict=True) if len(pair[0].request.wants) == 1]
+    targets = {member: want.id for member, want in moves.items()}
+
+    def compared(group: Sequence[tuple[Trial, Trial]]) -> Comparison:
+        was = [old.right for old, _ in group]
+        skill = [new.right for _, new in group]
+        both = [cases.right(new) for _, new in group]
+        return Comparison(
+            before=Share.of(was),
+            forgiving=Share.of(
+                [targets.get(pick, pick) for pick in old.picks[:1]] == [new.request.wants[0].id]
+                for old, new in group
+            ),
+            skill=Share.of(skill),
+            skill_and_case=Share.of(both),
+            skill_change=Shift.between(was, skill),
+            skill_and_case_change=Shift.between([cases_before.right(o) for o, _ in group], both),
+        )
+
+    groups: dict[str | None, list[tuple[Trial, Trial]]] = {t: [] for t in targets.values()}
+    for pair in pairs:
+        groups.setdefault(targets.get(pair[0].request.wants[0].id), []).append(pair)
+    others = groups.pop(None, [])
+    return MergeEffect(
+        inside=compared([pair for group in groups.values() for pair in group]),
+        others=compared(others),
+        by_merge={target: compared(group) for target, group in groups.items() if target},
+        broken=tuple(
+            Broken(old.request.text, old.request.wants[0], _picked(new, cases))
+            for old, new in pairs
+            if cases_before.right(old) and not cases.right(new)
+        ),
+    )
+
+
+def _picked(trial: Trial, cases: CaseChoices) -> Want | None:
+    if not any(trial.picks):
+        return None
+    taken = cases.taken(trial.request, trial.request.wants[0]) if trial.right else ()
+    return Want(trial.picks[0], *taken[:1])

@@ -1,12 +1,14 @@
-"""The ways to narrow a catalogue before the agent picks from it."""
+"""The ways to narrow a catalogue before the agent picks, and a replay of what a surface hides."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
+from skillmerge.errors import SkillmergeError
 from skillmerge.evaluate.requests import Request
-from skillmerge.evaluate.selector import Option, Question, Selector
-from skillmerge.evaluate.trials import Trial
+from skillmerge.evaluate.selector import Option, Query, Selector
+from skillmerge.evaluate.trials import Share, Trial
 from skillmerge.model import Entry
 from skillmerge.search.views import Views
 from skillmerge.text import estimate_tokens
@@ -70,7 +72,7 @@ class Strategies:
     def router(self) -> Run:
         domains = self._views.domains
         options = [Option(d.name, d.name, d.description, d.resident) for d in domains.values()]
-        questions = [Question(r.text, several=len(r.wants) > 1) for r in self._requests]
+        questions = [Query(r.text, several=len(r.wants) > 1) for r in self._requests]
         places = {name: self._places(domain.entries) for name, domain in domains.items()}
         asked = []
         for request, picks in zip(
@@ -107,7 +109,7 @@ class Strategies:
         return [self._places(hit.entry for hit in hits) for hits in found]
 
     def _try(self, asked: Sequence[tuple[Request, Places | None]]) -> list[Trial]:
-        questions = [Question(r.text, among, len(r.wants) > 1) for r, among in asked]
+        questions = [Query(r.text, among, len(r.wants) > 1) for r, among in asked]
         picks = self._selector.choose(self._options, questions)
         everything = sum(self._tokens)
         trials = []
@@ -127,3 +129,52 @@ class Strategies:
 
 def _union(*groups: Places) -> Places:
     return tuple(dict.fromkeys(chain(*groups)))
+
+
+@dataclass(frozen=True)
+class Hidden:
+    id: str
+    name: str
+    requests: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SurfaceShadow:
+    surface: str
+    rate: Share  # of its requests, those for which a hidden entry was picked
+    wanted: tuple[Hidden, ...]  # the most wanted first
+
+
+def shadows(
+    views: Views, selector: Selector, requests: Sequence[Request], surface: str = ""
+) -> tuple[SurfaceShadow, ...]:
+    """With a `surface`, requests that name another are left out, and unmarked ones are its."""
+    only = views.surface(surface).name if surface else ""
+    defined = views.defined_surfaces()
+    texts = defaultdict(list)
+    for request in requests:
+        named = request.surface or only or (defined[0] if len(defined) == 1 else "")
+        if not named:
+            remedy = f"Give --surface, or a `surface` for each request: {', '.join(defined)}."
+            raise SkillmergeError("No surface is named", path=request.place, remedy=remedy)
+        texts[views.surface(named, request.place).name].append(request.text)
+    return tuple(
+        _shadow(views, selector, name, texts[name]) for name in ([only] if only else sorted(texts))
+    )
+
+
+def _shadow(views: Views, selector: Selector, surface: str, texts: list[str]) -> SurfaceShadow:
+    shown = {entry.id for entry in views.on(surface)}
+    hidden = {entry.id: entry.name for entry in views.entries if entry.id not in shown}
+    options = [Option.of_entry(entry) for entry in views.entries]
+    picks = selector.choose(options, [Query(text) for text in texts])
+    wanted = defaultdict(list)
+    for text, picked in zip(texts, picks, strict=True):
+        if picked and picked[0] in hidden:
+            wanted[picked[0]].append(text)
+    ranked = sorted(wanted, key=lambda entry_id: (-len(wanted[entry_id]), entry_id))
+    return SurfaceShadow(
+        surface,
+        Share(sum(map(len, wanted.values())), len(texts)),
+        tuple(Hidden(entry_id, hidden[entry_id], tuple(wanted[entry_id])) for entry_id in ranked),
+    )

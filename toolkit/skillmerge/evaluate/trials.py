@@ -1,14 +1,67 @@
-"""One request put to a selector, and whether the outcome is right."""
+"""Requests put to a selector, whether each went right, and shares of them with 95% intervals."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import sqrt
 
 from skillmerge.evaluate.requests import Request, Want
-from skillmerge.evaluate.selector import UNREADABLE, Option, Picks, Question, Selector
-from skillmerge.evaluate.share import Share
+from skillmerge.evaluate.selector import UNREADABLE, Option, Picks, Query, Selector
 from skillmerge.model import Entry
 from skillmerge.search.cases import cases_of
+
+_Z = 1.96
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    hits: float = 0  # a request tried on several surfaces counts in part on each
+    total: int = 0
+
+    @classmethod
+    def of(cls, outcomes: Iterable[float]) -> "Share":
+        listed = list(outcomes)
+        return cls(sum(listed), len(listed))
+
+    @property
+    def value(self) -> float | None:
+        return self.hits / self.total if self.total else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Wilson's, which holds for few requests and for shares near 0 or 1."""
+        if not self.total:
+            return None
+        spread = _Z * sqrt(max(0, self.hits * (1 - self.hits / self.total)) + _Z**2 / 4)
+        centre, scale = self.hits + _Z**2 / 2, self.total + _Z**2
+        return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """From one run to another over the same requests."""
+
+    gained: int = 0
+    lost: int = 0
+    total: int = 0
+
+    @classmethod
+    def between(cls, before: Sequence[bool], after: Sequence[bool]) -> "Shift":
+        pairs = list(zip(before, after, strict=True))
+        return cls(pairs.count((False, True)), pairs.count((True, False)), len(pairs))
+
+    @property
+    def value(self) -> float | None:
+        return (self.gained - self.lost) / self.total if self.total else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Agresti and Min's for paired shares: half a request is added to each outcome."""
+        if not self.total:
+            return None
+        size, net = self.total + 2, self.gained - self.lost
+        spread = _Z * sqrt(self.gained + self.lost + 1 - net**2 / size)
+        return max(-1.0, (net - spread) / size), min(1.0, (net + spread) / size)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +97,12 @@ class CaseChoices:
     def __init__(
         self, entries: Mapping[str, Entry], selector: Selector, requests: Sequence[Request]
     ) -> None:
-        asked: defaultdict[str, dict[Question, None]] = defaultdict(dict)
+        asked: defaultdict[str, dict[Query, None]] = defaultdict(dict)
         for request in requests:
             for want in (*request.wants, request.avoid):
                 if want and want.case:
                     asked[want.id][_question(request)] = None
-        self._picks: dict[tuple[str, Question], Picks] = {}
+        self._picks: dict[tuple[str, Query], Picks] = {}
         for entry_id, questions in asked.items():
             options = [Option.of_case(case) for case in cases_of(entries[entry_id])]
             picks = selector.choose(options, list(questions), may_decline=False)
@@ -71,5 +124,5 @@ class CaseChoices:
         return trial.right and all(want.case in self.taken(request, want) for want in cased)
 
 
-def _question(request: Request) -> Question:
-    return Question(request.text, several=len(request.wants) > 1)
+def _question(request: Request) -> Query:
+    return Query(request.text, several=len(request.wants) > 1)

@@ -4,9 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from skillmerge.evaluate.evaluation import Evaluation, Shadow
-from skillmerge.evaluate.merge_effect import Comparison, MergeEffect
-from skillmerge.evaluate.scores import Score
-from skillmerge.evaluate.share import Change, Share
+from skillmerge.evaluate.scores import Comparison, MergeEffect, Score
+from skillmerge.evaluate.trials import Share, Shift
 
 
 def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
@@ -49,7 +48,7 @@ def _selector(report: Evaluation | Shadow) -> dict[str, Any]:
     }
 
 
-def _figures(**figures: Share | Change) -> dict[str, Any]:
+def _figures(**figures: Share | Shift) -> dict[str, Any]:
     intervals = {name: figure.interval for name, figure in figures.items()}
     return {name: figure.value for name, figure in figures.items()} | {"intervals": intervals}
 

@@ -9,9 +9,8 @@ import numpy as np
 from skillmerge.embed import Encoder
 from skillmerge.language import sentences, spoken, terms, terms_and_pairs
 from skillmerge.model import Entry, Progress
-from skillmerge.search.bm25 import Bm25, Scores, best_first
 from skillmerge.search.cases import members_of
-from skillmerge.search.parts import parts_of
+from skillmerge.search.lexical import Bm25, Scores, best_first, parts_of
 
 # Beside a cosine. The same for every catalogue.
 LISTING_WEIGHT = 0.15
