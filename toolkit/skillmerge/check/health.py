@@ -1,13 +1,15 @@
 """Files that cannot be read, and merged skills that have lost a guide or an owner."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from urllib.parse import unquote
 
 from skillmerge.check.findings import Finding, Place
 from skillmerge.check.rules import Rule
 from skillmerge.model import Case, Skill, Tool
 from skillmerge.registry import Registry
-from skillmerge.registry.merged import GUIDE, INLINE_HEAD, find_section
+from skillmerge.registry.merged import case_file, find_section
 
 
 def unreadable(registry: Registry) -> Iterator[Finding]:
@@ -77,12 +79,13 @@ def unowned_cases(registry: Registry) -> Iterator[Finding]:
 
 def _loss(registry: Registry, skill: Skill, case: Case) -> str:
     """Why no run can reach the case's text; nothing if one can."""
-    file = f"{case.name}/{INLINE_HEAD if skill.inline else GUIDE}"
+    path = case_file(registry.tree_path(skill.id), case, skill.inline)
+    file = posixpath.relpath(f"/{path}", f"/{registry.tree_path(skill.id)}")
     if case.member:
-        return "" if skill.inline or file in skill.body else f"has lost its link to {file}"
+        is_linked = skill.inline or file in unquote(skill.body)
+        return "" if is_linked else f"has lost its link to {file}"
     if skill.inline and find_section(skill.body, case.name) is None:
         return "has lost its section, or the comments that mark it"
-    path = registry.tree_path(f"{skill.id}/{file}")
     if not registry.tree.mode(path):
         return f"needs {file}, which is missing"
     if path in registry.tree.files or skill.external:

@@ -1,9 +1,13 @@
-"""The stored form of a merged skill, and reading its cases back."""
+"""The stored form of a merged skill, and reading its cases back.
+
+A case's text is a guide in its folder, or a section of SKILL.md. Its folder is inside the merged
+skill or, in place, where the member always was. Format 1 has no cases in place.
+"""
 
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from skillmerge.errors import SkillmergeError
@@ -14,17 +18,22 @@ from skillmerge.registry.tree import Tree
 from skillmerge.text import one_line
 from skillmerge.yamlio import as_list
 
-FORMAT = "1"
+FORMAT = "2"
 GUIDE = "GUIDE.md"
 INLINE_HEAD = "FRONTMATTER.md"  # an inline case's old frontmatter, in the case's folder
-BOOKKEEPING_KEYS = ("merged-from", "merged-cases", "merged-layout", "merged-core", "merged-format")
+BOOKKEEPING_KEYS = (
+    *("merged-from", "merged-cases", "merged-layout"),
+    *("merged-in-place", "merged-core", "merged-references", "merged-format"),
+)
 
+_READABLE_FORMATS = ("1", FORMAT)
 _BRANCH_LINE = re.compile(
-    r"^[-*+] +\[?\*{0,2}(?P<case>[a-z0-9-]+)\*{0,2}(?:\]\([^)\n]*\))?\s+\(was\s+.*?\):\s+"
-    r"(?P<when>[^\r\n]*(?:\r?\n +(?![-*+] |\d+\. |```)\S[^\r\n]*)*)",  # a formatter may wrap it
+    r"^[-*+] +\[?\*{0,2}(?P<case>[a-z0-9-]+)\*{0,2}(?:\]\((?P<target>[^)\n]*)\))?"
+    r"(?:\s+\(was\s+(?P<was>.*?)\))?(?<=\)):\s+"
+    r"(?P<when>[^\r\n]*(?:\r?\n +(?![-*+] |\d+\. |```)\S[^\r\n]*)*)"  # a formatter may wrap it
+    r"(?P<below>(?:\r?\n[ \t]+\S[^\r\n]*)*)",
     re.MULTILINE,
 )
-_ARGUMENT = re.compile(r"(?<!\\)\$(?=ARGUMENTS|\d)")
 _CASE_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
 
@@ -33,21 +42,29 @@ def former_id(skill_id: str, case: Case) -> str:
     return posixpath.normpath(f"{skill_id}/../{case.former_folder}")
 
 
+def case_folder(root: str, case: Case) -> str:
+    """Where a case's files are. `root` is the merged skill's id, or its folder in the tree."""
+    return posixpath.normpath(posixpath.join(root, case.folder))
+
+
+def case_file(root: str, case: Case, inline: bool) -> str:
+    """The file that was a member's SKILL.md: its guide, or what is left of it when inline."""
+    return f"{case_folder(root, case)}/{INLINE_HEAD if inline else GUIDE}"
+
+
 def core_cases(skill: Skill) -> list[str]:
     """The cases that were in the core tier when they were merged."""
     return as_list(metadata_of(skill.frontmatter).get("merged-core"))
 
 
-def branch_line(case: Case, inline: bool) -> str:
-    target = f"#case-{case.name}" if inline else f"{case.name}/{GUIDE}"
-    line = f"- [{case.name}]({target}) (was {case.former_name}): {case.when}"
-    # What was inert in a description would run, or expand, in a body.
-    return _ARGUMENT.sub(r"\\$", line.replace("!`", "! `").replace("```!", "``` !"))
-
-
-def branch_lines(body: str) -> list[re.Match[str]]:
-    """The lines of the branch, each with its `case` and its `when`."""
-    return list(_BRANCH_LINE.finditer(body))
+def branch_lines(body: str, cases: Iterable[Case]) -> dict[str, re.Match[str]]:
+    """Each case's line of the branch: its `target`, `was`, `when`, and the lines `below` it."""
+    names = {case.name for case in cases}
+    lines: dict[str, re.Match[str]] = {}
+    for line in _BRANCH_LINE.finditer(body):
+        if line["case"] in names:
+            lines.setdefault(line["case"], line)
+    return lines
 
 
 def section_marks(case: str) -> tuple[str, str]:
@@ -66,15 +83,16 @@ def find_section(text: str, case: str) -> tuple[int, int] | None:
     return found.span(1) if found else None
 
 
-def encode_cases(cases: Iterable[Case]) -> str:
-    """`metadata.merged-cases`: JSON, because metadata values must be strings."""
-    return json.dumps(
-        {
-            case.name: [case.former_name, f"{case.former_folder}/{case.former_file}"]
-            for case in cases
-        },
-        ensure_ascii=False,
-    )
+def record_of(cases: Sequence[Case], inline: bool) -> dict[str, str]:
+    """The metadata that `with_cases` reads. Its values must be strings, hence the JSON."""
+    places = {c.name: [c.former_name, f"{c.former_folder}/{c.former_file}"] for c in cases}
+    in_place = [case.name for case in cases if case.in_place]
+    layout = "inline" if inline else "in-place" if len(in_place) == len(cases) else "guides"
+    return {
+        "merged-cases": json.dumps(places, ensure_ascii=False),
+        "merged-layout": layout,
+        "merged-in-place": "" if layout == "in-place" else ", ".join(in_place),
+    }
 
 
 def with_cases(skill: Skill, tree: Tree, folder: str) -> Skill:
@@ -82,20 +100,21 @@ def with_cases(skill: Skill, tree: Tree, folder: str) -> Skill:
     metadata = metadata_of(skill.frontmatter)
     if "merged-cases" not in metadata:
         return skill
-    if metadata.get("merged-format", FORMAT) != FORMAT:
+    if metadata.get("merged-format", FORMAT) not in _READABLE_FORMATS:
         cause = f"Merged in format {metadata['merged-format']}, and this version reads {FORMAT}"
         raise SkillmergeError(cause, remedy="Upgrade skillmerge.")
-    inline = metadata.get("merged-layout") == "inline"
-    when = {line["case"]: one_line(line["when"]) for line in reversed(branch_lines(skill.body))}
-    cases = tuple(
-        replace(
-            case,
-            when=when.get(case.name, ""),
-            member=_read_member(skill, case, inline, tree, folder),
-        )
+    layout, in_place = metadata.get("merged-layout"), as_list(metadata.get("merged-in-place"))
+    skill = replace(skill, inline=layout == "inline")
+    cases = [
+        replace(case, in_place=layout == "in-place" or case.name in in_place)
         for case in _decode_cases(metadata["merged-cases"])
+    ]
+    when = {name: one_line(line["when"]) for name, line in branch_lines(skill.body, cases).items()}
+    read = (
+        replace(case, when=when.get(case.name, ""), member=_read_member(skill, case, tree, folder))
+        for case in cases
     )
-    return replace(skill, cases=cases, inline=inline)
+    return replace(skill, cases=tuple(read))
 
 
 def _decode_cases(stored: object) -> list[Case]:
@@ -114,15 +133,14 @@ def _decode_cases(stored: object) -> list[Case]:
     return cases
 
 
-def _read_member(skill: Skill, case: Case, inline: bool, tree: Tree, folder: str) -> Skill | None:
-    file = f"{case.name}/{INLINE_HEAD if inline else GUIDE}"
-    path = f"{folder}/{file}".lstrip("/")
-    section = find_section(skill.body, case.name) if inline else (0, 0)
-    is_behind_a_link = not tree.under(folder)
+def _read_member(skill: Skill, case: Case, tree: Tree, folder: str) -> Skill | None:
+    path = case_file(folder, case, skill.inline)
+    section = find_section(skill.body, case.name) if skill.inline else (0, 0)
+    is_behind_a_link = not tree.under(folder) and not path.startswith("../")
     if section is None or not (path in tree.files or is_behind_a_link):
         return None
     try:
         data = tree.read(path, MAX_SKILL_BYTES) + skill.body[slice(*section)].encode()
-        return parse_skill(data, f"{skill.id}/{file}".removeprefix("./"), case.former_name)[0]
+        return parse_skill(data, case_file(skill.id, case, skill.inline), case.former_name)[0]
     except SkillmergeError:
         return None  # `check` reports the case, and merging or splitting refuses it

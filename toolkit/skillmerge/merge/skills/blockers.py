@@ -7,71 +7,54 @@ from collections.abc import Collection, Iterator
 from skillmerge.limits import MAX_DATA_BYTES, MEGABYTE
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import codex_blockers
-from skillmerge.merge.skills.draft import Draft
+from skillmerge.merge.skills.draft import Draft, hosts_a_case
 from skillmerge.merge.skills.keys import key_blockers
-from skillmerge.merge.skills.moves import clashes, site_moves
-from skillmerge.merge.skills.placeholders import (
-    expanded_placeholder,
-    link_label_blockers,
-    shell_injection_blockers,
-)
-from skillmerge.merge.skills.surroundings import Surroundings
+from skillmerge.merge.skills.placeholders import command_blockers, link_label_blockers, variables
+from skillmerge.merge.skills.sites import clashes
+from skillmerge.merge.skills.surroundings import Surroundings, client_folder
 from skillmerge.model import Skill
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.packaging import signature_in
 from skillmerge.registry.skill_file import metadata_of
-from skillmerge.text import estimate_tokens
-
-# After compaction Claude Code keeps only this much of a skill, so later sections would be cut.
-MAX_INLINE_TOKENS = 5_000
+from skillmerge.rewrite import Rename
 
 
 def structure_blockers(
     around: Surroundings, draft: Draft, taken: Collection[str]
 ) -> Iterator[Blocker]:
     """Those under which the merge cannot even be written out."""
-    tree, name = around.registry.tree, draft.spec.name
+    name = draft.spec.name
     for site in draft.sites:
         holder = around.holder_of(name, site.folder, draft.members)
         if holder or name in taken:
             cause = f"The name {name} is taken by {holder or 'another merge'}."
             yield Blocker("name-taken", cause, "Choose another with --into, or in the plan.")
         for member, rename in zip(draft.members, site.renames, strict=True):
-            files = tree.under(rename.old_folder)
-            if member.external or any(stat.S_ISDIR(tree.mode(path)) for path in files):
-                cause = f"{member.id} is behind a symlink, or is or holds another git repo."
-                yield Blocker("external", cause, "Merge it where its files really are.")
-            elif unread := next((path for path in files if not tree.can_read(path)), None):
-                cause = f"{unread} cannot be read, or is over {MAX_DATA_BYTES // MEGABYTE} MB."
-                yield Blocker("unreadable", cause, "Mend it, or have git ignore it.")
-            elif site.folder != rename.old_folder or not draft.spec.keep:
-                nested = [f for f in files if is_skill_file(f) and f != rename.old_file]
-                if nested or member.id == ".":
-                    child = posixpath.dirname(nested[0]) if nested else "the other members"
-                    cause = f"{member.name} is the parent of another skill, {child}."
-                    yield Blocker("parent", cause, "Move that skill out, or leave this one out.")
-        if path := next(clashes(tree, site_moves(tree, draft, site).items()), None):
+            yield from _folder_blockers(around, draft, member, rename)
+        if path := next(clashes(around.registry.tree, site.relocation.moves.items()), None):
             cause = f"Two files would have the path {path}."
             yield Blocker("file-clash", cause, "Rename the member's file, or the case.")
-    for member in draft.members:
-        yield from _merged_member_blockers(draft, member)
+    for member, rename in zip(draft.members, draft.sites[0].renames, strict=True):
+        if member.cases:
+            yield from _merged_member_blockers(around, draft, member, rename)
+    yield from _in_place_blockers(draft)
 
 
-def harm_blockers(around: Surroundings, draft: Draft, preview: str) -> Iterator[Blocker]:
+def harm_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     """Those under which the merged skill would behave, or reach people, differently."""
-    registry = around.registry
+    registry, renames = around.registry, draft.sites[0].renames
     yield from key_blockers(draft.members, registry.settings.descriptive_keys)
-    yield from codex_blockers(registry.tree, draft.sites[0].renames)
+    yield from codex_blockers(registry.tree, renames)
     if not draft.spec.keep:
-        for member in draft.members:
-            yield from shell_injection_blockers(member)
-        yield from _placeholder_blockers(around, draft, preview)
+        yield from _text_blockers(around, draft)
         yield from _plugin_root_blockers(around, draft)
-        yield from link_label_blockers(draft.members if draft.inline else ())
     for member in draft.members:
         yield from _provenance_blockers(around, member)
+    yield from around.plugins.own_plugin_blockers(renames)
     yield from _audience_blockers(around, draft)
+    yield from _client_folder_blockers(around, draft)
     yield from _rule_blockers(around, draft)
+    yield from _script_blockers(around, draft)
     for place, names in draft.mirrors.partial.items():
         yield Blocker(
             "mirror",
@@ -81,37 +64,100 @@ def harm_blockers(around: Surroundings, draft: Draft, preview: str) -> Iterator[
         )
 
 
-def _merged_member_blockers(draft: Draft, member: Skill) -> Iterator[Blocker]:
-    split = f"Run `skillmerge split` on {member.name}, then merge all its members again."
-    if member.cases and draft.spec.keep:
-        yield Blocker("layout", f"{member.name} has cases, so it is no plain duplicate.", split)
-    elif member.cases and member.inline != draft.inline:
-        yield Blocker("layout", f"{member.name} was merged in another layout.", split)
+def _folder_blockers(
+    around: Surroundings, draft: Draft, member: Skill, rename: Rename
+) -> Iterator[Blocker]:
+    tree = around.registry.tree
+    files = tree.under(rename.old_folder)
+    moving = files if rename.new_folder != rename.old_folder else ()
+    if member.external or any(stat.S_ISDIR(tree.mode(path)) for path in moving):
+        cause = f"{member.id} is behind a symlink, or is or holds another git repo."
+        yield Blocker("external", cause, "Merge it where its files really are.")
+    elif unread := next((path for path in moving if not tree.can_read(path)), None):
+        cause = f"{unread} cannot be read, or is over {MAX_DATA_BYTES // MEGABYTE} MB."
+        yield Blocker("unreadable", cause, "Mend it, or pass --layout in-place.")
+    elif member.id != draft.spec.keep:
+        nested = [path for path in files if is_skill_file(path) and path != rename.old_file]
+        if nested or member.id == ".":
+            child = posixpath.dirname(nested[0]) if nested else "the other members"
+            cause = f"{around.registry.label(member)} is the parent of another skill, {child}."
+            yield Blocker("parent", cause, "Move that skill out, or leave this one out.")
+
+
+def _merged_member_blockers(
+    around: Surroundings, draft: Draft, member: Skill, rename: Rename
+) -> Iterator[Blocker]:
+    label = around.registry.label(member)
+    split = f"Run `skillmerge split {label}`, then merge all its members again."
+    moves = rename.new_root != rename.old_folder and not all(c.in_place for c in member.cases)
+    if draft.spec.keep:
+        yield Blocker("layout", f"{label} has cases, so it is no plain duplicate.", split)
+    elif member.inline != draft.inline or (moves and hosts_a_case(member)):
+        yield Blocker("layout", f"{label} was merged in another layout.", split)
+    elif moves and (tie := around.tie_to_place(rename.old_folder)):
+        yield Blocker("layout", f"{label} cannot move: {tie}.", f"Keep its name. Or: {split}")
     for case in member.cases:
         if case.member is None:
-            cause = f"The case {case.name} of {member.name} is missing or cannot be read."
+            cause = f"The case {case.name} of {label} is missing or cannot be read."
             yield Blocker("missing-guide", cause, "Restore it from version control.")
 
 
-def _placeholder_blockers(around: Surroundings, draft: Draft, preview: str) -> Iterator[Blocker]:
-    users = [(m, found) for m in draft.members if (found := expanded_placeholder(m))]
-    if not users or (draft.inline and draft.spec.layout):
-        return
-    owners = around.registry.codeowners
-    if not draft.inline:
-        obstacle = "the layout is guides"
-    elif len({frozenset(owners.of(r.old_file)) for r in draft.sites[0].renames}) > 1:
-        obstacle = "members with different code owners cannot share that file"
-    elif (size := estimate_tokens(preview)) >= MAX_INLINE_TOKENS:
-        obstacle = f"all cases in it would be {size:,} tokens, past {MAX_INLINE_TOKENS:,}"
-    else:
-        return
-    member, found = users[0]
-    yield Blocker(
-        "placeholder",
-        f"{member.name} uses {found}, which expands only in SKILL.md, and {obstacle}.",
-        "Replace the placeholder with words or a relative path, or leave that member out.",
-    )
+def _in_place_blockers(draft: Draft) -> Iterator[Blocker]:
+    """Every copy of SKILL.md, and every link to it, must find a case by the same relative path."""
+    for index, member in enumerate(draft.members):
+        if (case := draft.case_of(member)) and case.in_place:
+            places = [(site.folder, site.renames[index].old_folder) for site in draft.sites]
+            paths = {posixpath.relpath(f"/{own}", f"/{root}/..") for root, own in places}
+            if len(paths) > 1 or (draft.mirrors.links and "/" in case.former_folder):
+                cause = f"{member.id} would stay in place, where a mirror could not find it."
+                yield Blocker("layout", cause, "Move the members into one folder first.")
+
+
+def _text_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
+    yield from link_label_blockers(draft.members if draft.inline else ())
+    for member in draft.members:
+        yield from command_blockers(member, draft.inline)
+    # Text that is inline already draws the next case in with it, fit or not.
+    unsettled = not draft.inline or (draft.obstacle and not draft.spec.layout)
+    if unsettled and (user := next((m for m in draft.members if variables(m)), None)):
+        obstacle = f"the layout is {draft.spec.layout}" if draft.spec.layout else draft.obstacle
+        yield Blocker(
+            "placeholder",
+            f"{around.registry.label(user)} uses {variables(user)[0]}, which expands only in "
+            f"SKILL.md, and {obstacle or 'the other cases are guides'}.",
+            "Replace the placeholder with words or a relative path, or leave that member out.",
+        )
+
+
+def _script_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
+    for member, rename in zip(draft.members, draft.sites[0].renames, strict=True):
+        if rename.case and (script := around.scripts[rename.old_folder].opening_skill_file):
+            cause = f"{script} may open its own SKILL.md, which becomes a guide."
+            yield Blocker("reads-skill-file", cause, "Have it open GUIDE.md too.")
+        if draft.spec.keep not in ("", member.id):
+            going = tuple(f"{r.old_folder}/" for r in draft.sites[0].renames[1:])
+            for script in around.scripts_naming(rename.old_folder):
+                if not script.startswith(going):
+                    cause = f"{script} names the folder of {member.name}, which would be deleted."
+                    yield Blocker("broken-link", cause, "Change the script first.")
+
+
+def _client_folder_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
+    registry = around.registry
+    loaded = [
+        {client_folder(registry.tree_path(id)) for id in (member.id, *member.mirrors)}
+        for member in draft.members
+    ]
+    homes = [client_folder(rename.old_folder) for rename in draft.sites[0].renames]
+    if not all(folders.issuperset(homes) for folders in loaded):
+        sides = "; ".join(
+            f"{member.name} is in {home or 'none of their folders'}"
+            for member, home in zip(draft.members, homes, strict=True)
+        )
+        cause = (
+            f"Different clients load the members, so one would gain a case or lose one: {sides}."
+        )
+        yield Blocker("client-folder", cause, "Move the members into one folder first.")
 
 
 def _plugin_root_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
@@ -119,7 +165,7 @@ def _plugin_root_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocke
         plugin = around.plugins.left_behind(rename.old_folder, rename.new_root)
         if plugin and "${CLAUDE_PLUGIN_" in member.content:
             yield Blocker(
-                "placeholder",
+                "plugin-root",
                 f"{member.name} uses its plugin's files through ${{CLAUDE_PLUGIN_ROOT}} or the "
                 f"like, and would leave {plugin}.",
                 "Move those files into the skill first, or leave that member out.",

@@ -4,43 +4,43 @@ import posixpath
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from skillmerge.merge.description import Member, case_condition, merged_description
-from skillmerge.merge.naming import case_names, numbered, tokens
+from skillmerge.language import SAYS_NOTHING, words
+from skillmerge.merge.description import Member, merged_description
+from skillmerge.merge.naming import case_names
 from skillmerge.merge.proposal import Layout, MergeSpec
-from skillmerge.merge.skills.mirrors import Mirrors, find_mirrors
-from skillmerge.merge.skills.placeholders import expanded_placeholder
+from skillmerge.merge.skills.guards import Relocation
+from skillmerge.merge.skills.placeholders import link_label_blockers, load_commands, placeholders
 from skillmerge.merge.skills.placing import choose_folder, choose_name
+from skillmerge.merge.skills.sites import Mirrors, Site, find_mirrors, relocated, unlisted
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Case, Skill
-from skillmerge.registry.merged import GUIDE, former_id
-from skillmerge.rewrite.renames import Rename
-from skillmerge.text import one_line, words
+from skillmerge.registry.merged import GUIDE, INLINE_HEAD, former_id
+from skillmerge.registry.tree import Tree
+from skillmerge.rewrite import Rename
+from skillmerge.text import estimate_tokens, one_line
+
+# After compaction Claude Code keeps only this much of a skill, so later sections would be cut.
+MAX_INLINE_TOKENS = 5_000
 
 _FOREIGN_WORDS_OF_AN_EDIT = 3
 
 
 @dataclass(frozen=True)
-class Site:
-    """One place that gets the merged skill: the registry's own, or a mirror of it."""
-
-    folder: str
-    skill_file: str
-    renames: tuple[Rename, ...]  # one a member, in the members' order
-
-
-@dataclass(frozen=True)
 class Draft:
     spec: MergeSpec
-    members: tuple[Skill, ...]  # the kept one or those merged before come first
+    members: tuple[Skill, ...]  # the kept one, those merged before or the fullest come first
     cases: tuple[Case, ...]
     sites: tuple[Site, ...]  # the registry's own first
     mirrors: Mirrors
-    layout: Layout  # the spec's, or the one chosen where it has none
-    core: tuple[str, ...] = ()  # the cases that are in the core tier; known once it is built
+    inline: bool  # the cases' text is in SKILL.md
+    in_place: bool  # the folders of the members that join stay where they are
+    attached: bool  # SKILL.md brings its guides with it, since the agent may not read them
+    tie: str  # why the folders should stay
+    obstacle: str  # why the text should not be inline
 
     @property
-    def inline(self) -> bool:
-        return self.layout is Layout.INLINE
+    def layout(self) -> Layout:
+        return Layout.INLINE if self.inline else Layout.IN_PLACE if self.in_place else Layout.GUIDES
 
     @property
     def former_names(self) -> list[str]:
@@ -55,44 +55,80 @@ class Draft:
         return next((case for case in self.cases if case.member is member), None)
 
 
-def make_draft(around: Surroundings, spec: MergeSpec, taken: Collection[str]) -> Draft:
-    """`taken` holds the names that other merges of the same run have claimed."""
+def make_draft(
+    around: Surroundings, spec: MergeSpec, taken: Collection[str], tie: str = ""
+) -> Draft:
+    """`taken` holds the names that other merges of the run claim. A `tie` keeps folders in place."""
     registry = around.registry
-    chosen = [skill for id in spec.members if isinstance(skill := registry.by_id[id], Skill)]
-    chosen = [around.outside.with_mirrors(skill) for skill in chosen]
-    members = sorted(chosen, key=lambda m: (m.id != spec.keep, not m.cases, m.name != spec.name))
+    members = _in_order(around, spec)
     name = spec.name or choose_name(around, members, spec, taken)
     folders = [registry.tree_path(member.id) for member in members]
     folder = choose_folder(members, folders, name, spec)
-    cases = () if spec.keep else _cases(around, members, spec, folder)
+    joining = [f for m, f in zip(members, folders, strict=True) if not (m.cases or spec.keep)]
+    tie = tie or next(filter(None, map(around.tie_to_place, joining)), "")
+    obstacle = _inline_obstacle(around, members) if any(map(placeholders, members)) else ""
+    if spec.layout:
+        inline = spec.layout is Layout.INLINE
+        in_place = spec.layout is Layout.IN_PLACE or (inline and bool(tie))
+    else:
+        host = members[0]
+        inline = host.inline if host.cases else any(map(placeholders, members)) and not obstacle
+        in_place = bool(tie) or any(case.in_place for case in host.cases)
+    cases = () if spec.keep else _cases(around, members, spec, folder, in_place)
     spec = replace(
         spec,
         name=name,
         cases={c.member.id: c.name for c in cases if c.member and c.member.id in spec.members},
         description=one_line(spec.description)
-        or (members[0].description if spec.keep else _description(members, cases)),
+        or (members[0].description if spec.keep else _description(members, cases, spec)),
     )
-    layout = spec.layout or _layout(members)
     mirrors = find_mirrors(registry, members, folder)
-    places = [(folder, folders), *mirrors.copies]
-    return Draft(
+    draft = Draft(
         spec=spec,
         members=tuple(members),
         cases=cases,
-        sites=tuple(_site(spec, layout, members, *place) for place in places),
+        sites=(),
         mirrors=mirrors,
-        layout=layout,
+        inline=inline and not spec.keep,
+        in_place=in_place,
+        attached=not (inline or spec.keep) and any(map(around.is_read_by_permission, folders)),
+        tie=tie,
+        obstacle=obstacle,
     )
+    places = [(folder, folders), *mirrors.copies]
+    return replace(draft, sites=tuple(_site(registry.tree, draft, *place) for place in places))
 
 
-def _layout(members: Sequence[Skill]) -> Layout:
-    if members[0].cases:
-        return Layout.INLINE if members[0].inline else Layout.GUIDES
-    return Layout.INLINE if any(map(expanded_placeholder, members)) else Layout.GUIDES
+def described(case: Case) -> Member:
+    return Member(case.name, case.former_name, case.member.listing if case.member else case.when)
+
+
+def _in_order(around: Surroundings, spec: MergeSpec) -> list[Skill]:
+    def rank(member: Skill) -> tuple[bool, bool, int]:
+        leads = len(member.body) if spec.duplicate else member.name == spec.name
+        return member.id != spec.keep, not member.cases, -leads
+
+    entries = (around.registry.by_id[id] for id in spec.members)
+    skills = (around.outside.with_mirrors(entry) for entry in entries if isinstance(entry, Skill))
+    return sorted(skills, key=rank)
+
+
+def _inline_obstacle(around: Surroundings, members: Sequence[Skill]) -> str:
+    registry = around.registry
+    if any(map(load_commands, members)):
+        return "there a command that runs as it loads would run for every case"
+    if len({frozenset(registry.codeowners.of(registry.tree_path(m.path))) for m in members}) > 1:
+        return "members with different code owners cannot share that file"
+    size = sum(estimate_tokens(member.body + member.listing * 2) for member in members)
+    if size >= MAX_INLINE_TOKENS:
+        return f"all cases in it would be {size:,} tokens, past {MAX_INLINE_TOKENS:,}"
+    if any(link_label_blockers(members)):
+        return "there two cases would define one link label"
+    return ""
 
 
 def _cases(
-    around: Surroundings, members: Sequence[Skill], spec: MergeSpec, folder: str
+    around: Surroundings, members: Sequence[Skill], spec: MergeSpec, folder: str, in_place: bool
 ) -> tuple[Case, ...]:
     def relative(path: str) -> str:
         return posixpath.relpath(f"/{around.registry.tree_path(path)}", f"/{folder}/..")
@@ -102,68 +138,96 @@ def _cases(
         for member in members
         for case in member.cases
     ]
-    joining = [member for member in members if not member.cases]
-    names = [case.former_name for case in old] + [member.name for member in joining]
-    if len(set(names)) < len(names):
-        names = [case.former_folder for case in old] + [member.id for member in joining]
-    used = {case.name for case in old} | set(spec.cases.values())
-    new = []
-    for member, name in zip(joining, case_names(names)[len(old) :], strict=True):
-        if around.ignores(f"{folder}/{name}/{GUIDE}"):  # as it may `build` or `env`
-            name = "-".join(tokens(member.name)) or name
-        name = spec.cases.get(member.id) or numbered(name, lambda name: name not in used)
-        used.add(name)
-        new.append(
-            Case(
-                name=name,
-                former_name=member.name,
-                former_folder=relative(member.id),
-                former_file=posixpath.basename(member.path),
-                member=member,
-            )
+    new = [
+        Case(
+            name=spec.cases.get(member.id, ""),
+            former_name=member.name,
+            former_folder=relative(member.id),
+            former_file=posixpath.basename(member.path),
+            in_place=in_place,
+            member=member,
         )
-    fellows = [_described(case) for case in (*old, *new)]
-    return (*old, *(replace(c, when=case_condition(_described(c), fellows)) for c in new))
+        for member in members
+        if not member.cases
+    ]
+    if all(case.name for case in new):
+        return (*old, *new)
+    used = {case.name for case in (*old, *new)}
+
+    def is_free(name: str) -> bool:
+        return name not in used and not around.registry.tree.ignores(f"{folder}/{name}/{GUIDE}")
+
+    names = [case.former_name for case in (*old, *new)]
+    if len(set(names)) < len(names):
+        names = [case.former_folder for case in old] + [m.id for m in members if not m.cases]
+    descriptions = [described(case).description for case in (*old, *new)]
+    offered = case_names(names, descriptions=descriptions, is_free=is_free)[len(old) :]
+    return (*old, *(replace(c, name=c.name or name) for c, name in zip(new, offered, strict=True)))
 
 
-def _described(case: Case) -> Member:
-    return Member(case.name, case.former_name, case.member.listing if case.member else case.when)
-
-
-def _description(members: Sequence[Skill], cases: Sequence[Case]) -> str:
+def _description(members: Sequence[Skill], cases: Sequence[Case], spec: MergeSpec) -> str:
     """Built from the cases, except that a merged member's own rewording is kept."""
-    described = [_described(case) for case in cases]
-    known = set(words(" ".join(f"{d.case} {d.name} {d.description}" for d in described)))
+    told = [described(case) for case in cases]
+    known = SAYS_NOTHING | set(words(" ".join(f"{d.case} {d.name} {d.description}" for d in told)))
     for member in members:
         if member.cases and len(set(words(member.listing)) - known) >= _FOREIGN_WORDS_OF_AN_EDIT:
             own = {case.name for case in member.cases}
-            described = [
+            told = [
                 Member(member.name, member.name, member.listing),
-                *(d for d in described if d.case not in own),
+                *(d for d in told if d.case not in own),
             ]
-    return merged_description(described)
+    return merged_description(told, duplicate=spec.duplicate, umbrella=spec.umbrella)
 
 
-def _site(
-    spec: MergeSpec, layout: Layout, members: Sequence[Skill], folder: str, folders: Sequence[str]
-) -> Site:
-    renames = []
-    stays = [m for m, old in zip(members, folders, strict=True) if old == folder]
+def hosts_a_case(skill: Skill) -> bool:
+    """Whether a merged skill's SKILL.md lies in the folder of one of its cases in place."""
+    return any(case.in_place and former_id(skill.id, case) == skill.id for case in skill.cases)
+
+
+def _site(tree: Tree, draft: Draft, folder: str, folders: Sequence[str]) -> Site:
+    spec = draft.spec
+    stays = [m for m, old in zip(draft.members, folders, strict=True) if old == folder]
     whole = stays and (spec.keep or stays[0].cases)
     skill_file = f"{folder}/{posixpath.basename(stays[0].path) if whole else 'SKILL.md'}"
-    for member, old_folder in zip(members, folders, strict=True):
+    renames: list[Rename] = []
+    homes: dict[str, str | None] = {}
+    moves: dict[str, str | None] = {}
+    carried: dict[str, str] = {}
+    for member, old_folder in zip(draft.members, folders, strict=True):
         case = spec.cases.get(member.id, "")
-        has_guide = case and layout is Layout.GUIDES
-        renames.append(
-            Rename(
-                old_names=tuple(dict.fromkeys((member.name, posixpath.basename(old_folder)))),
-                old_folder=old_folder,
-                old_file=posixpath.join(old_folder, posixpath.basename(member.path)),
-                new_name=spec.name,
-                new_root=folder,
-                new_folder=f"{folder}/{case}" if case else folder,
-                new_file=f"{folder}/{case}/{GUIDE}" if has_guide else skill_file,
-                case=case,
-            )
+        in_place = draft.in_place if case else hosts_a_case(member)
+        new_folder = old_folder if in_place else f"{folder}/{case}".rstrip("/")
+        rename = Rename(
+            old_names=tuple(dict.fromkeys((member.name, posixpath.basename(old_folder)))),
+            old_folder=old_folder,
+            old_file=posixpath.join(old_folder, posixpath.basename(member.path)),
+            new_name=spec.name,
+            new_root=folder,
+            new_folder=new_folder,
+            new_file=f"{new_folder}/{GUIDE}" if case and not draft.inline else skill_file,
+            case=case,
+            answers=spec.answers,
         )
-    return Site(folder, skill_file, tuple(renames))
+        files = tree.under(old_folder)
+        homes[old_folder] = None if spec.keep and renames else new_folder
+        for nested in (case.name for case in member.cases if not case.in_place):
+            homes[f"{old_folder}/{nested}"] = f"{new_folder}/{nested}"
+        if spec.keep and renames:
+            moves |= {path: None for path in files if not tree.is_private(path)}
+        else:
+            moves |= {path: relocated(path, rename) for path in files}
+        if case:
+            moves[rename.old_file] = f"{new_folder}/{INLINE_HEAD if draft.inline else GUIDE}"
+        else:  # its text is the merged SKILL.md, or joins it
+            moves[rename.old_file] = None if renames else skill_file
+        for path in unlisted(tree, old_folder):
+            carried[path] = path if spec.keep else relocated(path, rename)
+        renames.append(rename)
+    relocation = Relocation(
+        folders=homes,
+        moves=moves,
+        carried=carried,
+        roots={} if spec.keep else {folder: folders},
+        created={skill_file: [rename.old_file for rename in renames]},
+    )
+    return Site(folder, skill_file, tuple(renames), relocation)

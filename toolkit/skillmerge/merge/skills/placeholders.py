@@ -1,36 +1,91 @@
-"""Text in a body that a client acts on only while it stands in SKILL.md."""
+"""Text in a body that a client acts on only while it stands in SKILL.md.
+
+Inline, a placeholder still expands. In a guide it does not, so the merged SKILL.md gives its value.
+A command that ran as the skill loaded becomes a step, which is safe only if it does nothing but
+look: an agent may skip a step, and then lacks only what it could ask for again.
+"""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from skillmerge.merge.proposal import Blocker
 from skillmerge.model import Skill
 from skillmerge.yamlio import as_list
 
-_SHELL_INJECTION = re.compile(r"!(?<!\S!)`[^`\n]+`|(?:```|~~~)![ \t]*$", re.MULTILINE)
-_EXPANDED = re.compile(r"\$(?<!\\\$)ARGUMENTS\b|\$\{CLAUDE_[A-Z_]+\}")
+_COMMAND = re.compile(
+    r"!(?<!\S!)`([^`\n]+)`|(?:```|~~~)![ \t]*$(.*?)(?:```|~~~|\Z)", re.MULTILINE | re.DOTALL
+)
+_ARGUMENTS = re.compile(r"\$(?<!\\\$)ARGUMENTS\b")
+_VARIABLE = re.compile(r"\$\{CLAUDE_[A-Z_]+\}")
 _POSITIONAL = re.compile(r"\$(?<!\\\$)\d\b(?![.,]\d)")
 _OTHER = re.compile(r"\$\{user_config\.\w+\}|@(?<!\S@)(?:\.\.?/)?[\w/-]+\.(?:md|json|ya?ml|txt)\b")
 _LINK_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]+)\]:[ \t]*(\S+)", re.MULTILINE)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
+_JOINTS = frozenset({"|", "||", "&&", ";"})
+_SILENCED = re.compile(r"[12]?>\s*(?:/dev/null|&[12])")
+_ONLY_LOOKS = re.compile(
+    r"(?:basename|cat|cut|dirname|du|echo|file|grep|head|jq|ls|pwd|stat|tail|test|tr|true|uname"
+    r"|wc|which|whoami|command -v)(?: .*)?|date(?: -u)?(?: \+.*)?|hostname|sort(?: -[nru]+)*"
+    r"|find(?!.* -(?:exec|ok|delete|fprint|fls)).*|[\w.-]+ --version"
+    r"|git (?:status|log|diff|show|describe|rev-parse|rev-list|ls-files|version)(?!.* --output).*"
+    r"|git (?:branch|remote|tag)(?: (?:--show-current|--list|-[alrv]+))*|git remote get-url \S+"
+    r"|git (?:stash|worktree) list.*|git config (?:--get )?[\w.]+"
+    r"|gh (?:issue|pr|repo|run|label|release|auth) (?:list|view|status|diff)(?: .*)?"
+)
 
-def expanded_placeholder(skill: Skill) -> str:
-    """The first placeholder that would stay literal in a guide, if there is one."""
-    if found := _EXPANDED.search(skill.body):
-        return found[0]
+
+def argument_placeholders(skill: Skill) -> list[str]:
+    """Those that stand for what the user typed."""
     names = " ".join(as_list(skill.frontmatter.get("arguments"))).split()
-    return next((f"${name}" for name in names if f"${name}" in skill.body), "")
+    named = [f"${name}" for name in names if f"${name}" in skill.body]
+    return _ARGUMENTS.findall(skill.body)[:1] + named
 
 
-def shell_injection_blockers(skill: Skill) -> Iterator[Blocker]:
-    if found := _SHELL_INJECTION.search(skill.body):
-        yield Blocker(
-            "shell-injection",
-            f"{skill.name} runs a command as it loads ({found[0][:50]}). In a guide it would "
-            "never run, and inline it would run for every case.",
-            "Turn it into a step that tells the agent to run the command.",
-        )
+def variables(skill: Skill) -> list[str]:
+    """Those that stand for a path or a setting. A shell would take one for an empty string."""
+    return list(dict.fromkeys(_VARIABLE.findall(skill.body)))
+
+
+def placeholders(skill: Skill) -> list[str]:
+    return [*argument_placeholders(skill), *variables(skill)]
+
+
+def load_commands(skill: Skill) -> list[str]:
+    """The commands that Claude Code runs as it loads the skill, even from inside a code sample."""
+    return [(short or block).strip() for short, block in _COMMAND.findall(skill.body)]
+
+
+def command_blockers(skill: Skill, inline: bool) -> Iterator[Blocker]:
+    for command in load_commands(skill):
+        if inline or not _only_looks(command):
+            effect = "Inline it would run for every case" if inline else "In a guide it would not"
+            yield Blocker(
+                "shell-injection",
+                f"{skill.name} runs a command as it loads ({command[:50]}). {effect}.",
+                "Turn it into a step that tells the agent to run the command.",
+            )
+            return
+
+
+def _only_looks(command: str) -> bool:
+    if "$(" in command or "`" in command:
+        return False
+    for line in _SILENCED.sub("", command).splitlines():
+        lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|<>")
+        lexer.whitespace_split, lexer.commenters = True, ""
+        try:
+            parts = list(lexer)
+        except ValueError:
+            return False
+        if any(part and not part.strip(";&|<>") for part in set(parts) - _JOINTS):  # a redirection
+            return False
+        for is_joint, simple in groupby(parts, _JOINTS.__contains__):
+            if not (is_joint or _ONLY_LOOKS.fullmatch(" ".join(simple))):
+                return False
+    return True
 
 
 def link_label_blockers(inlined: Sequence[Skill]) -> Iterator[Blocker]:
@@ -51,6 +106,13 @@ def placeholder_notes(skill: Skill, inline: bool) -> Iterator[str]:
         if thinks_harder:
             yield f"'ultrathink' in {skill.name} will apply to every case."
         return
+    if commands := load_commands(skill):
+        yield (
+            f"The commands that {skill.name} ran as it loaded, such as `{commands[0][:40]}`, only "
+            "read. They are now steps that the agent runs for this case."
+        )
+    if explained := placeholders(skill):
+        yield f"SKILL.md tells the agent what {', '.join(explained)} means in {skill.name}'s guide."
     found = _OTHER.findall(skill.body) + ["ultrathink"] * thinks_harder
     if _POSITIONAL.search(skill.body):
         takes_arguments = "argument-hint" in skill.frontmatter

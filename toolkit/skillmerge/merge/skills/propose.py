@@ -1,39 +1,57 @@
 """From merges that are asked for to proposals, without rewriting any file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from skillmerge.merge.proposal import Blocker, MergeSpec, Proposal
 from skillmerge.merge.skills.blockers import harm_blockers, structure_blockers
-from skillmerge.merge.skills.draft import Draft, make_draft
-from skillmerge.merge.skills.ignored import ignore_blockers, rules_after
-from skillmerge.merge.skills.moves import site_carried, site_moves
-from skillmerge.merge.skills.notes import merge_notes
+from skillmerge.merge.skills.draft import MAX_INLINE_TOKENS, Draft, make_draft
+from skillmerge.merge.skills.keys import key_notes
+from skillmerge.merge.skills.overlap import NEARLY_ALL, own_lines, own_sections, share_held
+from skillmerge.merge.skills.placeholders import placeholder_notes
 from skillmerge.merge.skills.skill_md import document_of, merged_skill_text
-from skillmerge.merge.skills.surroundings import Surroundings
+from skillmerge.merge.skills.surroundings import Surroundings, surroundings_of
+from skillmerge.model import Skill
 from skillmerge.registry import Registry
-from skillmerge.rewrite import find_unparsable, rewrite_references
-from skillmerge.rewrite.renames import Renames, Unparsable
-from skillmerge.text import estimate_tokens
+from skillmerge.rewrite import Unparsable, find_unparsable
+from skillmerge.text import estimate_tokens, plural, some
+
+_DESCRIPTION_BYTES = 1024
 
 
 def propose_skills(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
-    around = Surroundings(registry)
+    around = surroundings_of(registry)
     taken: set[str] = set()
-    drafts, proposals = [], []
+    retired, proposals = [], []
     reserved = {spec.name for spec in specs}
     for spec in specs:
-        draft = make_draft(around, spec, reserved)
-        drafts.append(draft)
-        proposals.append(_proposal(around, draft, taken))
+        draft, blockers = _drafted(around, spec, reserved, taken)
+        retired.append(retired_names(draft))
+        proposals.append(_proposal(around, draft).blocked_by(blockers))
         taken.add(draft.spec.name)
         reserved.add(draft.spec.name)
-    retired = [retired_names(draft) for draft in drafts]
     broken = find_unparsable(registry.tree, set().union(*retired))
     return [
         proposal.blocked_by(unparsable_blockers(broken, names))
         for proposal, names in zip(proposals, retired, strict=True)
     ]
+
+
+def fit_together(
+    registry: Registry, ids: Sequence[str], allow: frozenset[str] = frozenset()
+) -> bool:
+    """Whether nothing about these skills themselves blocks their merge. It words nothing."""
+    around = surroundings_of(registry)
+    cases = {id: f"case-{index}" for index, id in enumerate(ids) if not _has_cases(registry, id)}
+    spec = MergeSpec(members=tuple(ids), name="a-trial-merge", cases=cases, description="-")
+    draft = make_draft(around, spec, ())
+    blockers = chain(harm_blockers(around, draft), structure_blockers(around, draft, ()))
+    return all(blocker.liftable and blocker.code in allow for blocker in blockers)
+
+
+def _has_cases(registry: Registry, id: str) -> bool:
+    return isinstance(skill := registry.by_id[id], Skill) and bool(skill.cases)
 
 
 def unparsable_blockers(files: Iterable[Unparsable], names: set[str]) -> Iterator[Blocker]:
@@ -54,12 +72,33 @@ def retired_names(draft: Draft) -> set[str]:
     return {name for rename in draft.sites[0].renames for name in rename.old_names}
 
 
-def _proposal(around: Surroundings, draft: Draft, taken: set[str]) -> Proposal:
+def _drafted(
+    around: Surroundings, spec: MergeSpec, reserved: Collection[str], taken: Collection[str]
+) -> tuple[Draft, list[Blocker]]:
+    """The draft and its blockers. Folders stay in place if only moving them is refused."""
+    draft = make_draft(around, spec, reserved)
+    structural = list(structure_blockers(around, draft, taken))
+    on_paths = [] if structural else _path_blockers(around, draft)
+    is_refused = any(not (b.liftable and b.code in spec.allow) for b in on_paths)
+    # A skill that is installed alone would arrive without the cases beside it.
+    travels = map(around.travels_with_its_neighbours, draft.sites[0].relocation.folders)
+    if is_refused and not (spec.layout or spec.keep or draft.in_place) and all(travels):
+        staying = make_draft(around, draft.spec, reserved, tie=on_paths[0].cause.rstrip("."))
+        if not (any(structure_blockers(around, staying, taken)) or _path_blockers(around, staying)):
+            draft, on_paths = staying, []
+    return draft, [*structural, *harm_blockers(around, draft), *on_paths]
+
+
+def _path_blockers(around: Surroundings, draft: Draft) -> list[Blocker]:
+    return [blocker for site in draft.sites for blocker in around.guards.blockers(site.relocation)]
+
+
+def _proposal(around: Surroundings, draft: Draft) -> Proposal:
     registry, spec = around.registry, draft.spec
     documents = [document_of(registry.tree.read(r.old_file)) for r in draft.sites[0].renames]
-    preview = merged_skill_text(draft, documents, owners_of(registry, draft))
+    preview = merged_skill_text(draft, documents, {"owners": ", ".join(owners_of(registry, draft))})
     merged = replace(draft.members[0], name=spec.name, description=spec.description)
-    proposal = Proposal(
+    return Proposal(
         spec=spec,
         layout=None if spec.keep else draft.layout,
         target=registry.registry_path(draft.sites[0].folder),
@@ -69,25 +108,83 @@ def _proposal(around: Surroundings, draft: Draft, taken: set[str]) -> Proposal:
             (merged if spec.keep else replace(merged, when_to_use="")).resident
         ),
         preview=preview,
-        notes=tuple(merge_notes(around, draft, preview)),
-    )
-    structural = list(structure_blockers(around, draft, taken))
-    harms = harm_blockers(around, draft, preview)
-    return proposal.blocked_by(
-        [*structural, *harms, *([] if structural else _ignored(around, draft))]
+        notes=tuple(_notes(around, draft, preview)),
+        draft=draft,
     )
 
 
-def _ignored(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
-    tree = around.registry.tree
-    for site in draft.sites:
-        moves, carried = site_moves(tree, draft, site), site_carried(tree, draft, site)
-        if not any(ignore_blockers(tree, rules_after(tree, moves), moves, carried)):
-            continue
-        # A rule that spells out the member's path is rewritten, and so follows the move.
-        files = {*moves, *(path for path in tree.files if path.endswith(".gitignore"))}
-        edited = rewrite_references(
-            replace(tree, files=files), Renames(renames=site.renames)
-        ).edited
-        after = rules_after(tree.overlaid({} if draft.spec.keep else edited), moves)
-        yield from ignore_blockers(tree, after, moves, carried)
+def _notes(around: Surroundings, draft: Draft, preview: str) -> Iterator[str]:
+    """What a reviewer should know about a merge that may go ahead."""
+    spec = draft.spec
+    yield from _keep_notes(around, draft) if spec.keep else _layout_notes(draft, preview)
+    if spec.duplicate and not spec.keep:
+        yield from _keep_suggestion(around, draft)
+    yield from key_notes(draft.members, keep=bool(spec.keep))
+    if (size := len(spec.description.encode())) > _DESCRIPTION_BYTES:
+        yield f"The description is {size:,} bytes, which a linter that counts bytes rejects."
+    yield from around.plugins.notes(draft.sites[0].renames)
+    for site in draft.sites[1:]:
+        yield f"The mirror gets the same merge, in {site.folder}."
+
+
+def _layout_notes(draft: Draft, preview: str) -> Iterator[str]:
+    if draft.in_place and draft.tie:
+        yield f"The members' folders stay in place, and must ship with the skill: {draft.tie}."
+    elif draft.tie:
+        yield f"Run the scripts afterwards, or pass --layout in-place: {draft.tie}."
+    for member in draft.members:
+        if not member.cases:
+            yield from placeholder_notes(member, draft.inline)
+    if draft.inline and (size := estimate_tokens(preview)) >= MAX_INLINE_TOKENS:
+        yield f"SKILL.md is {size:,} tokens; a client may keep only {MAX_INLINE_TOKENS:,}."
+    if draft.attached:
+        sizes = [estimate_tokens(case.member.body) for case in draft.cases if case.member]
+        yield (
+            "Claude Code would ask before it read a guide of this skill, so SKILL.md attaches them "
+            f"all. A run there loads {sum(sizes):,} tokens, where one member loaded "
+            f"{sum(sizes) // max(len(sizes), 1):,} on average."
+        )
+
+
+def _keep_suggestion(around: Surroundings, draft: Draft) -> Iterator[str]:
+    leader, *others = draft.members
+    if all(not m.cases and share_held(m, leader) >= NEARLY_ALL for m in draft.members):
+        label = around.registry.label(leader)
+        going = "; ".join(_what_goes(around, other, leader) for other in others)
+        yield f"{label} holds nearly all of the rest. --keep {label} would drop only: {going}."
+
+
+def _keep_notes(around: Surroundings, draft: Draft) -> Iterator[str]:
+    kept, *retired = draft.members
+    for member in retired:
+        yield f"Dropped in favour of {kept.name}: {_what_goes(around, member, kept)}."
+    site = draft.sites[0]
+    for rename in site.renames[1:]:
+        files = around.registry.tree.under(rename.old_folder)
+        unlisted = [p for p in site.relocation.carried if p.startswith(f"{rename.old_folder}/")]
+        if left := [*(path for path in files if path not in site.relocation.moves), *unlisted]:
+            yield f"What git does not track stays where it is: {', '.join(left)}."
+
+
+def _what_goes(around: Surroundings, member: Skill, kept: Skill) -> str:
+    """What only `member` has: its sections or lines, and its files."""
+    registry, tree = around.registry, around.registry.tree
+    folder, twin = registry.tree_path(member.id), registry.tree_path(kept.id)
+    lines, sections = own_lines(member, kept), own_sections(member, kept)
+    going = [f"{plural(len(lines), 'line')} of {registry.label(member)}"]
+    if shown := sections or [line[:60] for line in lines]:
+        quoted = some([f'"{text}"' for text in shown], 5)
+        going.append(f"(its sections {quoted})" if sections else f"({quoted})")
+
+    def has_no_twin(name: str) -> bool:
+        own, other = f"{folder}/{name}", f"{twin}/{name}"
+        return not (tree.can_read(own) and tree.can_read(other)) or tree.read(own) != tree.read(
+            other
+        )
+
+    names = (
+        p[len(folder) + 1 :] for p in tree.under(folder) if p != registry.tree_path(member.path)
+    )
+    if files := list(filter(has_no_twin, names)):
+        going.append(f"and {some(files, 5)}")
+    return " ".join(going)

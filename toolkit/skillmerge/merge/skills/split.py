@@ -2,28 +2,39 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from skillmerge.errors import RefusedError, SkillmergeError
-from skillmerge.merge.proposal import Outcome
-from skillmerge.merge.skills.codex import CODEX_FILE, merged_codex_file
+from skillmerge.merge.proposal import Blocker, Outcome
+from skillmerge.merge.skills.codex import CODEX_FILE, is_only_merged
 from skillmerge.merge.skills.edits import Edits
-from skillmerge.merge.skills.handed_down import handed_down_notes, member_text
-from skillmerge.merge.skills.ignored import ignore_blockers
-from skillmerge.merge.skills.mirrors import find_mirrors
-from skillmerge.merge.skills.moves import clashes, relocated, unlisted
-from skillmerge.merge.skills.owners import Relocation
-from skillmerge.merge.skills.skill_md import document_of
+from skillmerge.merge.skills.frontmatter import handed_down_key_notes, handed_down_yaml
+from skillmerge.merge.skills.guards import Relocation
+from skillmerge.merge.skills.sites import Site, clashes, find_mirrors, relocated, unlisted
+from skillmerge.merge.skills.skill_md import added_text, added_to_line, document_of, with_yaml
 from skillmerge.merge.skills.surroundings import Surroundings
-from skillmerge.merge.skills.verify import owner_faults
+from skillmerge.merge.skills.verify import Verifier
 from skillmerge.model import Case, Entry, Skill
+from skillmerge.paths import is_within
 from skillmerge.registry import Registry
-from skillmerge.registry.codeowners import read_codeowners
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.merged import GUIDE, INLINE_HEAD, core_cases, find_section
+from skillmerge.registry.merged import (
+    GUIDE,
+    case_file,
+    case_folder,
+    core_cases,
+    find_section,
+    former_id,
+)
 from skillmerge.registry.tree import Tree
-from skillmerge.rewrite import Rename, Renames, restore_references
+from skillmerge.rewrite import Rename, renames_in, restore_references
 from skillmerge.rewrite.moves import spoken_name
+
+_RELATIVE_PATH = re.compile(
+    r"(?<![^\s(`<\"'])(?:\.\.?/)*[\w-]+/[\w./-]*[\w/]|(?<=\]\()\.\./[^\s)#]+"
+)
 
 
 def build_split(registry: Registry, merged: Entry) -> Outcome:
@@ -32,37 +43,31 @@ def build_split(registry: Registry, merged: Entry) -> Outcome:
     around = Surroundings(registry)
     _keep_rules_in_force(around, skill)
     mirrors = find_mirrors(registry, [around.outside.with_mirrors(skill)], folder)
-    roots = [folder, *(copy for copy, _ in mirrors.copies)]
-    sites = {root: [_rename(tree, skill, root, case) for case in skill.cases] for root in roots}
-    renames = Renames(
-        renames=[rename for site in sites.values() for rename in site],
-        folders_by_name=around.folders_by_name,
-        registry=registry.prefix,
-    )
+    sites = [_site(tree, skill, root) for root in (folder, *(copy for copy, _ in mirrors.copies))]
+    _refuse(skill, (b for site in sites for b in around.guards.blockers(site.relocation)))
+    renames = renames_in(registry, [rename for site in sites for rename in site.renames])
     rewritten = restore_references(tree, renames)
     for file in rewritten.unparsable:
         cause = f"It names {skill.name} and cannot be parsed: {file.cause}"
         raise RefusedError(cause, path=file.path, remedy="Mend that file first.")
-    edits, relocation = Edits(tree, rewritten.edited), Relocation()
-    moves: dict[str, str | None] = {}
-    carried: dict[str, str] = {}
-    for root, site in sites.items():
-        moves |= _split_site(tree, skill, root, site, edits, relocation)
-        carried |= {path: _carried_to(path, site) for path in unlisted(tree, root)}
-    edits.move(moves)
-    edits.carry(carried)
-    edits.relink(mirrors.links, [rename.new_root for rename in sites[folder]])
-    edits.keep_owners(registry.codeowners, relocation)
+    edits = Edits(tree, rewritten.edited)
+    for site in sites:
+        _split_site(skill, site, edits)
+    edits.relink(mirrors.links, [rename.new_root for rename in sites[0].renames])
+    around.guards.carry_over([site.relocation for site in sites], edits)
     changes = edits.change_set()
-    after = tree.overlaid(changes.after)
-    owners = read_codeowners(after, registry.prefix)
-    for fault in (
-        *ignore_blockers(tree, after.ignore_rules(), moves, carried),
-        *owner_faults(registry.codeowners, owners, relocation.files),
-    ):
+    _refuse(skill, Verifier(around, sites, changes, rewritten).split_faults())
+    return Outcome(
+        changes=changes,
+        mentions=rewritten.mentions,
+        questions=rewritten.questions,
+        notes=(*_notes(registry, skill, sites[0]), *rewritten.notes),
+    )
+
+
+def _refuse(skill: Skill, faults: Iterable[Blocker]) -> None:
+    for fault in faults:
         raise RefusedError(fault.cause, path=skill.path, remedy=fault.remedy)
-    notes = tuple(_notes(registry, skill, sites[folder]))
-    return Outcome(changes=changes, mentions=rewritten.mentions, notes=notes)
 
 
 def _splittable(merged: Entry) -> Skill:
@@ -90,22 +95,62 @@ def _keep_rules_in_force(around: Surroundings, skill: Skill) -> None:
             raise RefusedError(cause, path=rule.path, remedy=remedy)
 
 
-def _rename(tree: Tree, skill: Skill, root: str, case: Case) -> Rename:
-    target = posixpath.normpath(posixpath.join(root, "..", case.former_folder))
+def _site(tree: Tree, skill: Skill, root: str) -> Site:
+    """Where every file of one copy of the merged skill goes."""
+    skill_file = f"{root}/{posixpath.basename(skill.path)}"
+    renames = tuple(_rename(tree, skill, skill_file, case) for case in skill.cases)
+    folders = list(dict.fromkeys((root, *(rename.old_folder for rename in renames))))
+    moves: dict[str, str | None] = {skill_file: None}
+    common = []
+    for path in (path for folder in folders for path in tree.under(folder) if path != skill_file):
+        if holder := _holder(path, renames):
+            moves[path] = relocated(path, holder)
+        elif not tree.is_private(path):
+            moves[path] = None
+            common.append(path)
+    if is_only_merged(tree, root, [rename.old_folder for rename in renames]):
+        common = [path for path in common if path != f"{root}/{CODEX_FILE}"]
+    created = {}
+    for case, rename in zip(skill.cases, renames, strict=True):
+        stored = case_file(root, case, skill.inline)
+        moves[stored] = rename.new_file
+        created[rename.new_file] = [stored, skill_file]
+        created |= {rename.new_folder + path[len(root) :]: [path] for path in common}
+    copies = [(f"a copy at {new}", new) for new, olds in created.items() if olds[0] in common]
+    if path := next(clashes(tree, [*moves.items(), *copies]), ""):
+        raise RefusedError("Two files would have this path", path=path, remedy="Rename one.")
+    carried = {
+        path: relocated(path, holder) if (holder := _holder(path, renames)) else path
+        for folder in folders
+        for path in unlisted(tree, folder)
+    }
+    homes = {root: None} | {rename.old_folder: rename.new_folder for rename in renames}
+    relocation = Relocation(folders=homes, moves=moves, carried=carried, created=created)
+    return Site(root, skill_file, renames, relocation)
+
+
+def _rename(tree: Tree, skill: Skill, skill_file: str, case: Case) -> Rename:
+    root = posixpath.dirname(skill_file)
+    target, folder = former_id(root, case), case_folder(root, case)
     parts = target.lower().split("/")
     if {"..", ".", "", ".git"} & set(parts) or not is_skill_file(case.former_file):
         cause = f"The case {case.name} would go outside the repo's files, to {target}"
         remedy = "Correct metadata.merged-cases, whose paths start at the skill's parent folder."
         raise RefusedError(cause, path=skill.path, remedy=remedy)
-    if target != root and (tree.exists(target) or os.path.islink(tree.root / target)):
+    if case.in_place:
+        in_use = any(is_skill_file(path) for path in tree.under(target))
+    else:
+        in_use = tree.exists(target) or os.path.islink(tree.root / target)
+    if in_use and target != root:
         remedy = "Move it away, or change the case's folder in metadata.merged-cases."
         raise RefusedError("The folder is in use again", path=target, remedy=remedy)
-    skill_file = f"{root}/{posixpath.basename(skill.path)}"
     core = {*core_cases(skill)} & {other.name for other in skill.cases}
     return Rename(
         old_names=(skill.name,),
-        old_folder=f"{root}/{case.name}",
-        old_file=skill_file if skill.inline else f"{root}/{case.name}/{GUIDE}",
+        old_root=root,
+        old_case=case.name,
+        old_folder=folder,
+        old_file=skill_file if skill.inline else f"{folder}/{GUIDE}",
         new_name=case.former_name,
         new_root=target,
         new_folder=target,
@@ -114,56 +159,68 @@ def _rename(tree: Tree, skill: Skill, root: str, case: Case) -> Rename:
     )
 
 
-def _split_site(
-    tree: Tree, skill: Skill, root: str, site: Sequence[Rename], edits: Edits, into: Relocation
-) -> dict[str, str | None]:
-    """Restore each member's text, and say where every file below `root` goes."""
-    skill_file = f"{root}/{posixpath.basename(skill.path)}"
-    body = document_of(edits.text(skill_file)).body
-    common = _common_files(tree, skill_file, site)
-    moves: dict[str, str | None] = {p: None for p in tree.under(root) if not tree.is_private(p)}
-    copies = []
-    into.paths[root] = None
-    for case, rename in zip(skill.cases, site, strict=True):
-        stored = f"{rename.old_folder}/{INLINE_HEAD if skill.inline else GUIDE}"
-        own = {path: relocated(path, rename) for path in tree.under(rename.old_folder)}
-        own[stored] = rename.new_file
-        moves |= own
-        section = find_section(body, case.name) if skill.inline else None
-        text = edits.text(stored) + (body[slice(*section)].encode() if section else b"")
-        if not edits.content(stored).is_link:
-            edits.edit(stored, member_text(text, skill, case, root, site).encode())
-        for path in common:
-            copies.append((f"{case.name}:{path}", rename.new_folder + path[len(root) :]))
-            edits.create(copies[-1][1], edits.content(path))
-        into.paths.update({rename.old_folder: rename.new_folder, stored: rename.new_file})
-        into.folders[rename.new_folder] = [rename.old_folder]
-        into.files.update({new: [old] for old, new in own.items()})
-    if path := next(clashes(tree, [*moves.items(), *copies]), ""):
-        raise RefusedError("Two files would have this path", path=path, remedy="Rename one.")
-    return moves
+def _holder(path: str, renames: Sequence[Rename]) -> Rename | None:
+    """The innermost case whose folder holds `path`."""
+    holders = (rename for rename in renames if is_within(path, rename.old_folder))
+    return max(holders, key=lambda rename: len(rename.old_folder), default=None)
 
 
-def _common_files(tree: Tree, skill_file: str, site: Sequence[Rename]) -> list[str]:
-    """The files that people have added beside the cases. Every member gets a copy."""
-    root = posixpath.dirname(skill_file)
-    folders = [rename.old_folder for rename in site]
-    in_a_case = tuple(f"{folder}/" for folder in folders)
-    common = [p for p in tree.under(root) if p != skill_file and not p.startswith(in_a_case)]
-    codex = f"{root}/{CODEX_FILE}"
-    if codex in common and tree.read(codex) == merged_codex_file(tree, folders).encode():
-        common.remove(codex)
-    return [path for path in common if not tree.is_private(path)]
+def _common_files(site: Site) -> dict[str, str]:
+    """The files that people have added beside the cases, by the path of each member's copy."""
+    texts = {rename.new_file for rename in site.renames}
+    return {new: olds[0] for new, olds in site.relocation.created.items() if new not in texts}
 
 
-def _carried_to(path: str, site: Sequence[Rename]) -> str:
-    holders = [rename for rename in site if path.startswith(f"{rename.old_folder}/")]
-    return relocated(path, holders[0]) if holders else path
+def _split_site(skill: Skill, site: Site, edits: Edits) -> None:
+    edits.move(site.relocation.moves)
+    edits.carry(site.relocation.carried)
+    merged = document_of(edits.text(site.skill_file))
+    for case, rename in zip(skill.cases, site.renames, strict=True):
+        stored = case_file(site.folder, case, skill.inline)
+        if edits.content(stored).is_link or not case.member:
+            continue
+        section = find_section(merged.body, case.name) if skill.inline else None
+        text = edits.text(stored) + (merged.body[slice(*section)].encode() if section else b"")
+        document = document_of(text)
+        if added := _handed_down_text(skill, case, site, rename.new_folder):
+            added = f"\n{added}\n\n".replace("\n", "\r\n" if "\r\n" in document.head else "\n")
+            document = replace(document, body=added + document.body.lstrip("\r\n"))
+        yaml = handed_down_yaml(skill, merged.yaml, case.member, document.yaml)
+        edits.edit(stored, with_yaml(document, yaml).encode())
+    for copy, original in _common_files(site).items():
+        edits.create(copy, edits.content(original))
 
 
-def _notes(registry: Registry, skill: Skill, site: Sequence[Rename]) -> Iterator[str]:
-    folders = ", ".join(registry.registry_path(rename.new_root) for rename in site)
+def _handed_down_text(skill: Skill, case: Case, site: Site, home: str) -> str:
+    """What people wrote into SKILL.md for all cases or for this one, as seen from `home`."""
+    added = filter(None, (added_text(skill.body, skill.cases), added_to_line(skill, case)))
+    return _RELATIVE_PATH.sub(lambda path: _respelled(path[0], site, home), "\n\n".join(added))
+
+
+def _respelled(path: str, site: Site, home: str) -> str:
+    """A path from the merged folder, as it is written from the member's folder `home`."""
+    target = posixpath.normpath(f"{site.folder}/{path}")
+    holder = _holder(target, site.renames)
+    if moved := site.relocation.moves.get(target):
+        return posixpath.relpath(f"/{moved}", f"/{home}")
+    if holder and holder.old_folder != site.folder:
+        return posixpath.relpath(f"/{relocated(target, holder)}", f"/{home}") + "/" * (
+            path[-1] == "/"
+        )
+    if path.startswith("../") and posixpath.dirname(home) != posixpath.dirname(site.folder):
+        return posixpath.relpath(f"/{target}", f"/{home}")
+    return path
+
+
+def _notes(registry: Registry, skill: Skill, site: Site) -> Iterator[str]:
+    folders = ", ".join(registry.registry_path(rename.new_root) for rename in site.renames)
     yield f"Split {skill.name} into {folders}."
-    yield from handed_down_notes(skill)
-    if common := _common_files(registry.tree, registry.tree_path(skill.path), site):
+    yield "Each has its own description and owners again; the list of cases is gone."
+    if added_text(skill.body, skill.cases):
+        yield "Text that was added to the merged SKILL.md now opens each member."
+    for case in skill.cases:
+        if added_to_line(skill, case):
+            yield f"What was added to the line for {case.name} now opens {case.former_name}."
+    yield from handed_down_key_notes(skill)
+    if common := dict.fromkeys(_common_files(site).values()):
         yield f"Each member has a copy of {', '.join(common)}."

@@ -1,22 +1,27 @@
 """What every merge needs to know about the rest of the repo, worked out once and on demand."""
 
+import os
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 from skillmerge.merge.naming import tokens
-from skillmerge.merge.skills.outside import Outside
+from skillmerge.merge.skills.guards import Guards
 from skillmerge.merge.skills.permissions import SkillRule, read_skill_rules
 from skillmerge.merge.skills.plugins import Plugins
+from skillmerge.merge.skills.scripts import Scripts
+from skillmerge.merge.skills.sites import Outside
 from skillmerge.model import Skill
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
-from skillmerge.registry.ignore import IgnoreRules
+from skillmerge.registry.merged import case_folder
 from skillmerge.registry.surfaces import Surface, load_surfaces
 
+_CLIENT_FOLDER = re.compile(r"(?:.*/)?\.[\w-]+/skills?/")
 _MARKED_NAME = re.compile(r"[`/]([\w-]+)")
 
 
@@ -56,20 +61,52 @@ class Surroundings:
         )
 
     @cached_property
-    def folders_by_name(self) -> dict[str, list[str]]:
-        folders: dict[str, list[str]] = {}
-        for skill in self.registry.skills:
-            for folder in map(self.registry.tree_path, (skill.id, *skill.mirrors)):
-                for name in {skill.name, posixpath.basename(folder)}:
-                    folders.setdefault(name, []).append(folder)
-        return folders
+    def scripts(self) -> dict[str, Scripts]:
+        """By the folder of each skill, and of each case in place."""
+        registry = self.registry
+        folders = [
+            registry.tree_path(id)
+            for skill in registry.skills
+            for id in (skill.id, *(case_folder(skill.id, c) for c in skill.cases if c.in_place))
+        ]
+        return {folder: Scripts(registry.tree, folder) for folder in folders}
 
     @cached_property
-    def _ignore_rules(self) -> IgnoreRules:
-        return self.registry.tree.ignore_rules()
+    def _scripts_by_path_part(self) -> dict[str, list[Scripts]]:
+        index = defaultdict(list)
+        for scripts in self.scripts.values():
+            for part in scripts.path_parts if scripts.folder else ():
+                index[part].append(scripts)
+        return dict(index)
+
+    def scripts_naming(self, folder: str) -> Iterator[str]:
+        """The scripts, of any skill, that may spell out this folder's path."""
+        candidates = self._scripts_by_path_part.get(posixpath.basename(folder), ())
+        return filter(None, (scripts.naming(folder) for scripts in candidates))
+
+    def tie_to_place(self, folder: str) -> str:
+        """Why a script might break if the skill in `folder` moved; nothing if none would."""
+        if path := self.scripts[folder].reaching_out:
+            return f"{path} may reach outside its skill"
+        path = next(self.scripts_naming(folder), "")
+        return path and f"{path} names the folder {posixpath.basename(folder)}"
+
+    def travels_with_its_neighbours(self, folder: str) -> bool:
+        """Whether the skill is used where it lies or shipped in a plugin, not installed alone."""
+        return bool(client_folder(folder)) or self.plugins.in_claude_plugin(folder)
+
+    def is_read_by_permission(self, folder: str) -> bool:
+        """Whether Claude Code asks before it reads a file of this skill, as outside a project."""
+        personal = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "skills")
+        is_personal = (self.registry.tree.root / folder).is_relative_to(os.path.realpath(personal))
+        return is_personal or self.plugins.in_claude_plugin(folder)
+
+    @cached_property
+    def guards(self) -> Guards:
+        return Guards(self.registry)
 
     def ignores(self, path: str) -> bool:
-        return self._ignore_rules.hides(path)
+        return self.registry.tree.ignores(path)
 
     @cached_property
     def _skill_folders(self) -> set[str]:
@@ -91,3 +128,14 @@ class Surroundings:
             return ""  # a name that repeats already is no worse off
         other = [*registry.by_name.get(name, ()), registry.by_former_name.get(name)][0]
         return f"the skill in {other.id}" if other and other.id not in ids else ""
+
+
+def client_folder(folder: str) -> str:
+    """The folder, such as `.claude/skills`, through which a client loads the skill in `folder`."""
+    found = _CLIENT_FOLDER.match(folder)
+    return found[0].rstrip("/") if found else ""
+
+
+@lru_cache(maxsize=1)
+def surroundings_of(registry: Registry) -> Surroundings:
+    return Surroundings(registry)

@@ -1,140 +1,130 @@
-"""Checking a change set against the tree that it would leave, before anything is written."""
+"""Checking a merge or a split against the tree that it would leave, before anything is written."""
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from skillmerge.changes import ChangeSet
 from skillmerge.errors import SkillmergeError
 from skillmerge.merge.proposal import Blocker
-from skillmerge.merge.skills.draft import Draft, Site
-from skillmerge.merge.skills.ignored import ignore_blockers
-from skillmerge.merge.skills.keys import ALLOWED_TOOLS, BEHAVIOUR, allowed_tools, canonical, meaning
-from skillmerge.merge.skills.moves import site_carried, site_moves
-from skillmerge.merge.skills.owners import differing_sections, owners_wanted
+from skillmerge.merge.skills.codex import CODEX_FILE
+from skillmerge.merge.skills.draft import Draft
+from skillmerge.merge.skills.frontmatter import frontmatter_faults
+from skillmerge.merge.skills.sites import Site
+from skillmerge.merge.skills.skill_md import document_of
+from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Skill
 from skillmerge.paths import ancestors
-from skillmerge.registry import Registry
-from skillmerge.registry.codeowners import CodeOwners, read_codeowners
-from skillmerge.registry.ignore import IgnoreRules
 from skillmerge.registry.merged import with_cases
 from skillmerge.registry.skill_file import parse_skill
-from skillmerge.registry.tree import Tree
-from skillmerge.rewrite import newly_broken_links
-from skillmerge.rewrite.renames import Rewritten
+from skillmerge.rewrite import BrokenLink, Rewritten, newly_broken_links
 
-_REPORT = "Nothing was written. Leave this merge out, and report the fault."
+_REPORT = "Nothing was written. Leave this one out, and report the fault."
 
 
 class Verifier:
     def __init__(
-        self, registry: Registry, drafts: Sequence[Draft], changes: ChangeSet, rewritten: Rewritten
+        self, around: Surroundings, sites: Sequence[Site], changes: ChangeSet, rewritten: Rewritten
     ) -> None:
-        self._registry = registry
-        self._before = registry.tree
-        self._drafts = drafts
+        self._around = around
+        self._before = around.registry.tree
+        self._after = self._before.overlaid(changes.after)
+        self._sites = sites
         self._changes = changes
         self._rewritten = rewritten
 
-    @cached_property
-    def _after(self) -> Tree:
-        return self._before.overlaid(self._changes.after)
-
-    @cached_property
-    def _owners(self) -> CodeOwners:
-        return read_codeowners(self._after, self._registry.prefix)
-
-    @cached_property
-    def _ignore_rules(self) -> IgnoreRules:
-        return self._after.ignore_rules()
-
-    def faults(self, draft: Draft) -> Iterator[Blocker]:
+    def merge_faults(self, draft: Draft) -> Iterator[Blocker]:
         for site in draft.sites:
-            moves = site_moves(self._before, draft, site)
-            carried = site_carried(self._before, draft, site)
-            yield from ignore_blockers(self._before, self._ignore_rules, moves, carried)
-            yield from self._lost_files(site, moves)
-            yield from self._misread(draft, site)
-            sources = {new: [old] for old, new in moves.items() if new}
-            sources[site.skill_file] = [rename.old_file for rename in site.renames]
-            yield from owner_faults(self._registry.codeowners, self._owners, sources)
-            yield from self._link_faults(site)
+            yield from self._site_faults(site, {rename.old_file for rename in site.renames})
+            yield from _misread(site.skill_file, self._merge_differences(draft, site))
 
-    def _lost_files(self, site: Site, moves: Mapping[str, str | None]) -> Iterator[Blocker]:
-        texts = {rename.old_file for rename in site.renames}
-        for old, new in moves.items():
+    def split_faults(self) -> Iterator[Blocker]:
+        for site in self._sites:
+            yield from self._site_faults(site, set(site.relocation.renamed))
+            yield from _misread(site.folder, self._split_differences(site))
+
+    def _site_faults(self, site: Site, texts: set[str]) -> Iterator[Blocker]:
+        """`texts` are the files that are written anew. Every other must arrive as it was meant."""
+        yield from self._guard_faults[site.folder]
+        for old, new in site.relocation.moves.items():
             if new and old not in texts and new != old:
-                meant = self._rewritten.edited.get(old) or self._changes.before[old]
-                if self._changes.after.get(new) != meant:
+                meant = self._rewritten.edited.get(old) or self._changes.before.get(old)
+                is_own_codex_file = new == f"{site.folder}/{CODEX_FILE}"
+                if self._changes.after.get(new) != meant and not is_own_codex_file:
                     yield Blocker("verification", f"{old} would not arrive at {new}.", _REPORT)
+        folders = (folder for r in site.renames for folder in (r.old_folder, r.new_folder))
+        for folder in dict.fromkeys((site.folder, *folders)):
+            for link in self._newly_broken.get(folder, ())[:1]:
+                cause = f"The link to {link.destination} in {link.path} would lead nowhere."
+                yield Blocker("broken-link", cause, "Change or remove that link first.")
 
-    def _misread(self, draft: Draft, site: Site) -> Iterator[Blocker]:
-        try:
-            merged = with_cases(_read(self._after, site.skill_file), self._after, site.folder)
-            fault = next(self._differences(draft, site, merged), "")
-        except SkillmergeError as error:
-            fault = error.cause
-        if fault:
-            yield Blocker("verification", f"{site.skill_file} would be misread: {fault}.", _REPORT)
+    @cached_property
+    def _guard_faults(self) -> dict[str, list[Blocker]]:
+        faults = self._around.guards.faults([s.relocation for s in self._sites], self._changes)
+        return {site.folder: found for site, found in zip(self._sites, faults, strict=True)}
 
-    def _differences(self, draft: Draft, site: Site, merged: Skill) -> Iterator[str]:
-        if merged.name != draft.spec.name:
+    def _merge_differences(self, draft: Draft, site: Site) -> Iterator[str]:
+        spec, data = draft.spec, self._after.read(site.skill_file)
+        merged = with_cases(_skill(data, site.skill_file), self._after, site.folder)
+        if merged.name != spec.name:
             yield "its name differs"
-        if merged.description != draft.spec.description and not draft.spec.keep:
+        if merged.description != spec.description and not spec.keep:
             yield "its description differs"
         cases = {case.name: case.member for case in merged.cases}
         if list(cases) != [case.name for case in draft.cases] or not all(cases.values()):
             yield "a case is missing"
-        for member, rename in zip(draft.members, site.renames, strict=True):
+        texts = [self._rewritten_text(rename.old_file) for rename in site.renames]
+        for rename, text in zip(site.renames, texts, strict=True):
             if rename.case:
-                edit = self._rewritten.edited.get(rename.old_file)
-                data = (
-                    edit.data if edit and not edit.is_link else self._before.read(rename.old_file)
-                )
-                meant, found = parse_skill(data, member.path, member.name)[0], cases[rename.case]
+                meant, found = _skill(text, rename.old_file), cases[rename.case]
                 if not found or (found.body, found.frontmatter) != (meant.body, meant.frontmatter):
-                    yield f"the text of {member.name} is not whole in its case"
-            for key in (key for key in member.frontmatter if canonical(key) in BEHAVIOUR):
-                if meaning(merged.frontmatter, key) != meaning(member.frontmatter, key):
-                    yield f"{key} differs"
-        granted = meaning(merged.frontmatter, ALLOWED_TOOLS)
-        if granted != sorted(allowed_tools(draft.members)) and not draft.spec.keep:
-            yield f"{ALLOWED_TOOLS} differs"
+                    yield f"the text of {meant.name} is not whole in its case"
+        yamls = [document_of(text).yaml for text in texts]
+        yield from frontmatter_faults(draft.members, yamls, document_of(data).yaml, bool(spec.keep))
 
-    def _link_faults(self, site: Site) -> Iterator[Blocker]:
-        for folder in dict.fromkeys((site.folder, *(r.old_folder for r in site.renames))):
-            for path, link in self._newly_broken.get(folder, ())[:1]:
-                cause = f"The link to {link} in {path} would lead nowhere."
-                yield Blocker("broken-link", cause, "Change or remove that link first.")
+    def _split_differences(self, site: Site) -> Iterator[str]:
+        rewritten = self._before.overlaid(self._rewritten.edited)
+        merged = _skill(self._rewritten_text(site.skill_file), site.skill_file)
+        cases = with_cases(merged, rewritten, site.folder).cases
+        for case, rename in zip(cases, site.renames, strict=True):
+            member = _skill(self._after.read(rename.new_file), rename.new_file)
+            if not (case.member and member.body.endswith(case.member.body.lstrip("\n"))):
+                yield f"the text of the case {case.name} is not whole in {rename.new_file}"
+            elif member.description != case.member.description:
+                yield f"the description in {rename.new_file} differs"
+
+    def _rewritten_text(self, path: str) -> bytes:
+        edit = self._rewritten.edited.get(path)
+        return edit.data if edit and not edit.is_link else self._before.read(path)
 
     @cached_property
-    def _newly_broken(self) -> dict[str, list[tuple[str, str]]]:
+    def _newly_broken(self) -> dict[str, list[BrokenLink]]:
         """Each link that the change breaks, under every folder above its file or its target."""
-        places = {mention.path: mention.path for mention in self._rewritten.mentions}
-        places |= {
-            c.old_path: c.new_path for c in self._changes.changes if c.old_path and c.new_path
-        }
-        for draft in self._drafts:
-            for rename in (rename for site in draft.sites for rename in site.renames):
-                places[rename.old_file] = rename.new_file
+        places = {path: path for path in self._rewritten.referrers}
+        places |= {mention.path: mention.path for mention in self._rewritten.mentions}
+        moved = (change for change in self._changes.changes if change.old_path and change.new_path)
+        places |= {str(change.old_path): str(change.new_path) for change in moved}
+        made = {new: old for site in self._sites for new, old in site.relocation.created.items()}
+        links: list[BrokenLink] = []
+        for new, olds in made.items():  # apart, since a split makes several files of one
+            links += newly_broken_links(self._before, self._after, dict.fromkeys(olds, new))
+        places = {old: new for old, new in places.items() if new not in made}
         by_folder = defaultdict(list)
-        for link in newly_broken_links(self._before, self._after, places):
+        for link in (*links, *newly_broken_links(self._before, self._after, places)):
             for folder in {*ancestors(link.path), *ancestors(link.target)}:
-                by_folder[folder].append((link.path, link.destination))
+                by_folder[folder].append(link)
         return dict(by_folder)
 
 
-def owner_faults(
-    before: CodeOwners, after: CodeOwners, sources: Mapping[str, Sequence[str]]
-) -> Iterator[Blocker]:
-    """`sources` gives, for each new file, the old files whose owners it must have."""
-    for new, olds in sources.items():
-        if differing_sections(after.by_section(new), owners_wanted(before, olds)):
-            cause = f"No rule that can be added to {before.path} gives {new} its former owners."
-            yield Blocker("owners", cause, "Narrow the exclusion that covers it.")
-            return
+def _misread(path: str, differences: Iterable[str]) -> Iterator[Blocker]:
+    try:
+        fault = next(iter(differences), "")
+    except SkillmergeError as error:
+        fault = error.cause
+    if fault:
+        yield Blocker("verification", f"{path} would be misread: {fault}.", _REPORT)
 
 
-def _read(tree: Tree, path: str) -> Skill:
-    return parse_skill(tree.read(path), path, posixpath.basename(posixpath.dirname(path)))[0]
+def _skill(data: bytes, path: str) -> Skill:
+    return parse_skill(data, path, posixpath.basename(posixpath.dirname(path)))[0]

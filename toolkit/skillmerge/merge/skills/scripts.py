@@ -1,0 +1,150 @@
+"""Whether a skill's scripts depend on where its folder is. They are read, never run or edited.
+
+A skill whose files may reach outside it stays in place, so a false alarm costs little and a miss
+breaks a script. Every doubt therefore counts as reaching out.
+"""
+
+import posixpath
+import re
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_REFERRER_BYTES
+from skillmerge.paths import is_within
+from skillmerge.registry.tree import Tree
+
+_PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst")
+_DATA = (".json", ".jsonc", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".xml")
+_INERT = (
+    *(".html", ".htm", ".css", ".svg", ".xsd", ".csv", ".tsv", ".lock", ".sig", ".map"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".ttf", ".woff2"),
+)
+
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#(?!\s*(?:include|load|r )|!)|//|/?\* ).*", re.MULTILINE)
+# Ways for a script to learn its own file, its own folder, and the folder that it is run in.
+_OWN_FILE = re.compile(
+    r"__file__|__filename|__FILE__|BASH_SOURCE|\$\{?0\b|import\.meta\.(?:url|filename|path)"
+    r"|argv\[0\]|process\.argv\[1\]|\$MyInvocation|\$PSCommandPath|MAKEFILE_LIST|__spec__"
+    r"|runtime\.Caller|os\.Executable|getsourcefile|getfile\(|\$\{\(%\):-%"
+)
+_OWN_FOLDER = re.compile(
+    r"__dirname\b(?!\s*=)|__dir__|__DIR__|import\.meta\.dir|\$PSScriptRoot|%~dp0|\$(?:Real)?Bin\b"
+    r"|CARGO_MANIFEST_DIR|__SOURCE_DIRECTORY__|sys\.path\[0\]"
+)
+_RUN_FOLDER = re.compile(r"\bcwd\(\)|getcwd|\$\{?PWD\b|\$\(pwd|SKILL_(?:DIR|ROOT|PATH)|CURDIR")
+_STEP_UP = re.compile(
+    r"\.parents\[(\d+)\]|\.parent\b(?!\.mkdir)|(?<!_)(?<!makedirs\(os\.path\.)(?<!meta\.)\bdirname\b"
+    r"|\bpardir\b|%/\*|Split-Path|\.Parent\b|filepath\.Dir|\$\(dir |(?<=[\w}]):h\b"
+)
+_ANY_STEPS = re.compile(
+    r"\.parents\b(?!\[\d+\])|^\s*from \.\.|(?:__file__|__dirname).*(?:split|\.parts)"
+    r"|(?:\.parent|\]|(?:DIR|ROOT|HERE|_dir))\.name\b|basename\W+(?:\w*(?i:dir|root|here)|pwd)",
+    re.MULTILINE,
+)
+_DOTS = re.compile(
+    r"(?:(?<=[/\\\s\"'`=(:])|^)((?:\.\.[/\\]+)*\.\.)(?:[/\\]+([\w.-]*)|(?=[\s\"'`;)]|$))"
+)
+_CLIMB_FROM_VARIABLE = re.compile(r"(?:[}>)]|\$\w+)[\"']?/\.\.(?![\w.])")
+_PATH_PART = re.compile(r"[/\\][\s\"']{0,2}([\w.-]+)|[\"']([\w.-]+)[\"'/]")
+_SKILL_FILE = re.compile(
+    r"(?:(?<![*>])[/\\]|[\"']|\b(?:cat|grep|sed|awk|head|tail|wc|yq)\b.* |< ?)SKILL\.md\b"
+)
+
+
+@dataclass(frozen=True)
+class Scripts:
+    """The files of the skill in `folder`, as far as they bear on moving it."""
+
+    tree: Tree
+    folder: str
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        """Each file that might be run, without its comment lines."""
+        texts = self._texts(lambda path: not path.endswith((*_PROSE, *_DATA, *_INERT)))
+        return {path: _COMMENT_LINE.sub("", text) for path, text in texts}
+
+    @cached_property
+    def path_parts(self) -> set[str]:
+        """Each word that the code quotes or puts in a path."""
+        return {a or b for text in self.code.values() for a, b in _PATH_PART.findall(text)}
+
+    def naming(self, folder: str) -> str:
+        """A script that may spell out the path of the skill in `folder`."""
+        parent, name = posixpath.split(folder)
+        word = re.escape(name)
+        in_a_path = re.compile(rf"[/\\][\s\"']{{0,2}}{word}(?![\w.-])|[\"']{word}/")
+        above = re.compile(rf"\b{re.escape(posixpath.basename(parent) or '..')}[\"'/\\]")
+        quoted = re.compile(rf"[\"']{word}[\"']")
+        for path, text in self.code.items():
+            if in_a_path.search(text) or (quoted.search(text) and above.search(text)):
+                return path
+        return ""
+
+    @cached_property
+    def reaching_out(self) -> str:
+        """A file that may use a path which starts in the skill and leaves it."""
+        for path, text in self.code.items():
+            if self._climbs_out(path, text):
+                return path
+        for path, text in self._texts(lambda path: path.endswith((*_PROSE, *_DATA))):
+            if ".." in text and (
+                _CLIMB_FROM_VARIABLE.search(text)
+                or (path.endswith(_DATA) and self._leads_out(path, text))
+            ):
+                return path
+        return ""
+
+    @cached_property
+    def opening_skill_file(self) -> str:
+        """A script that may open the SKILL.md beside or above it."""
+        return next((path for path, text in self.code.items() if _SKILL_FILE.search(text)), "")
+
+    @cached_property
+    def _knows_its_place(self) -> bool:
+        places = (_OWN_FILE, _OWN_FOLDER, _RUN_FOLDER)
+        return any(place.search(text) for text in self.code.values() for place in places)
+
+    def _climbs_out(self, path: str, text: str) -> bool:
+        """Whether its steps up, if they were all taken in one chain, could pass the skill's top."""
+        by_dots = 0
+        for dots, target in self._dotted(path, text):
+            if not (is_within(target, self.folder) and self.tree.exists(target)):
+                return True
+            by_dots = max(by_dots, dots)
+        if "from .." in text and _ANY_STEPS.search(text):
+            return True
+        if not self._knows_its_place:
+            return False
+        steps = by_dots + sum(int(index or 0) + 1 for index in _STEP_UP.findall(text))
+        depth = path[len(self.folder) :].count("/")  # the steps from the file to the skill's top
+        if _OWN_FILE.search(text):
+            room = depth
+        else:  # it may be handed the skill's top by another script
+            room = depth - 1 if _OWN_FOLDER.search(text) else by_dots
+        return steps > room or bool(_ANY_STEPS.search(text))
+
+    def _leads_out(self, path: str, text: str) -> bool:
+        starts = (path, f"{self.folder}/SKILL.md")
+        targets = (target for start in starts for _, target in self._dotted(start, text))
+        return any(not is_within(t, self.folder) and self.tree.exists(t) for t in targets)
+
+    @staticmethod
+    def _dotted(path: str, text: str) -> Iterator[tuple[int, str]]:
+        """Each run of `..`: how many steps, and the first place that it names from `path`."""
+        for dots, name in _DOTS.findall(text) if ".." in text else ():
+            steps = dots.count("..")
+            yield steps, posixpath.normpath(f"{path}/../{'../' * steps}{name}")
+
+    def _texts(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+        for path in self.tree.under(self.folder):
+            if wanted(path.lower()) and stat.S_ISREG(self.tree.mode(path)):
+                try:
+                    data = self.tree.read(path, MAX_REFERRER_BYTES)
+                except SkillmergeError:
+                    continue  # too large for a script; one that cannot be read blocks the merge
+                if b"\0" not in data[:1024]:
+                    yield path, data.decode(errors="replace")
