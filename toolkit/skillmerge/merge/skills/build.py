@@ -9,6 +9,7 @@ from skillmerge.merge.proposal import Outcome, Proposal
 from skillmerge.merge.skills.codex import CODEX_FILE, merged_codex_file
 from skillmerge.merge.skills.draft import Draft
 from skillmerge.merge.skills.edits import Edits
+from skillmerge.merge.skills.forwarders import write_forwarders
 from skillmerge.merge.skills.propose import owners_of, retired_names, unparsable_blockers
 from skillmerge.merge.skills.sites import Site
 from skillmerge.merge.skills.skill_md import document_of, merged_skill_text
@@ -72,6 +73,9 @@ def _assemble(around: Surroundings, drafts: Sequence[Draft], rewritten: Rewritte
             _merge_site(draft, site, record, edits)
             if not draft.spec.keep:
                 _write_codex_file(registry, site, edits)
+        forwarded = [rename for site in draft.sites for rename in site.forwarded]
+        for path, text in write_forwarders(registry, forwarded, rewritten.edited).items():
+            edits.create(path, Blob(text.encode()))
         root = draft.sites[0].folder
         beside = [case_folder(root, case) for case in draft.cases if case.in_place]
         edits.relink(draft.mirrors.links, [root, *beside])

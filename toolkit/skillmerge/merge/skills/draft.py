@@ -1,21 +1,22 @@
 """A merge of skills with every choice made: its name, its cases, its layout and its folders."""
 
 import posixpath
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skillmerge.language import SAYS_NOTHING, words
 from skillmerge.merge.description import Member, merged_description
 from skillmerge.merge.naming import case_names
 from skillmerge.merge.proposal import Layout, MergeSpec
+from skillmerge.merge.skills.forwarders import find_forwarders, write_forwarders
 from skillmerge.merge.skills.guards import Relocation
 from skillmerge.merge.skills.placeholders import link_label_blockers, load_commands, placeholders
 from skillmerge.merge.skills.placing import choose_folder, choose_name
 from skillmerge.merge.skills.sites import Mirrors, Site, find_mirrors, relocated, unlisted
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Case, Skill
-from skillmerge.registry.merged import GUIDE, INLINE_HEAD, former_id
-from skillmerge.registry.tree import Tree
+from skillmerge.registry import Registry
+from skillmerge.registry.merged import GUIDE, INLINE_HEAD, case_file, case_folder, former_id
 from skillmerge.rewrite import Rename
 from skillmerge.text import estimate_tokens, one_line
 
@@ -58,7 +59,7 @@ class Draft:
 def make_draft(
     around: Surroundings, spec: MergeSpec, taken: Collection[str], tie: str = ""
 ) -> Draft:
-    """`taken` holds the names that other merges of the run claim. A `tie` keeps folders in place."""
+    """`taken` holds the names that other merges claim. A `tie` is a reason to stay in place."""
     registry = around.registry
     members = _in_order(around, spec)
     name = spec.name or choose_name(around, members, spec, taken)
@@ -96,7 +97,7 @@ def make_draft(
         obstacle=obstacle,
     )
     places = [(folder, folders), *mirrors.copies]
-    return replace(draft, sites=tuple(_site(registry.tree, draft, *place) for place in places))
+    return replace(draft, sites=tuple(_site(registry, draft, *place) for place in places))
 
 
 def described(case: Case) -> Member:
@@ -184,8 +185,8 @@ def hosts_a_case(skill: Skill) -> bool:
     return any(case.in_place and former_id(skill.id, case) == skill.id for case in skill.cases)
 
 
-def _site(tree: Tree, draft: Draft, folder: str, folders: Sequence[str]) -> Site:
-    spec = draft.spec
+def _site(registry: Registry, draft: Draft, folder: str, folders: Sequence[str]) -> Site:
+    tree, spec = registry.tree, draft.spec
     stays = [m for m, old in zip(draft.members, folders, strict=True) if old == folder]
     whole = stays and (spec.keep or stays[0].cases)
     skill_file = f"{folder}/{posixpath.basename(stays[0].path) if whole else 'SKILL.md'}"
@@ -223,11 +224,37 @@ def _site(tree: Tree, draft: Draft, folder: str, folders: Sequence[str]) -> Site
         for path in unlisted(tree, old_folder):
             carried[path] = path if spec.keep else relocated(path, rename)
         renames.append(rename)
+    forwarded = tuple(_forwarded(draft, renames)) if spec.forward else ()
+    for member in (member for member in draft.members if member.cases):
+        moves |= dict.fromkeys(find_forwarders(registry, member))  # they are written anew
     relocation = Relocation(
+        forwarders={
+            path: r.old_file for r in forwarded for path in write_forwarders(registry, [r])
+        },
         folders=homes,
         moves=moves,
         carried=carried,
         roots={} if spec.keep else {folder: folders},
         created={skill_file: [rename.old_file for rename in renames]},
     )
-    return Site(folder, skill_file, tuple(renames), relocation)
+    return Site(folder, skill_file, tuple(renames), relocation, forwarded)
+
+
+def _forwarded(draft: Draft, renames: Sequence[Rename]) -> Iterator[Rename]:
+    """The names that people may still type: the members', and those of their earlier cases."""
+    for member, rename in zip(draft.members, renames, strict=True):
+        yield rename
+        for old in member.cases:
+            new = next(case for case in draft.cases if case.name == old.name)
+            guide = case_file(rename.old_folder, old, inline=False)
+            yield replace(
+                rename,
+                old_names=(old.former_name,),
+                old_folder=case_folder(rename.old_folder, old),
+                old_file=rename.old_file if member.inline else guide,
+                new_folder=case_folder(rename.new_root, new),
+                new_file=rename.new_file
+                if member.inline
+                else case_file(rename.new_root, new, False),
+                case=old.name,
+            )

@@ -24,7 +24,7 @@ _OTHER = re.compile(r"\$\{user_config\.\w+\}|@(?<!\S@)(?:\.\.?/)?[\w/-]+\.(?:md|
 _LINK_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]+)\]:[ \t]*(\S+)", re.MULTILINE)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
-_JOINTS = frozenset({"|", "||", "&&", ";"})
+_JOINTS = frozenset({"|", "||", "&&", ";", "-exec", "+"})  # the last two bound find's own command
 _SILENCED = re.compile(r"[12]?>\s*(?:/dev/null|&[12])")
 _ONLY_LOOKS = re.compile(
     r"(?:basename|cat|cut|dirname|du|echo|file|grep|head|jq|ls|pwd|stat|tail|test|tr|true|uname"
@@ -33,7 +33,7 @@ _ONLY_LOOKS = re.compile(
     r"|git (?:status|log|diff|show|describe|rev-parse|rev-list|ls-files|version)(?!.* --output).*"
     r"|git (?:branch|remote|tag)(?: (?:--show-current|--list|-[alrv]+))*|git remote get-url \S+"
     r"|git (?:stash|worktree) list.*|git config (?:--get )?[\w.]+"
-    r"|gh (?:issue|pr|repo|run|label|release|auth) (?:list|view|status|diff)(?: .*)?"
+    r"|gh [a-z]+ (?:list|view|status|diff)(?: .*)?"
 )
 
 
@@ -61,7 +61,9 @@ def load_commands(skill: Skill) -> list[str]:
 def command_blockers(skill: Skill, inline: bool) -> Iterator[Blocker]:
     for command in load_commands(skill):
         if inline or not _only_looks(command):
-            effect = "Inline it would run for every case" if inline else "In a guide it would not"
+            effect = (
+                "Inline it would run for every case" if inline else "In a guide it would never run"
+            )
             yield Blocker(
                 "shell-injection",
                 f"{skill.name} runs a command as it loads ({command[:50]}). {effect}.",

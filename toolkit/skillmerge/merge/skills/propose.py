@@ -7,6 +7,7 @@ from itertools import chain
 from skillmerge.merge.proposal import Blocker, MergeSpec, Proposal
 from skillmerge.merge.skills.blockers import harm_blockers, structure_blockers
 from skillmerge.merge.skills.draft import MAX_INLINE_TOKENS, Draft, make_draft
+from skillmerge.merge.skills.forwarders import forwarder_notes
 from skillmerge.merge.skills.keys import key_notes
 from skillmerge.merge.skills.overlap import NEARLY_ALL, own_lines, own_sections, share_held
 from skillmerge.merge.skills.placeholders import placeholder_notes
@@ -44,7 +45,9 @@ def fit_together(
     """Whether nothing about these skills themselves blocks their merge. It words nothing."""
     around = surroundings_of(registry)
     cases = {id: f"case-{index}" for index, id in enumerate(ids) if not _has_cases(registry, id)}
-    spec = MergeSpec(members=tuple(ids), name="a-trial-merge", cases=cases, description="-")
+    spec = MergeSpec(
+        members=tuple(ids), name="a-trial-merge", cases=cases, description="-", forward=False
+    )
     draft = make_draft(around, spec, ())
     blockers = chain(harm_blockers(around, draft), structure_blockers(around, draft, ()))
     return all(blocker.liftable and blocker.code in allow for blocker in blockers)
@@ -109,6 +112,7 @@ def _proposal(around: Surroundings, draft: Draft) -> Proposal:
         ),
         preview=preview,
         notes=tuple(_notes(around, draft, preview)),
+        forwarders=tuple(dict.fromkeys(p for s in draft.sites for p in s.relocation.forwarders)),
         draft=draft,
     )
 
@@ -123,6 +127,9 @@ def _notes(around: Surroundings, draft: Draft, preview: str) -> Iterator[str]:
     if (size := len(spec.description.encode())) > _DESCRIPTION_BYTES:
         yield f"The description is {size:,} bytes, which a linter that counts bytes rejects."
     yield from around.plugins.notes(draft.sites[0].renames)
+    yield from forwarder_notes(around.registry, [r for s in draft.sites for r in s.forwarded])
+    if command := around.commands.get(spec.name):
+        yield f"/{spec.name} is also {command}, so one of the two will hide the other."
     for site in draft.sites[1:]:
         yield f"The mirror gets the same merge, in {site.folder}."
 

@@ -25,6 +25,7 @@ class Site:
     skill_file: str
     renames: tuple[Rename, ...]  # one a member or, in a split, one a case
     relocation: Relocation
+    forwarded: tuple[Rename, ...] = ()  # the old names that are to keep working
 
 
 def relocated(path: str, rename: Rename) -> str:

@@ -10,6 +10,7 @@ from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.merge.proposal import Blocker, Outcome
 from skillmerge.merge.skills.codex import CODEX_FILE, is_only_merged
 from skillmerge.merge.skills.edits import Edits
+from skillmerge.merge.skills.forwarders import find_forwarders
 from skillmerge.merge.skills.frontmatter import handed_down_key_notes, handed_down_yaml
 from skillmerge.merge.skills.guards import Relocation
 from skillmerge.merge.skills.sites import Site, clashes, find_mirrors, relocated, unlisted
@@ -43,7 +44,8 @@ def build_split(registry: Registry, merged: Entry) -> Outcome:
     around = Surroundings(registry)
     _keep_rules_in_force(around, skill)
     mirrors = find_mirrors(registry, [around.outside.with_mirrors(skill)], folder)
-    sites = [_site(tree, skill, root) for root in (folder, *(copy for copy, _ in mirrors.copies))]
+    roots, forwarders = (folder, *dict(mirrors.copies)), find_forwarders(registry, skill)
+    sites = [_site(tree, skill, root, forwarders) for root in roots]
     _refuse(skill, (b for site in sites for b in around.guards.blockers(site.relocation)))
     renames = renames_in(registry, [rename for site in sites for rename in site.renames])
     rewritten = restore_references(tree, renames)
@@ -95,14 +97,22 @@ def _keep_rules_in_force(around: Surroundings, skill: Skill) -> None:
             raise RefusedError(cause, path=rule.path, remedy=remedy)
 
 
-def _site(tree: Tree, skill: Skill, root: str) -> Site:
+def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Site:
     """Where every file of one copy of the merged skill goes."""
     skill_file = f"{root}/{posixpath.basename(skill.path)}"
-    renames = tuple(_rename(tree, skill, skill_file, case) for case in skill.cases)
+    renames = tuple(_rename(skill, skill_file, case) for case in skill.cases)
+    for rename in (rename for rename in renames if rename.new_folder != root):
+        target = rename.new_folder
+        files = [path for path in (target, *tree.under(target)) if path in tree.files]
+        if target == rename.old_folder:
+            files = list(filter(is_skill_file, files))
+        if set(files) - set(forwarders) or os.path.islink(tree.root / target):
+            remedy = "Move it away, or change the case's folder in metadata.merged-cases."
+            raise RefusedError("The folder is in use again", path=target, remedy=remedy)
     folders = list(dict.fromkeys((root, *(rename.old_folder for rename in renames))))
-    moves: dict[str, str | None] = {skill_file: None}
+    moves: dict[str, str | None] = dict.fromkeys((skill_file, *forwarders))
     common = []
-    for path in (path for folder in folders for path in tree.under(folder) if path != skill_file):
+    for path in (path for folder in folders for path in tree.under(folder) if path not in moves):
         if holder := _holder(path, renames):
             moves[path] = relocated(path, holder)
         elif not tree.is_private(path):
@@ -129,7 +139,7 @@ def _site(tree: Tree, skill: Skill, root: str) -> Site:
     return Site(root, skill_file, renames, relocation)
 
 
-def _rename(tree: Tree, skill: Skill, skill_file: str, case: Case) -> Rename:
+def _rename(skill: Skill, skill_file: str, case: Case) -> Rename:
     root = posixpath.dirname(skill_file)
     target, folder = former_id(root, case), case_folder(root, case)
     parts = target.lower().split("/")
@@ -137,13 +147,6 @@ def _rename(tree: Tree, skill: Skill, skill_file: str, case: Case) -> Rename:
         cause = f"The case {case.name} would go outside the repo's files, to {target}"
         remedy = "Correct metadata.merged-cases, whose paths start at the skill's parent folder."
         raise RefusedError(cause, path=skill.path, remedy=remedy)
-    if case.in_place:
-        in_use = any(is_skill_file(path) for path in tree.under(target))
-    else:
-        in_use = tree.exists(target) or os.path.islink(tree.root / target)
-    if in_use and target != root:
-        remedy = "Move it away, or change the case's folder in metadata.merged-cases."
-        raise RefusedError("The folder is in use again", path=target, remedy=remedy)
     core = {*core_cases(skill)} & {other.name for other in skill.cases}
     return Rename(
         old_names=(skill.name,),

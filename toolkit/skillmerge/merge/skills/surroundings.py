@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from skillmerge.clients.project import names_to_avoid
 from skillmerge.merge.naming import tokens
 from skillmerge.merge.skills.guards import Guards
 from skillmerge.merge.skills.permissions import SkillRule, read_skill_rules
@@ -44,6 +45,10 @@ class Surroundings:
     @cached_property
     def skill_rules(self) -> list[SkillRule]:
         return read_skill_rules(self.registry)
+
+    @cached_property
+    def commands(self) -> dict[str, str]:
+        return names_to_avoid(self.registry)
 
     @cached_property
     def name_tokens(self) -> Counter[str]:
