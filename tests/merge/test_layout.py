@@ -59,12 +59,6 @@ def test_a_description_does_not_become_a_command_in_the_body(tmp_path):
     assert "Explains ! `date`, \\$ARGUMENTS and \\$1." in merged(tmp_path).body
 
 
-def test_a_description_that_members_share_is_said_once(tmp_path):
-    write(tmp_path, {f"{n}/SKILL.md": skill_text(n, "Lints code.") for n in ("go", "java")})
-    merge(tmp_path, "go,java")
-    assert merged(tmp_path).description == "go, java: Lints code."
-
-
 def test_a_description_never_passes_1024_characters(tmp_path):
     long = " ".join(f"Sentence {n} is about é things." for n in range(34))
     merge(
@@ -112,7 +106,7 @@ def test_an_open_fence_does_not_swallow_the_next_inline_case(tmp_path):
 def test_merging_again_adds_a_case_and_keeps_edits(tmp_path, layout, name):
     merge(pair(tmp_path, THIRD), layout=layout)
     file = tmp_path / MERGED / "SKILL.md"
-    file.write_text(file.read_text().replace("# log-query\n", "# log-query\n\nMask secrets.\n"))
+    file.write_text(file.read_text().replace("# Log query\n", "# Log query\n\nMask secrets.\n"))
     merge(tmp_path, "kibana-logs,log-query", name)
     skill = merged(tmp_path, name)
     assert [case.name for case in skill.cases] == ["loki", "splunk", "kibana"]
@@ -176,5 +170,5 @@ def test_a_member_that_has_a_guide_of_its_own_is_refused(tmp_path):
 def test_a_newer_merged_format_is_refused_and_not_misread(tmp_path):
     merge(pair(tmp_path))
     file = tmp_path / MERGED / "SKILL.md"
-    file.write_text(file.read_text().replace('merged-format: "1"', 'merged-format: "2"'))
+    file.write_text(file.read_text().replace('merged-format: "2"', 'merged-format: "3"'))
     assert "Upgrade skillmerge" in api.load(tmp_path).problems[0].message

@@ -28,7 +28,7 @@ def test_a_moved_and_renamed_skill_leaves_no_title_in_its_members(tmp_path):
 def test_what_a_formatter_does_is_not_taken_for_an_edit(tmp_path, layout):
     before = snapshot(pair(tmp_path))
     merge(tmp_path, layout=layout)
-    edit(tmp_path / SKILL, "cases if the", "cases\nif the")
+    edit(tmp_path / SKILL, "case that fits", "case\nthat fits")
     edit(tmp_path / SKILL, "- [loki]", "* [loki]")
     edit(tmp_path / SKILL, "logs): Query logs in", "logs): Query logs\n  in")
     if layout == "inline":
@@ -40,7 +40,7 @@ def test_what_a_formatter_does_is_not_taken_for_an_edit(tmp_path, layout):
 
 def test_a_sentence_added_to_the_opening_comes_alone(tmp_path):
     merge(pair(tmp_path, loki_body="Step.\n"))
-    edit(tmp_path / SKILL, "clearly fits.", "clearly fits. Mask secrets.")
+    edit(tmp_path / SKILL, "own folder.", "own folder. Mask secrets.")
     api.split(tmp_path, "log-query")
     assert merged(tmp_path, "loki-logs").body == "\nMask secrets.\n\nStep.\n"
 
@@ -48,7 +48,7 @@ def test_a_sentence_added_to_the_opening_comes_alone(tmp_path):
 def test_links_that_were_added_between_the_files_still_lead_there(tmp_path):
     merge(pair(tmp_path, {f"{SPLUNK}/q.sh": "q"}, loki_body="Step.\n"))
     write(tmp_path, {f"{MERGED}/rules.md": "Mask secrets."})
-    edit(tmp_path / SKILL, "fits.\n", "fits.\n\nTry [this](splunk/GUIDE.md), `splunk/q.sh`.\n")
+    edit(tmp_path / SKILL, "folder.\n", "folder.\n\nTry [this](splunk/GUIDE.md), `splunk/q.sh`.\n")
     edit(tmp_path / MERGED / "loki/GUIDE.md", "Step.", "Obey [them](../rules.md).")
     api.split(tmp_path, "log-query")
     assert merged(tmp_path, "loki-logs").body == (
@@ -75,8 +75,8 @@ def test_a_member_gets_its_own_tools_back_less_those_revoked_since(tmp_path):
 
 def test_an_added_tag_is_handed_down_and_a_dropped_value_is_reported(tmp_path):
     merge(pair(tmp_path, loki="tags: [logs]\nversion: a\n", splunk="version: a\n"))
-    edit(tmp_path / SKILL, 'tags: "logs"', 'tags: "logs, oncall"')
-    edit(tmp_path / SKILL, 'version: "a"', 'version: "b"')
+    edit(tmp_path / SKILL, "tags: [logs]", "tags: [logs, oncall]")
+    edit(tmp_path / SKILL, "version: a", "version: b")
     assert "Each keeps its own version" in " ".join(api.split(tmp_path, "log-query").notes)
     assert [skill.tags for skill in api.load(tmp_path).skills] == [("logs", "oncall"), ("oncall",)]
 

@@ -165,7 +165,7 @@ def _plugin_root_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocke
         plugin = around.plugins.left_behind(rename.old_folder, rename.new_root)
         if plugin and "${CLAUDE_PLUGIN_" in member.content:
             yield Blocker(
-                "plugin-root",
+                "placeholder",
                 f"{member.name} uses its plugin's files through ${{CLAUDE_PLUGIN_ROOT}} or the "
                 f"like, and would leave {plugin}.",
                 "Move those files into the skill first, or leave that member out.",

@@ -75,10 +75,10 @@ def make_draft(
         host = members[0]
         inline = host.inline if host.cases else any(map(placeholders, members)) and not obstacle
         in_place = bool(tie) or any(case.in_place for case in host.cases)
+    spec = replace(spec, name=name)
     cases = () if spec.keep else _cases(around, members, spec, folder, in_place)
     spec = replace(
         spec,
-        name=name,
         cases={c.member.id: c.name for c in cases if c.member and c.member.id in spec.members},
         description=one_line(spec.description)
         or (members[0].description if spec.keep else _description(members, cases, spec)),
@@ -156,7 +156,9 @@ def _cases(
     used = {case.name for case in (*old, *new)}
 
     def is_free(name: str) -> bool:
-        return name not in used and not around.registry.tree.ignores(f"{folder}/{name}/{GUIDE}")
+        return name not in (*used, spec.name) and not around.registry.tree.ignores(
+            f"{folder}/{name}/{GUIDE}"
+        )
 
     names = [case.former_name for case in (*old, *new)]
     if len(set(names)) < len(names):

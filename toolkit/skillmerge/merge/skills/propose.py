@@ -120,13 +120,13 @@ def _proposal(around: Surroundings, draft: Draft) -> Proposal:
 def _notes(around: Surroundings, draft: Draft, preview: str) -> Iterator[str]:
     """What a reviewer should know about a merge that may go ahead."""
     spec = draft.spec
-    yield from _keep_notes(around, draft) if spec.keep else _layout_notes(draft, preview)
-    if spec.duplicate and not spec.keep:
-        yield from _keep_suggestion(around, draft)
     yield from key_notes(draft.members, keep=bool(spec.keep))
     if (size := len(spec.description.encode())) > _DESCRIPTION_BYTES:
         yield f"The description is {size:,} bytes, which a linter that counts bytes rejects."
     yield from around.plugins.notes(draft.sites[0].renames)
+    yield from _keep_notes(around, draft) if spec.keep else _layout_notes(draft, preview)
+    if spec.duplicate and not spec.keep:
+        yield from _keep_suggestion(around, draft)
     yield from forwarder_notes(around.registry, [r for s in draft.sites for r in s.forwarded])
     if command := around.commands.get(spec.name):
         yield f"/{spec.name} is also {command}, so one of the two will hide the other."

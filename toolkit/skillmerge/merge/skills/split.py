@@ -111,7 +111,7 @@ def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Sit
             raise RefusedError("The folder is in use again", path=target, remedy=remedy)
     folders = list(dict.fromkeys((root, *(rename.old_folder for rename in renames))))
     moves: dict[str, str | None] = dict.fromkeys((skill_file, *forwarders))
-    common = []
+    common = []  # what people have added beside the cases; every member gets a copy
     for path in (path for folder in folders for path in tree.under(folder) if path not in moves):
         if holder := _holder(path, renames):
             moves[path] = relocated(path, holder)
@@ -122,11 +122,9 @@ def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Sit
         common = [path for path in common if path != f"{root}/{CODEX_FILE}"]
     created = {}
     for case, rename in zip(skill.cases, renames, strict=True):
-        stored = case_file(root, case, skill.inline)
-        moves[stored] = rename.new_file
-        created[rename.new_file] = [stored, skill_file]
+        moves[case_file(root, case, skill.inline)] = rename.new_file
         created |= {rename.new_folder + path[len(root) :]: [path] for path in common}
-    copies = [(f"a copy at {new}", new) for new, olds in created.items() if olds[0] in common]
+    copies = [(f"a copy at {new}", new) for new in created]
     if path := next(clashes(tree, [*moves.items(), *copies]), ""):
         raise RefusedError("Two files would have this path", path=path, remedy="Rename one.")
     carried = {
@@ -168,12 +166,6 @@ def _holder(path: str, renames: Sequence[Rename]) -> Rename | None:
     return max(holders, key=lambda rename: len(rename.old_folder), default=None)
 
 
-def _common_files(site: Site) -> dict[str, str]:
-    """The files that people have added beside the cases, by the path of each member's copy."""
-    texts = {rename.new_file for rename in site.renames}
-    return {new: olds[0] for new, olds in site.relocation.created.items() if new not in texts}
-
-
 def _split_site(skill: Skill, site: Site, edits: Edits) -> None:
     edits.move(site.relocation.moves)
     edits.carry(site.relocation.carried)
@@ -190,7 +182,7 @@ def _split_site(skill: Skill, site: Site, edits: Edits) -> None:
             document = replace(document, body=added + document.body.lstrip("\r\n"))
         yaml = handed_down_yaml(skill, merged.yaml, case.member, document.yaml)
         edits.edit(stored, with_yaml(document, yaml).encode())
-    for copy, original in _common_files(site).items():
+    for copy, (original,) in site.relocation.created.items():
         edits.create(copy, edits.content(original))
 
 
@@ -225,5 +217,5 @@ def _notes(registry: Registry, skill: Skill, site: Site) -> Iterator[str]:
         if added_to_line(skill, case):
             yield f"What was added to the line for {case.name} now opens {case.former_name}."
     yield from handed_down_key_notes(skill)
-    if common := dict.fromkeys(_common_files(site).values()):
+    if common := dict.fromkeys(original for (original,) in site.relocation.created.values()):
         yield f"Each member has a copy of {', '.join(common)}."

@@ -3,14 +3,13 @@
 import os
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from skillmerge.clients.project import names_to_avoid
-from skillmerge.merge.naming import tokens
 from skillmerge.merge.skills.guards import Guards
 from skillmerge.merge.skills.permissions import SkillRule, read_skill_rules
 from skillmerge.merge.skills.plugins import Plugins
@@ -23,7 +22,6 @@ from skillmerge.registry.merged import case_folder
 from skillmerge.registry.surfaces import Surface, load_surfaces
 
 _CLIENT_FOLDER = re.compile(r"(?:.*/)?\.[\w-]+/skills?/")
-_MARKED_NAME = re.compile(r"[`/]([\w-]+)")
 
 
 @dataclass(frozen=True)
@@ -49,21 +47,6 @@ class Surroundings:
     @cached_property
     def commands(self) -> dict[str, str]:
         return names_to_avoid(self.registry)
-
-    @cached_property
-    def name_tokens(self) -> Counter[str]:
-        """How many skills have each token in their name."""
-        return Counter(t for skill in self.registry.skills for t in set(tokens(skill.name)))
-
-    @cached_property
-    def reference_counts(self) -> Counter[str]:
-        """How many other skills give each name in backticks or in a path."""
-        return Counter(
-            name
-            for skill in self.registry.skills
-            for name in self.registry.by_name.keys() & _MARKED_NAME.findall(skill.body)
-            if name != skill.name
-        )
 
     @cached_property
     def scripts(self) -> dict[str, Scripts]:

@@ -106,6 +106,9 @@ class Verifier:
         moved = (change for change in self._changes.changes if change.old_path and change.new_path)
         places |= {str(change.old_path): str(change.new_path) for change in moved}
         made = {new: old for site in self._sites for new, old in site.relocation.created.items()}
+        for site in self._sites:
+            for rename in (rename for rename in site.renames if rename.old_root):
+                made[rename.new_file] = [rename.old_file, site.skill_file]
         links: list[BrokenLink] = []
         for new, olds in made.items():  # apart, since a split makes several files of one
             links += newly_broken_links(self._before, self._after, dict.fromkeys(olds, new))
