@@ -1,62 +1,15 @@
-import json
 import threading
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from helpers import run, run_json, write
 from skillmerge import api
 from skillmerge.errors import SkillmergeError
+from skillmerge.llm.chat import Chat, Endpoint
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LOKI = ("Show me the Loki logs", "loki-logs")
 REFUND = ("Refund this order", "refunds")
-
-
-@contextmanager
-def serving(answer):
-    """An OpenAI-compatible server on loopback. `answer` gives a reply, or a status and an error."""
-    calls = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send(200, {"object": "list", "data": [{"id": "only", "object": "model"}]})
-
-        def do_POST(self):
-            call = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            calls.append(call | {"key": self.headers["Authorization"]})
-            reply = answer(call)
-            if isinstance(reply, str):
-                self.send(200, {"choices": [{"message": {"role": "assistant", "content": reply}}]})
-            else:
-                self.send(reply[0], {"error": {"message": reply[1]}})
-
-        def send(self, status, body):
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After-Ms", "1")
-            with suppress(ConnectionError):  # a client that timed out has gone
-                self.end_headers()
-                self.wfile.write(json.dumps(body).encode())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1", calls
-        finally:
-            server.shutdown()
-
-
-@pytest.fixture(autouse=True)
-def no_endpoint_or_answers_yet(monkeypatch, tmp_path):
-    for name in ("URL", "MODEL", "KEY"):
-        monkeypatch.delenv(f"SKILLMERGE_LLM_{name}", raising=False)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-    monkeypatch.setenv("SKILLMERGE_CACHE", str(tmp_path / "cache"))
 
 
 def asking(shop, file, url, *more):
@@ -77,14 +30,14 @@ def asking(shop, file, url, *more):
         ("Use **translate**.", 0, 0),
     ],
 )
-def test_a_reply_is_read_for_whole_names(shop, requests, reply, accuracy, unreadable):
+def test_a_reply_is_read_for_whole_names(shop, requests, serving, reply, accuracy, unreadable):
     with serving(lambda call: reply) as (url, _):
         report = run_json(*asking(shop, requests(LOKI), url))
     assert report["strategies"]["flat"]["accuracy"] == accuracy
     assert (report["unreadable_answers"], report["model"]) == (unreadable, "only")
 
 
-def test_the_model_sees_the_resident_block_and_no_label(shop, requests):
+def test_the_model_sees_the_resident_block_and_no_label(shop, requests, serving):
     with serving(lambda call: "none") as (url, calls):
         run(*asking(shop, requests(REFUND), url, "--strategy", "surfaces"))
     system, user = (message["content"] for message in calls[0]["messages"])
@@ -93,7 +46,7 @@ def test_the_model_sees_the_resident_block_and_no_label(shop, requests):
     assert REFUND[0] in user and "refunds" not in user
 
 
-def test_requests_are_in_flight_together(shop, requests):
+def test_requests_are_in_flight_together(shop, requests, serving):
     together = threading.Barrier(3, timeout=20)
     file = requests(*((f"Refund order {n}", "refunds") for n in range(6)))
     with serving(lambda call: f"refunds {together.wait()}") as (url, calls):
@@ -101,7 +54,7 @@ def test_requests_are_in_flight_together(shop, requests):
     assert len(calls) == 6
 
 
-def test_a_busy_server_and_a_refused_temperature_are_tried_again(shop, requests):
+def test_a_busy_server_and_a_refused_temperature_are_tried_again(shop, requests, serving):
     replies = iter([(429, "slow down"), (503, "busy"), (400, "no temperature here"), "loki-logs"])
     with serving(lambda call: next(replies)) as (url, calls):
         report = run_json(*asking(shop, requests(LOKI), url))
@@ -109,7 +62,7 @@ def test_a_busy_server_and_a_refused_temperature_are_tried_again(shop, requests)
     assert ["temperature" in call for call in calls] == [True, True, True, False]
 
 
-def test_a_failed_run_resumes_from_its_cached_answers(shop, requests):
+def test_a_failed_run_resumes_from_its_cached_answers(shop, requests, serving):
     replies = iter(["loki-logs", (404, "gone"), "refunds", "none", "none"])
     with serving(lambda call: next(replies)) as (url, calls):
         command = asking(shop, requests(LOKI, REFUND), url, "--llm-concurrency", 1)
@@ -120,7 +73,7 @@ def test_a_failed_run_resumes_from_its_cached_answers(shop, requests):
         assert run_json(*command, "--llm-model", "other")["strategies"]["flat"]["accuracy"] == 0
 
 
-def test_a_key_goes_only_to_its_own_host_and_is_never_printed(shop, requests, monkeypatch):
+def test_a_key_goes_only_to_its_own_host_and_is_never_printed(shop, requests, serving, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     with serving(lambda call: (401, "bad key sk-secret")) as (url, calls):
         run(*asking(shop, requests(LOKI), url), code=2)
@@ -130,7 +83,7 @@ def test_a_key_goes_only_to_its_own_host_and_is_never_printed(shop, requests, mo
     assert "sk-secret" not in result.stderr
 
 
-def test_a_registrys_settings_cannot_name_the_endpoint(shop, requests):
+def test_a_registrys_settings_cannot_name_the_endpoint(shop, requests, serving):
     assert "needs the URL" in run("eval", shop, "--llm", code=2).stderr
     with serving(lambda call: "none") as (url, calls):
         write(shop, {"skillmerge.toml": f'llm-url = "{url}"'})
@@ -138,7 +91,7 @@ def test_a_registrys_settings_cannot_name_the_endpoint(shop, requests):
     assert not calls
 
 
-def test_a_server_that_hangs_or_talks_nonsense_is_an_error(shop, requests):
+def test_a_server_that_hangs_or_talks_nonsense_is_an_error(shop, requests, serving):
     released = threading.Event()
     for answer, cause in (
         (lambda call: (200, "hello"), "not in OpenAI's format"),
@@ -150,8 +103,78 @@ def test_a_server_that_hangs_or_talks_nonsense_is_an_error(shop, requests):
     released.set()
 
 
+def ask(url, *questions):
+    chat = Chat(Endpoint(url=url, model="m", key="ours", concurrency=1, retries=0))
+    return chat.ask([("Be brief.", question) for question in questions])
+
+
+def choice(content, finish_reason="stop"):
+    return {"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]}
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        choice(None),
+        choice(" \n"),
+        choice("loki-", "length"),
+        choice("<think>Maybe refunds"),
+        choice("loki", "content_filter"),
+        {"choices": []},
+        (400, "The response was filtered due to the content management policy."),
+    ],
+)
+def test_an_empty_cut_off_or_filtered_reply_ends_no_run_and_is_asked_again(serving, first, caplog):
+    replies = iter([first, "two", "one"])
+    with serving(lambda call: next(replies)) as (url, calls):
+        assert ask(url, "1?", "2?")[1] == "two"
+        assert "1 of 2 requests" in caplog.text
+        assert ask(url, "1?", "2?") == ask(url, "1?", "2?") == ["one", "two"]
+    assert len(calls) == 3
+
+
+def test_a_reply_in_parts_is_joined_without_its_thinking(serving):
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "loki"}, "-logs"]
+    with serving(lambda call: choice(parts)) as (url, _):
+        assert ask(url, "Which?") == ["loki-logs"]
+
+
+def test_a_urls_query_is_kept_and_never_printed(serving):
+    query = "?api-version=2024-10-21&key=0123456789abcdef"
+    with serving(lambda call: (401, call["path"])) as (url, calls):
+        with pytest.raises(SkillmergeError) as raised:
+            ask(url + query, "Which?")
+        assert calls[0]["path"] == f"/v1/chat/completions{query}"
+    assert "0123456789abcdef" not in str(raised.value)
+
+
+def test_without_a_system_role_the_task_goes_in_the_users_message(serving):
+    def answer(call):
+        return (400, "System role not supported") if len(call["messages"]) > 1 else "fine"
+
+    with serving(answer) as (url, calls):
+        assert ask(url, "1?", "2?") == ["fine", "fine"]
+    assert [call["messages"][0]["content"] for call in calls[1:]] == [
+        "Be brief.\n\n1?",
+        "Be brief.\n\n2?",
+    ]
+
+
+def test_openais_headers_go_only_to_the_host_that_they_were_set_for(serving, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "ambient-org")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "ambient-project")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gate: ambient\nAuthorization: ambient")
+    with serving(lambda call: "fine") as (url, calls):
+        ask(url, "1?")
+        ask(url.replace("//", "//me:word@"), "2?")
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        ask(url, "3?")
+    assert ["ambient" in call["headers"] for call in calls] == [False, False, True]
+    assert [call["key"] for call in calls[:2]] == ["Bearer ours", "Basic bWU6d29yZA=="]
+
+
 @pytest.mark.llm
-def test_a_real_chat_model_picks_skills_and_cases(shop, requests):
+def test_a_real_chat_model_picks_skills_and_cases(shop, requests, serving):
     transformers = pytest.importorskip("transformers")
     pytest.importorskip("torch")
     model = transformers.pipeline("text-generation", SMALL_MODEL, dtype="float32")
