@@ -38,7 +38,13 @@ def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
 
 def fit_together(registry: Registry, ids: Sequence[str], allow: frozenset[str]) -> bool:
     """Whether nothing about these entries themselves would block their merge."""
-    return not propose(registry, [MergeSpec(members=tuple(ids), allow=allow)])[0].blockers
+    if registry.kind == "tool":
+        from skillmerge.merge import tools
+
+        return tools.fit_together(registry, ids, allow)
+    from skillmerge.merge.skills import propose
+
+    return propose.fit_together(registry, ids, allow)
 
 
 def ready_parts(registry: Registry, proposals: Sequence[Proposal]) -> dict[str, list[Proposal]]:
