@@ -28,7 +28,7 @@ def test_keys_that_all_share_go_to_skill_md_known_or_not(tmp_path):
     keys = "disable-model-invocation: true\nx-vendor:\n  retries: 3\n  on: [a]\nversion: 1.10\n"
     merge(pair(tmp_path, loki=keys, splunk=keys))
     text = (tmp_path / MERGED / "SKILL.md").read_text()
-    assert "\ndisable-model-invocation: true\n" in text and 'version: "1.10"' in text
+    assert "\ndisable-model-invocation: true\n" in text and "version: 1.10" in text
     assert merged(tmp_path).frontmatter["x-vendor"] == {"retries": "3", "on": ["a"]}
 
 

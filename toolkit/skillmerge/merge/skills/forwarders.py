@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from skillmerge.clients.known import CLAUDE, CODEX, GEMINI
 from skillmerge.clients.project import FORWARDS_TO, Home, project_of
 from skillmerge.limits import MAX_SKILL_BYTES
+from skillmerge.merge.permissions import permissions_of
 from skillmerge.model import Blob, Skill
 from skillmerge.paths import is_within
 from skillmerge.registry import Registry
@@ -84,7 +85,7 @@ def find_forwarders(registry: Registry, skill: Skill) -> list[str]:
 
 
 def _wanted(registry: Registry, renames: Sequence[Rename]) -> Iterator[_Forwarder]:
-    project = project_of(registry)
+    project, permissions = project_of(registry), permissions_of(registry)
     seen = set()
     for rename in renames:
         member = registry.by_id.get(registry.registry_path(rename.old_folder))
@@ -94,6 +95,9 @@ def _wanted(registry: Registry, renames: Sequence[Rename]) -> Iterator[_Forwarde
                 continue
             folders = project.folders_of(member)
         for home in project.homes_of(folders):
+            # Claude Code's rules cover a command by its name. Elsewhere it would get around them.
+            if home.client is not CLAUDE and permissions.withholds(home.client, rename.old_names):
+                continue
             # Claude Code takes a skill's folder name as well as its `name`.
             for name in rename.old_names[: 2 if home.client is CLAUDE else 1]:
                 key = (name, home.client.id, home.root, home.commands)
