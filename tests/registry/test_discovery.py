@@ -106,3 +106,10 @@ def test_a_tools_file_in_a_huge_folder_is_read_without_the_folder(tmp_path):
     registry = api.load(tmp_path / "tools.json")
     assert registry.tree.paths == [".claude/settings.json", "tools.json"]
     assert len(registry.tools) == 1 and "not searched" in registry.warnings[0].message
+
+
+def test_a_folder_with_skills_and_tools_says_so_until_a_kind_is_chosen(sample):
+    assert not api.load(sample).warnings
+    (sample / "skillmerge.toml").unlink()
+    assert [warning.path for warning in api.load(sample).warnings] == ["mcp/server.py"]
+    assert api.load(sample, kind="tool").kind == "tool"

@@ -50,6 +50,7 @@ class Settings:
     mirrors: tuple[str, ...] = ()  # folders of copies, which are never the source
     generated: tuple[str, ...] = ()  # folders that a build writes
     live: tuple[str, ...] = ()  # folders that are never set aside
+    kind: str = ""  # "skill" or "tool": what to read in a folder that has both
     model: str = ""
     descriptive_keys: tuple[str, ...] = ()
     baseline: str = "skillmerge-baseline.yaml"

@@ -23,7 +23,7 @@ def load(
     If an earlier apply was cut short, the files are first restored to a whole state.
     """
     if not isinstance(registry, Registry):
-        registry = load_registry(registry, _recover_and_say, (kind or "").lower().removesuffix("s"))
+        registry = load_registry(registry, _recover_and_say, kind or "")
     if model:
         settings = replace(registry.settings, model=model)
         registry = replace(registry, settings=settings, model_option=model)

@@ -36,18 +36,26 @@ def load_registry(
     if before_reading:
         before_reading(root, git_dir)
     file = "" if is_skill_file(file) else file
-    if kind not in ("", "skill", "tool") or (kind == "skill" and (file or is_server(source))):
-        remedy = "Read a folder as `skill` or `tool`; a file or a server holds only tools."
-        raise SkillmergeError(f"It cannot be read as '{kind}'", path=source, remedy=remedy)
     stands_alone = not git_dir and (file or is_server(source))
     tree, is_whole = open_around(root) if stands_alone else (open_tree(root, git_dir), True)
     settings = load_settings(folder, root)
+    holds_only_tools = bool(file) or is_server(source)
+    kind = kind.lower().removesuffix("s")
+    chosen = kind or ("" if holds_only_tools else settings.kind.lower().removesuffix("s"))
+    if chosen not in ("", "tool") and (chosen != "skill" or holds_only_tools):
+        remedy = "Read a folder as `skill` or `tool`; a file or a server holds only tools."
+        raise SkillmergeError(f"It cannot be read as '{chosen}'", path=source, remedy=remedy)
     registry = read_registry(
         Registry(
-            source=source, folder=folder, file=file, tree=tree, settings=settings, kind_option=kind
+            source=source,
+            folder=folder,
+            file=file,
+            tree=tree,
+            settings=settings,
+            kind_option=chosen,
         )
     )
-    if registry.skills and not kind:
+    if registry.skills and not chosen:
         return _with_tools_noted(registry)
     if is_whole or not file:
         return registry
@@ -63,7 +71,10 @@ def _with_tools_noted(registry: Registry) -> Registry:
 
     if not (file := file_of_tools(registry)):
         return registry
-    message = "It defines tools, and only the skills are read. Add --kind tool to read the tools."
+    message = (
+        "It defines tools, and only the skills are read. Choose with --kind tool or --kind skill, "
+        "or with `kind` in skillmerge.toml."
+    )
     return replace(registry, warnings=(Problem(file, message), *registry.warnings))
 
 
@@ -73,7 +84,7 @@ def read_registry(registry: Registry) -> Registry:
     if not (registry.file or is_server(registry.source) or registry.kind_option == "tool"):
         registry = read_skills(registry)
         unread = any(is_skill_file(problem.path) for problem in registry.problems)
-        if registry.entries or registry.aside or unread or registry.kind_option:
+        if registry.entries or registry.aside or unread:
             return registry
     from skillmerge.registry.tools import read_tools
 

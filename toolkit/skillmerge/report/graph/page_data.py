@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 from typing import Any
 
-from skillmerge.detect.vocabulary import stem
+from skillmerge.language import stem, words
 from skillmerge.merge.survey import Survey
 from skillmerge.model import Cluster, Pair
 from skillmerge.registry import Registry
@@ -12,7 +12,7 @@ from skillmerge.registry.load import is_server
 from skillmerge.report.graph import palette, scene, tiles
 from skillmerge.report.graph.scene import Group, shown
 from skillmerge.report.terminal import command_line
-from skillmerge.text import one_line, words
+from skillmerge.text import one_line
 
 
 def page_data(survey: Survey) -> dict[str, Any]:
