@@ -4,14 +4,16 @@ import errno
 import itertools
 import os
 import resource
+import shutil
 import signal
 import sys
 import time
 import traceback
+from dataclasses import replace
 
 import pytest
 
-from helpers import snapshot, write
+from helpers import commit, git, snapshot, write
 from skillmerge.changes import Change, ChangeSet, store
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.model import Blob
@@ -206,3 +208,30 @@ def test_a_running_commit_is_left_alone(repo, states, monkeypatch):
     assert repo.recover() is None
     assert snapshot(repo.root) == states[1]
     assert finish(pid) == DONE
+
+
+@pytest.mark.parametrize("new_repo", ["in git"], indirect=True)
+@pytest.mark.parametrize("action", ["commit", "undo"])
+def test_recovery_after_git_has_restored_the_files_leaves_one_state(new_repo, tmp_path, action):
+    first = new_repo()
+    template = write(first.root, {".gitignore": ".env\ncache\n"})
+    shutil.rmtree(template / "y/empty")
+    (template / "y/bin").chmod(0o755)
+    commit(template)
+    if action == "undo":
+        replace(first, git_dir=template / ".git").commit()
+        commit(template)
+    whole = snapshot(template)
+    for at in itertools.count(0, 2):
+        root = shutil.copytree(template, tmp_path / str(at), symlinks=True)
+        repo = replace(first, root=root, git_dir=root / ".git")
+        code = finish(start(getattr(repo, action), killed(at)))
+        if code != -signal.SIGKILL:
+            break
+        if not (root / ".git/skillmerge/pending").exists():
+            continue
+        git(root, "checkout", "-q", ".")
+        git(root, "clean", "-fdq")
+        repo.recover()
+        assert snapshot(root) == whole
+    assert at > 20

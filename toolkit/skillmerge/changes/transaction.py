@@ -1,19 +1,41 @@
-"""Committing a change set, taking it back, and mending what a crash left."""
+"""Committing a change set, taking it back, and mending what a crash left.
 
+An entry holds `journal.json`, an empty marker named `before` or `after`, and a slot for each item
+that is out of the tree, named by its index. A commit takes the lock, checks fingerprints, and:
+
+1. writes the new files and the journal to `scratch/`, and renames that to `pending/`;
+2. renames each `before` path into its slot, and removes the emptied folders;
+3. renames the marker to `after`;
+4. renames each slot to its `after` path;
+5. renames `pending/` to the next number.
+
+Undo exchanges the sides. At every instant the tree holds part of the marked side and the slots
+hold the rest, so recovery can always repeat step 4.
+"""
+
+import errno
 import logging
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import mkdtemp
 
 from skillmerge.changes.changeset import ChangeSet
-from skillmerge.changes.disk import sync_folders, write_new
-from skillmerge.changes.journal import JOURNAL, Journal, Side, other, read_journal
-from skillmerge.changes.prepare import journal_for, verify
-from skillmerge.changes.store import Store
-from skillmerge.changes.swap import Swap
-from skillmerge.errors import SkillmergeError
+from skillmerge.changes.journal import (
+    JOURNAL,
+    Journal,
+    Side,
+    fingerprint_at,
+    journal_for,
+    other,
+    read_journal,
+    verify,
+)
+from skillmerge.changes.store import Store, mode_at, parents, sync_folders, write_new
+from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.model import Blob
 
 
@@ -72,6 +94,7 @@ def _settle(store: Store) -> str | None:
     if not os.path.lexists(store.pending):
         return None
     swap = Swap(store, read_journal(store.pending))
+    swap.follow_a_restore()
     told = f"An earlier run was cut short. The files are now as {swap.side} '{swap.journal.label}'."
     return told + "".join(
         f" {path} was written since and is left as it is; the other version is {kept}."
@@ -134,3 +157,123 @@ def _verify_kept(entry: Path, journal: Journal) -> None:
 def _nothing_to_undo(root: Path) -> SkillmergeError:
     remedy = "Only an apply or a split that was run in this folder can be taken back."
     return SkillmergeError("Nothing to undo", path=root, remedy=remedy)
+
+
+@dataclass(frozen=True)
+class Swap:
+    store: Store
+    journal: Journal
+
+    @property
+    def side(self) -> Side:
+        return "after" if os.path.lexists(self.store.pending / "after") else "before"
+
+    def go_to(self, side: Side) -> None:
+        """Put all of `side` in the tree, and close the entry."""
+        if self.side != side:
+            self._turn()
+        for path, _ in self._put_in(side):
+            remedy = "Move it away, and run the command again."
+            raise RefusedError("Something else is in the way", path=path, remedy=remedy)
+        self._close(side)
+
+    def follow_a_restore(self) -> None:
+        """Turn round if someone has put the other side back, as `git checkout .` does."""
+        side, root = self.side, self.store.root
+        ours, theirs = (self._fingerprints(one) for one in (side, other(side)))
+        taken = {path.casefold() for path in ours}
+        vacated = [path for path in theirs if path.casefold() not in taken]
+        back = [path for path in vacated if stat.S_ISREG(mode_at(root, path))]
+        edited = (path for path in theirs if path in ours and ours[path] != theirs[path])
+        # Git cannot restore edits that were never committed, so most files being back is enough.
+        if 2 * len(back) > len(vacated) or any(self._holds(p, theirs[p]) for p in (*back, *edited)):
+            spared = {path for path in ours if not self._holds(path, ours[path])}
+            for path, number in self.journal.on(side):
+                home = self.journal.items[number].paths.get(other(side))
+                if home and not mode_at(root, home):
+                    spared.discard(path)  # it goes back with whatever was written to it
+            self._turn(spared)
+
+    def _fingerprints(self, side: Side) -> dict[str, str]:
+        known = ((path, self.journal.items[n].fingerprint) for path, n in self.journal.on(side))
+        return {path: fingerprint for path, fingerprint in known if fingerprint}
+
+    def _holds(self, path: str, fingerprint: str) -> bool:
+        root = self.store.root
+        return bool(mode_at(root, path)) and fingerprint_at(root / path) == fingerprint
+
+    def _turn(self, spared: Set[str] = frozenset()) -> None:
+        side = self.side
+        self._take_out(side, spared)
+        os.rename(self.store.pending / side, self.store.pending / other(side))
+        sync_folders([self.store.pending])
+
+    def settle(self) -> dict[str, Path]:
+        """Complete the marked side around later edits. Returns where each displaced file is."""
+        side = self.side
+        displaced = {}
+        for path, slot in self._put_in(side):
+            if self._is_copy(path, slot):
+                os.unlink(slot)
+            else:
+                displaced[path] = Path(mkdtemp(prefix="kept-", dir=self.store.folder), slot.name)
+                os.rename(slot, displaced[path])
+        self._close(side)
+        return displaced
+
+    def _is_copy(self, path: str, slot: Path) -> bool:
+        root = self.store.root
+        if not (self.journal.items[int(slot.name)].fingerprint and mode_at(root, path)):
+            return False
+        return fingerprint_at(root / path) == fingerprint_at(slot) != ""
+
+    def _take_out(self, side: Side, spared: Set[str]) -> None:
+        root, entry = self.store.root, self.store.pending
+        for path, number in reversed(self.journal.on(side)):
+            if not mode_at(entry, str(number)) and mode_at(root, path) and path not in spared:
+                os.rename(root / path, entry / str(number))
+        for folder in sorted(self.journal.folders[side], reverse=True):
+            try:
+                if stat.S_ISDIR(mode_at(root, folder)):
+                    os.rmdir(root / folder)
+            except OSError as error:
+                if error.errno != errno.ENOTEMPTY:  # a file that has just arrived stays
+                    raise
+        self._sync(side)
+
+    def _put_in(self, side: Side) -> list[tuple[str, Path]]:
+        """Returns each path that something else has taken, with its slot."""
+        root, entry = self.store.root, self.store.pending
+        blocked = []
+        for path, number in self.journal.on(side):
+            if mode_at(entry, str(number)):
+                if self._make_parents(path) and not os.path.lexists(root / path):
+                    os.rename(entry / str(number), root / path)
+                else:
+                    blocked.append((path, entry / str(number)))
+        # Modes come last and from the bottom up, since one may make a folder read-only.
+        for folder, mode in sorted(self.journal.folders[side].items(), reverse=True):
+            made = self._make_parents(f"{folder}/")
+            if made and mode not in (None, stat.S_IMODE(mode_at(root, folder))):
+                os.chmod(root / folder, mode or 0)
+        self._sync(side)
+        return blocked
+
+    def _make_parents(self, path: str) -> bool:
+        """False where a file or a symlink stands in the way."""
+        for folder in parents(path):
+            place = f"{self.store.root}/{folder}"
+            if not os.path.lexists(place):
+                os.mkdir(place)
+            elif not stat.S_ISDIR(os.lstat(place).st_mode):
+                return False
+        return True
+
+    def _sync(self, side: Side) -> None:
+        folders = {folder for path, _ in self.journal.on(side) for folder in ("", *parents(path))}
+        sync_folders([*(self.store.root / folder for folder in folders), self.store.pending])
+
+    def _close(self, side: Side) -> None:
+        closed = self.store.next_entry() if side == "after" else self.store.scratch
+        os.rename(self.store.pending, closed)
+        sync_folders([self.store.folder])

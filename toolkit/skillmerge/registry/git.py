@@ -22,6 +22,10 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return _run(folder, arguments, stdin).stdout
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+
+
 def _run(
     folder: Path, arguments: Sequence[str], stdin: bytes = b""
 ) -> "subprocess.CompletedProcess[bytes]":
@@ -33,7 +37,7 @@ def _run(
         cwd=folder,
         input=stdin,
         capture_output=True,
-        env={k: v for k, v in os.environ.items() if k not in _HOOK_VARIABLES} | {"LC_ALL": "C"},
+        env=environment() | {"LC_ALL": "C"},
     )
     if done.returncode not in (0, 1):
         cause = f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}"

@@ -1,3 +1,0 @@
-from skillmerge.registry.patterns import IgnoreRules, ignore_spec
-
-__all__ = ["IgnoreRules", "ignore_spec"]

@@ -1,3 +1,0 @@
-from skillmerge.registry.tree import walk
-
-__all__ = ["walk"]
