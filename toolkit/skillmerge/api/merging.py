@@ -36,12 +36,14 @@ def diff(
     registry: RegistryLike = ".",
     selection: Selection | None = None,
     *,
+    run: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Outcome:
     """The verified change set for `selection`, by default all. Nothing is written.
 
     Under `all`, blocked merges are left out and listed in `refused`. One that was asked for
-    in any other way raises `BlockedError`.
+    in any other way raises `BlockedError`. Each shell command of `run` runs in a scratch copy of
+    the merged tree: what it changes joins the patch, and its failure raises `RefusedError`.
     """
     registry, selection = load(registry), selection or Selection(all=True)
     selected = select(registry, selection, progress)
@@ -50,6 +52,11 @@ def diff(
         raise BlockedError(outcome.refused)
     if not selection.ignore_blockers:
         outcome = _with_baseline(registry, outcome, selected.dismissals)
+    if run and outcome.changes:
+        from skillmerge.merge.run import run_commands
+
+        commands = [run] if isinstance(run, str) else run
+        outcome = for_review(registry, run_commands(registry, outcome, commands))
     return replace(outcome, notes=(*selected.notes, *outcome.notes))
 
 
@@ -64,6 +71,7 @@ def apply(
     selection: Selection,
     *,
     expect: str | None = None,
+    run: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Outcome:
     """Carry out exactly what `diff` gives, whole or not at all. `expect` is its hash."""
@@ -71,7 +79,7 @@ def apply(
         remedy = "Lift a blocker with --allow."
         raise SkillmergeError("Blockers can be ignored only in a simulation", remedy=remedy)
     registry = load(registry)
-    outcome = diff(registry, selection, progress=progress)
+    outcome = diff(registry, selection, run=run, progress=progress)
     applied_before = outcome.notes and not outcome.changes
     if expect is not None and expect.strip().lower() != outcome.hash and not applied_before:
         raise RefusedError(

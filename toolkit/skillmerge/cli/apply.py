@@ -4,19 +4,27 @@ import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, open_registry, progress_bar, save_questions
-from skillmerge.cli.options import format_option, model_option, registry_argument, selection_options
+from skillmerge.cli.options import (
+    format_option,
+    model_option,
+    registry_argument,
+    run_option,
+    selection_options,
+)
 
 
 @click.command("apply")
 @registry_argument
 @selection_options()
 @click.option("--expect", metavar="HASH", help="Refuse unless the patch is the one `diff` named.")
+@run_option
 @format_option()
 @model_option
 def command(
     source: str,
     selection: "api.Selection | None",
     expect: str | None,
+    run: tuple[str, ...],
     output_format: str,
     model: str | None,
 ) -> None:
@@ -34,7 +42,7 @@ def command(
     outcome = api.Outcome()
     if selection := selection or review(registry):
         with progress_bar() as progress:
-            outcome = api.apply(registry, selection, expect=expect, progress=progress)
+            outcome = api.apply(registry, selection, expect=expect, run=run, progress=progress)
     if output_format == "json":
         emit_json(outcome_data(outcome))
     else:

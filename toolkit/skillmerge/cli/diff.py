@@ -2,16 +2,27 @@ import click
 
 from skillmerge import api
 from skillmerge.cli.console import emit, emit_json, emit_patch, open_registry, progress_bar, warn
-from skillmerge.cli.options import format_option, model_option, registry_argument, selection_options
+from skillmerge.cli.options import (
+    format_option,
+    model_option,
+    registry_argument,
+    run_option,
+    selection_options,
+)
 
 
 @click.command("diff")
 @registry_argument
 @selection_options()
+@run_option
 @format_option("markdown")
 @model_option
 def command(
-    source: str, selection: "api.Selection | None", output_format: str, model: str | None
+    source: str,
+    selection: "api.Selection | None",
+    run: tuple[str, ...],
+    output_format: str,
+    model: str | None,
 ) -> None:
     """Show merges as a patch that `git apply` takes.
 
@@ -24,7 +35,7 @@ def command(
 
     registry = open_registry(source, model)
     with progress_bar() as progress:
-        outcome = api.diff(registry, selection, progress=progress)
+        outcome = api.diff(registry, selection, run=run, progress=progress)
     if output_format == "json":
         emit_json(outcome_data(outcome) | {"patch": outcome.patch.decode(errors="surrogateescape")})
     elif output_format == "markdown":

@@ -18,6 +18,14 @@ model_option = click.option(
     help="A sentence-transformers model in place of the default; needs the [st] extra.",
 )
 
+run_option = click.option(
+    "--run",
+    multiple=True,
+    metavar="COMMAND",
+    help="Run it in a copy of the merged tree: its changes join the patch, and a failure refuses "
+    "the merge; repeats.",
+)
+
 
 def registry_argument(command: _Command) -> _Command:
     kind = click.option(
