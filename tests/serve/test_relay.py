@@ -1,7 +1,10 @@
 import json
 import os
 import signal
+import socket
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import anyio
@@ -131,3 +134,43 @@ def test_without_the_handshake_a_request_for_input_and_a_change_pass_through(tmp
 
     process = serving(tmp_path, upstream=stdio(server(tmp_path, body)))
     talk(process, conversation, list_roots_callback=roots)
+
+
+def test_a_server_behind_a_url_may_restart_between_calls(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    body = f"""
+        @mcp.tool()
+        def echo(said: str) -> str:
+            return said
+
+        mcp.run("streamable-http", host="127.0.0.1", port={port})
+    """
+    running = []
+
+    def start():
+        running.append(subprocess.Popen([sys.executable, server(tmp_path, body)]))
+        while running[-1].poll() is None:
+            with socket.socket() as probe:
+                if not probe.connect_ex(("127.0.0.1", port)):
+                    return
+            time.sleep(0.05)
+
+    def stop():
+        running[-1].kill()
+        running[-1].wait()
+
+    async def conversation(client):
+        assert await text(client, "echo", {"said": "before"}) == "before"
+        stop()
+        start()
+        assert await text(client, "echo", {"said": "after"}) == "after"
+
+    start()
+    try:
+        talk(
+            serving(tmp_path, upstream=f"http://127.0.0.1:{port}/mcp"), conversation, mode="legacy"
+        )
+    finally:
+        stop()

@@ -7,6 +7,7 @@ import pytest
 from mcp import StdioServerParameters, types
 
 from helpers import SAMPLE, commit, run, skill_text, write
+from merging import LOKI, merge, pair
 from skillmerge import api
 from skillmerge.serve.calls import skill_content
 from tools.servers import listed, listing, merge_tools, outcome, results, server, stdio, talk, tool
@@ -183,6 +184,21 @@ def test_codex_calls_a_found_tool_through_tool_call_but_never_a_denied_one(tmp_p
     process = serving(stdio(DESK), CODEX_HOME=str(tmp_path / ".codex"))
     result = talk(process, conversation, mode="legacy", client_info=codex)
     assert [result] == results(DESK, [found.values()])
+
+
+def test_the_guides_of_a_merge_in_place_are_served_by_the_paths_that_it_gives(tmp_path):
+    commit(pair(tmp_path, {f"{LOKI}/q.sh": "echo q", "skills/other/key.txt": "secret"}))
+    merge(tmp_path, layout="in-place")
+    registry = api.load(tmp_path)
+
+    def read(file):
+        return skill_content(registry, registry.find("log-query"), file).text
+
+    assert "(../loki-logs/GUIDE.md)" in read(None)
+    assert "Query logs in Loki." in read("../loki-logs/GUIDE.md")
+    assert read("../loki-logs/q.sh") == "echo q"
+    with pytest.raises(api.SkillmergeError, match="has no file"):
+        read("../other/key.txt")
 
 
 def test_a_skill_behind_a_symlink_obeys_the_ignore_rules_of_its_own_repo(tmp_path):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from helpers import run, run_json, skill_text, write
+from helpers import SAMPLE, run, run_json, skill_text, write
 from skillmerge import api
 from skillmerge.tiers.file import load_tiers, tier_findings
 from tools.servers import listing, merge_tools, tool
@@ -145,6 +145,26 @@ def test_writing_again_keeps_a_persons_reason_and_asks_for_one_on_a_new_pin(file
     tier(file, "-o", tiers)
     reasons = load_tiers(api.load(file)).core
     assert (reasons["tune_guitar"], reasons["send_invoice"]) == ("Legal asks for it.", "")
+
+
+def test_a_tiers_file_of_the_first_release_opens(tmp_path):
+    stored = """\
+# Core is in the agent's context on every request. All else is deferred: found by
+# tool_search. To make something core, add it under `core` with the reason;
+# `skillmerge check` fails on an entry that has none.
+version: 1
+kind: tool
+
+core:
+  whoami: "In the log: first turn of 95% of conversations, used in 95%."
+
+deferred:
+  add_order_note: "In the log: rare in the first turn, in too few conversations."
+"""
+    registry = api.load(SAMPLE / "mcp" / "server.py")
+    tiers = load_tiers(registry, write(tmp_path, {"tiers.yaml": stored}) / "tiers.yaml")
+    assert [tool.name for tool in tiers.core_of(registry)] == ["whoami"]
+    assert not tier_findings(registry, tiers)
 
 
 def test_a_newer_tiers_file_is_refused(file):

@@ -42,7 +42,6 @@ _JOINED = re.compile(
     r"|((trigger|activation|search)-)?(keywords|phrases|terms)|triggers?(-words)?"
 )
 _REWRITTEN = ("name", "description", "when_to_use", "when-to-use", "metadata", ALLOWED_TOOLS)
-_WORKED_OUT = ("name", "description", "metadata", "owners", "tags", ALLOWED_TOOLS)
 _DESCRIPTIVE = (
     *OWNER_KEYS,
     *TAG_KEYS,
@@ -283,50 +282,3 @@ def _grouped(members: Sequence[Skill], values: Sequence[Any]) -> dict[str, list[
         shown = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
         grouped.setdefault("unset" if value in ("", None) else shown, []).append(member.name)
     return grouped
-
-
-def shared_keys(members: Sequence[Skill]) -> dict[str, Any]:
-    """The top-level keys of the merged skill, other than name, description and metadata."""
-    shared = {
-        key: value
-        for key, value in members[0].frontmatter.items()
-        if key not in _REWRITTEN and len(_values(members, key)) == 1
-    }
-    hints: list[str] = []
-    for hint in (member.frontmatter.get("argument-hint") for member in members):
-        if isinstance(hint, str) and f" | {hint} | " not in " | ".join(["", *hints, ""]):
-            hints.append(hint)
-    if hints:
-        shared["argument-hint"] = " | ".join(hints)
-    if allowed := allowed_tools(members):
-        shared[ALLOWED_TOOLS] = " ".join(allowed)
-    return shared
-
-
-def shared_metadata(members: Sequence[Skill]) -> dict[str, Any]:
-    first, *rest = (metadata_of(member.frontmatter) for member in members)
-    return {
-        key: value
-        for key, value in first.items()
-        if key not in BOOKKEEPING_KEYS and all(other.get(key) == value for other in rest)
-    }
-
-
-def own_keys(skill: Skill) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keys and the metadata of a merged skill that are not what its cases give today."""
-    members = [case.member for case in skill.cases if case.member]
-
-    def edited(now: Mapping[str, Any], merged: Mapping[str, Any]) -> dict[str, Any]:
-        # A descriptive key that only the guides have now was added there.
-        keys = [*now, *(key for key in merged if canonical(key) in BEHAVIOUR)]
-        return {
-            key: now.get(key)
-            for key in keys
-            if key not in (*_WORKED_OUT, *BOOKKEEPING_KEYS)
-            and meaning(now, key) != meaning(merged, key)
-        }
-
-    return (
-        edited(skill.frontmatter, shared_keys(members)),
-        edited(metadata_of(skill.frontmatter), shared_metadata(members)),
-    )

@@ -1,0 +1,47 @@
+import json
+
+import pytest
+from ruamel.yaml import YAML
+
+from helpers import snapshot
+from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal
+from skillmerge import api
+
+CODEX = "agents/openai.yaml"
+
+
+@pytest.mark.parametrize("manifest", ["plugin.json", ".claude-plugin/plugin.json"])
+@pytest.mark.parametrize("keys", [{}, {"layout": "in-place"}, {"keep": "splunk-logs"}])
+def test_a_skill_that_is_its_own_plugin_is_refused(tmp_path, manifest, keys):
+    pair(tmp_path, {f"{LOKI}/{manifest}": '{"name": "loki"}'})
+    name = keys.get("keep", "log-query")
+    assert manifest in refusal(tmp_path, name=name, allow="[plugins]", **keys)["own-plugin"]
+
+
+def test_the_version_note_names_every_manifest(tmp_path):
+    plugin = {"name": "kit", "version": "1.0.0"}
+    manifests = {f".{client}-plugin/plugin.json": plugin for client in ("claude", "codex")}
+    manifests[".claude-plugin/marketplace.json"] = {"plugins": [plugin | {"source": "./"}]}
+    outcome = merge(pair(tmp_path, {path: json.dumps(text) for path, text in manifests.items()}))
+    (note,) = (note for note in outcome.merged[0].notes if "version" in note)
+    assert all(path in note for path in manifests)
+
+
+def test_codex_dependencies_keep_their_types_and_a_split_takes_the_file_away(tmp_path):
+    needs = "dependencies:\n  tools:\n    - {{type: mcp, value: '{}', timeout: 0.5}}\n"
+    files = {f"{LOKI}/{CODEX}": needs.format(1), f"{SPLUNK}/{CODEX}": needs.format(2)}
+    before = snapshot(pair(tmp_path, files))
+    merge(tmp_path)
+    tools = YAML(typ="safe").load(tmp_path / MERGED / CODEX)["dependencies"]["tools"]
+    assert tools == [{"type": "mcp", "value": value, "timeout": 0.5} for value in "12"]
+    api.split(tmp_path, MERGED)
+    assert snapshot(tmp_path) == before
+
+
+def test_a_split_hands_down_new_keys_and_tags_as_they_were_written(tmp_path):
+    merge(pair(tmp_path, loki="tags: [loki]\n", splunk="tags:\n- splunk\n"))
+    file = tmp_path / MERGED / "SKILL.md"
+    file.write_text(file.read_text().replace("splunk]\n", "splunk, new]\nmaxTurns: 0.5\n"))
+    api.split(tmp_path, MERGED)
+    for folder, tags in ((LOKI, "tags: [loki, new]\n"), (SPLUNK, "tags:\n- splunk\n- new\n")):
+        assert f"{tags}maxTurns: 0.5\n---" in (tmp_path / folder / "SKILL.md").read_text()

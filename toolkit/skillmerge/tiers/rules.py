@@ -1,3 +1,0 @@
-from skillmerge.tiers.file import tier_findings
-
-__all__ = ["tier_findings"]
