@@ -67,7 +67,7 @@ def test_the_largest_umbrella_names_every_case():
     cases = [f"{a}{b}work" for a in "abcdefgh" for b in "abcdefgh"]
     members = [Member(case, f"qdrant-{case}", f"Tunes Qdrant for {case}. " * 9) for case in cases]
     text = merged_description(members, umbrella=True)
-    assert text.startswith("Qdrant: ")
+    assert text.startswith("Tunes Qdrant: ")
     assert all(case in text for case in cases)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 from skillmerge.merge.wording.group import GENERAL, Group, group_of
-from skillmerge.merge.wording.lexicon import is_telling, listed
+from skillmerge.merge.wording.lexicon import listed
 from skillmerge.merge.wording.opening import shared_opening
 from skillmerge.merge.wording.reading import (
     REFUSAL,
@@ -32,6 +32,7 @@ _MOST_LISTED = 8  # products and topics, or quoted phrases, before a list reads 
 
 _SENDS_TO = r"(?:\b(?:see|use|prefer|try|call|invoke|belongs? to|(?:defer|route|go)s? to) |→ ?)"
 _INSTEAD = re.compile(r"(?i)\b(?:instead|rather than)\b")
+_USE_WHEN = re.compile(r"(?:Use when (?:\w+ ){1,4}?(?=to |about )|Use )(?P<link>to|about|when|if) ")
 _POINTER = re.compile(rf"(?i){_SENDS_TO}(?:the )?\W?\w+[-_:]\w")
 
 
@@ -53,8 +54,7 @@ def merged_description(
     english = sum(reading.is_english for reading in group.readings) * 2 > group.size
     cases = [plain(member.case) for member in members]
     if duplicate:
-        sentences = group.readings[0].sentences
-        text = leading(sentences, min(limit, max(room, min(len(sentences[0]), most))))
+        text = _led_by_first(group, room, min(limit, most))
         room, cases = min(limit, max(room, len(text) + _LEAST_GIST)), [GENERAL] * len(cases)
     elif english and not umbrella and (opening := shared_opening(group, cases)):
         text = _sentence(opening)
@@ -96,6 +96,20 @@ def _sends_to(name: str, sentence: str) -> bool:
     return bool(re.search(rf"(?i:{_SENDS_TO})(?:the )?[`*'\"/$@]*(?:[\w-]+:)?{whole}", sentence))
 
 
+def _led_by_first(group: Group, room: int, most: int) -> str:
+    """The leading duplicate's own words, with the job of any other that puts it quite otherwise."""
+    first, *rest = group.readings[0].sentences
+    known = set(group.readings[0].keys)
+    jobs: list[str] = []
+    for reading in group.readings[1:]:
+        job = shortened(reading.opening, _FIRST_SIGHT // 2)
+        if len(jobs) < 2 and len((keys := keys_of(job)) - known) > max(2, len(keys) / 2):
+            jobs.append(_sentence(job))
+            known |= keys
+    opening = " ".join([leading([first], most), *jobs])
+    return leading([opening, *rest], max(room, len(opening)))
+
+
 def _job_by_job(
     group: Group, labels: Sequence[str], room: int, english: bool, umbrella: bool
 ) -> str:
@@ -107,7 +121,7 @@ def _job_by_job(
     if group.size <= 3 and all(jobs):
         share = max(_LEAST_GIST + 16, min(room * 3 // 4, _FIRST_SIGHT + 40) // group.size)
         gists = [shortened(job, share) for job in jobs]
-        text = " ".join(_sentence(gist) for gist in (subject, *gists) if gist)
+        text = _sentences([subject, *gists])
         if all(_names(label, gist) for label, gist in zip(labels, gists, strict=True)):
             if all(_names(label, text[:_FIRST_SIGHT]) for label in labels):
                 return text
@@ -119,7 +133,7 @@ def _job_by_job(
         share >= _LEAST_GIST / 2 and (umbrella or not english or group.size <= 5)
     ):
         gists = [shortened(job, max(share - 2, _LEAST_GIST)) for job in jobs]
-        return " ".join(dict.fromkeys(map(_sentence, filter(None, [heading, *gists]))))
+        return _sentences([heading, *gists])
     return _sentence(heading)
 
 
@@ -133,8 +147,9 @@ def _labelled(label: str, gist: str) -> str:
 
 def _subject(group: Group) -> str:
     """The words that the names share, or else the descriptions, as a description writes them."""
-    shared = [*group.subjects, group.topic][0]
-    if not any(map(is_telling, shared)):
+    whole = [words for words in group.subjects if len(words) > 1]
+    choices = (*whole, *group.phrases, *group.subjects, group.topic, list(chain(*group.job)))
+    if not (shared := next(filter(None, choices), [])):
         return ""
     spellings = (text for reading in group.readings[:8] for text in reading.spellings(shared))
     return next(spellings, " ".join(shared))
@@ -207,15 +222,13 @@ def _trigger_clauses(group: Group, cases: Sequence[str]) -> list[str]:
         keys = keys_of(clause)
         return sum(group.said[word] ** 2 for word in keys) / (len(keys) + 4)
 
-    clauses = [
-        clause
-        for reading, case in islice(zip(group.readings, cases, strict=True), _MOST_LISTED)
-        for trigger in reading.triggers[:2]
-        if not (clause := f"{trigger.lead} {shortened(trigger.text, _TRIGGER_LENGTH)}").endswith(
-            "…"
-        )
-        if not any(group.said[word] == 1 for word in keys_of(case) & keys_of(clause))
-    ]
+    clauses = []
+    for reading, case in islice(zip(group.readings, cases, strict=True), _MOST_LISTED):
+        own = {word for word in keys_of(case) if group.said[word] == 1}
+        for trigger in reading.triggers[:2]:
+            text = shortened(trigger.text, _TRIGGER_LENGTH)
+            if own.isdisjoint(keys_of(text)) and not text.endswith("…"):
+                clauses.append(f"{trigger.lead} {text}")
     return sorted(clauses, key=breadth, reverse=True)
 
 
@@ -233,6 +246,18 @@ def _refusals(group: Group) -> Iterator[str]:
 def _in_turn(lists: Iterable[Iterable[str]]) -> list[str]:
     """The first of each, then the second of each, so that no member crowds out another."""
     return [item for turn in zip_longest(*lists) for item in turn if item]
+
+
+def _sentences(texts: Iterable[str]) -> str:
+    """Each once. Neighbours that start alike, as "Use when the user wants to", are joined."""
+    joined: list[str] = []
+    for text in dict.fromkeys(filter(None, texts)):
+        start = _USE_WHEN.match(text)
+        if start and joined and joined[-1].startswith(start[0]):
+            joined[-1] += f"; or {start['link']} {text[start.end() :]}"
+        else:
+            joined.append(text)
+    return " ".join(map(_sentence, joined))
 
 
 def _sentence(text: str) -> str:

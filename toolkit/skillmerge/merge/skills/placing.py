@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import chain
 
-from skillmerge.clients.project import names_to_avoid
 from skillmerge.merge.naming import Rivals, name_holds, skill_name
 from skillmerge.merge.proposal import MergeSpec
 from skillmerge.merge.skills.surroundings import Surroundings
@@ -22,15 +21,14 @@ def choose_name(
         return members[0].name
     folders = [around.registry.tree_path(member.id) for member in members]
     own = {member.name for member in members}
-    commands = names_to_avoid(around.registry)
 
     def is_free(name: str) -> bool:
         folder = choose_folder(members, folders, name, spec)
         return (
             name not in taken
-            and (name in own or name not in commands)
+            and (name in own or name not in around.commands)
             and not around.holder_of(name, folder, members)
-            and not around.ignores(f"{folder}/SKILL.md")
+            and not around.registry.tree.ignores(f"{folder}/SKILL.md")
         )
 
     return skill_name(

@@ -32,6 +32,10 @@ class Group:
     def is_usual(self, word: str) -> bool:
         return self.named[key(word)] >= max(2, self.size / 2)
 
+    def is_central(self, word: str) -> bool:
+        """Whether most names have it or every member opens with it, as against mentioning it."""
+        return self.is_usual(word) or key(word) in self._opening_keys
+
     def in_every_name(self, word: str) -> bool:
         return self.named[key(word)] == self.size
 
@@ -104,7 +108,8 @@ class Group:
         shared = [
             w for w in words if key(w) in self._opening_keys and len(w) > 2 and w not in BOUND
         ]
-        return [*self.phrases, shared[:1]][0]
+        phrases = [pair for pair in self.phrases if not _is_gerund(pair[0])]
+        return [*phrases, [word for word in shared if not _is_gerund(word)][:1]][0]
 
     @cached_property
     def ends(self) -> tuple[Words, Words]:
@@ -173,6 +178,7 @@ class Group:
         """The cases as a sentence has them: `cloudwatch` as "CloudWatch", `csharp` as "C#"."""
         found = [r.spellings(tokens(case)) for r, case in zip(self.readings, cases, strict=True)]
         products = sum(any(map(is_proper, spellings)) for spellings in found) * 2 > self.size
+        codes = all(len(case) < 4 for case in cases)
         labels = []
         for reading, case, spellings in zip(self.readings, cases, found, strict=True):
             if case == GENERAL:
@@ -180,7 +186,7 @@ class Group:
             elif spellings:
                 labels.append(_preferred(spellings, products))
             else:
-                parts = [_word_label(reading, word, products) for word in tokens(case)]
+                parts = [_word_label(reading, word, products or codes) for word in tokens(case)]
                 labels.append(" ".join(parts) or case)
         return labels if len({text.lower() for text in labels}) == self.size else list(cases)
 
@@ -199,13 +205,19 @@ class Group:
             differs = action and any(own and action not in own for own in actions)
             return self.named[key(word)] >= most and not (differs or word[-1].isdigit())
 
-        every = set(chain(*(reading.tokens for reading in self.readings))) - CONNECTIVES
-        return {key(word) for word in every if self.in_every_name(word) or is_job(word)}
+        every = dict.fromkeys(chain(*(reading.tokens for reading in self.readings)))
+        universal = {key(word) for word in every if self.in_every_name(word)}
+        usual = [key(word) for word in every if key(word) not in universal and is_job(word)]
+        # Words of different members are no one job: java-helidon, java-spring, kotlin-spring.
+        first = max(reversed(usual), key=self.named.__getitem__, default="")
+        holders = [reading for reading in self.readings if first in reading.name_keys]
+        together = {word for word in usual if sum(word in r.name_keys for r in holders) >= most}
+        return (universal | together) - CONNECTIVES
 
     def _own_words(self, reading: Reading, rest: Words) -> Words:
         job = self._job_keys
         rest = _without(rest, job)
-        common = all(is_telling(w) and self.said[key(w)] > self.size * 0.7 for w in rest)
+        common = all(key(word) in self._opening_keys for word in rest)
         if (
             self.size > 3
             and common
@@ -217,7 +229,7 @@ class Group:
             return rest
         # Each team has its own word for the job: reset-staging, qa-env-refresh.
         actions = {action_of(word) for word in chain(*self.job)} - {""}
-        for edge in (-1, 0):
+        for edge in (-1, 0) if job else (-1,):
             while len(rest) > 1:
                 word = rest[edge]
                 pair = rest[:2] if edge == 0 else rest[-2:]
@@ -267,6 +279,10 @@ def _without(name: Words, keys: set[str]) -> Words:
 
 def _is_product(reading: Reading, words: Words) -> bool:
     return any(all(map(is_proper, text.split())) for text in reading.spellings(words))
+
+
+def _is_gerund(word: str) -> bool:
+    return word.endswith("ing") and bool(action_of(word[:-3]) or action_of(f"{word[:-3]}e"))
 
 
 def _unnumbered(word: str) -> str:

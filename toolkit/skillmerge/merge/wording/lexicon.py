@@ -107,7 +107,7 @@ def action_of(word: str) -> str:
 def is_telling(word: str) -> bool:
     """Whether a lower-case word says what one skill is about, as against others."""
     vague = word in SAYS_NOTHING or word in PREPOSITIONS or key(word) in _GENERIC_KEYS
-    return not (vague or word.isdigit())
+    return word == "go" or not (vague or word.isdigit())  # here it is nearly always the language
 
 
 def listed(items: Sequence[str], last: str = "or") -> str:

@@ -60,7 +60,7 @@ def shared_opening(group: Group, cases: Sequence[str]) -> str:
     job = _Job(group.said, group.size, frozenset(verbs if alone else ()))
     # Cases can stand in for one another if most members open with theirs.
     opened = (keys_of(text) <= keys_of(r.opening) for text, r in zip(labels, readings, strict=True))
-    alike = sum(opened) * 2 >= group.size
+    alike = sum(opened) >= (group.size if group.size <= 3 else group.size / 2)
 
     def agreed(reading: Reading, case: str, label: str) -> list[str]:
         written = _first_clause(reading).split()
@@ -69,7 +69,10 @@ def shared_opening(group: Group, cases: Sequence[str]) -> str:
             return []  # the other cases cannot stand where its verb did
         kept = _agreed(gapped, job)
         follows = kept[kept.index(_CASES) + 1 :][:1] if _CASES in kept else ["any"]
-        return [] if GENERAL in labels and PREPOSITIONS.issuperset(follows) else kept
+        if PREPOSITIONS.issuperset(follows):  # the cases are the noun, and modify none
+            is_scrap = len(keys_of(" ".join(kept))) < 2 and not all(map(is_proper, labels))
+            return [] if is_scrap or GENERAL in labels else kept
+        return kept
 
     tried = islice(map(agreed, readings, cases, labels), _MOST_TRIED)
     best = max(tried, key=lambda kept: _worth(kept, group))
@@ -79,6 +82,7 @@ def shared_opening(group: Group, cases: Sequence[str]) -> str:
     if _CASES not in best:
         return f"{text}: {listed(labels)}"
     text = text.replace(f"{labels[0].partition(' ')[0]} {_CASES}", _CASES)
+    text = text.replace(f"{_CASES} {labels[-1].rpartition(' ')[2]} ", f"{_CASES} ")
     article = "an" if labels[0][:1].lower() in "aeio" else "a"
     return re.sub(rf"\ban? (?={_CASES})", f"{article} ", text).replace(_CASES, listed(labels))
 
@@ -156,21 +160,16 @@ def _mended(phrase: list[str], job: _Job, opens: bool) -> list[str]:
     """Less the modifiers that only this member has. Nothing if more than those would have to go."""
     kept: list[str] = []
     for place, word in reversed(list(enumerate(phrase))):
-        bare = squashed(word)
-        is_verb = opens and not place and action_of(bare)
-        after_gap = place and phrase[place - 1] == _CASES
-        holds = (
-            is_verb in job.actions or job.said[key(bare)] >= job.size if is_verb else job.has(word)
-        )
+        bare, before = squashed(word), phrase[place - 1] if place else ""
+        if opens and not place and action_of(bare):
+            holds = action_of(bare) in job.actions or job.said[key(bare)] == job.size
+            return [word, *kept] if holds and len(phrase) - len(kept) <= 3 else []
         is_particle = place == 1 and word in _PARTICLES
-        if holds or is_particle or (after_gap and not is_telling(bare)):
+        if job.has(word) or is_particle or (before == _CASES and not is_telling(bare)):
             kept.insert(0, word)
-        elif (
-            is_verb
-            or not kept
-            or kept[0] in STOP_WORDS
-            or not word[-1].isalnum()
-            or (place and (phrase[place - 1] in ("and", "or") or phrase[place - 1][-1] == ","))
-        ):
+            continue
+        modifies = kept and kept[0] not in STOP_WORDS and word[-1].isalnum()
+        in_list = before in ("and", "or") or before.endswith(",")
+        if not modifies or in_list or (before in PREPOSITIONS and bare.endswith("ing")):
             return []
     return kept if len(phrase) - len(kept) <= 2 else []

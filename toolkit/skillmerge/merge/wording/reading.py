@@ -286,4 +286,5 @@ def _is_topic(written: Sequence[str]) -> bool:
     if not (0 < len(lower) < 4 and all(word.replace("-", "").isalnum() for word in lower)):
         return False
     linked = not (SAYS_NOTHING.isdisjoint(lower) and PREPOSITIONS.isdisjoint(lower))
-    return not (linked or action_of(lower[0]) or lower[-1].endswith("ed"))
+    is_clause = action_of(lower[0]) or (lower[1:] and lower[0].endswith("ing"))
+    return not (linked or is_clause or lower[-1].endswith("ed"))

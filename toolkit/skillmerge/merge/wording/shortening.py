@@ -54,7 +54,7 @@ def shortened(text: str, size: int, stretch: float = 1.6) -> str:
     end = max(
         ranks, key=lambda end: ranks[end] * (end / size if end <= size else (size / end) ** 3)
     )
-    return _closed(text[:end], text[end:]) if ranks[end] else cut(text, size)
+    return _closed(text[:end].rstrip(), text[end:]) if ranks[end] else cut(text, size)
 
 
 def _rank(before: str, after: str) -> float:
