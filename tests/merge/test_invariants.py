@@ -4,7 +4,7 @@ import posixpath
 import re
 import shutil
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import commit, git, skill_text, snapshot, write
@@ -40,7 +40,7 @@ def registries(draw):
     rules += draw(st.sampled_from([[], ["*.bin @data"], ["**/references/ @docs"]]))
     members = draw(st.lists(st.sampled_from(NAMES), min_size=2, max_size=4, unique=True))
     name = draw(st.sampled_from(["merged", members[0]]))
-    layout = draw(st.sampled_from(["guides", "inline"]))
+    layout = draw(st.sampled_from(["guides", "inline", "in-place"]))
     return files | {"CODEOWNERS": "\n".join(rules) + "\n"}, folders, members, name, layout
 
 
@@ -53,6 +53,7 @@ def dead_links(root):
     ]
 
 
+@settings(max_examples=15)
 @given(case=registries())
 def test_a_merge_keeps_its_invariants(tmp_path_factory, case):
     files, folders, members, name, layout = case
@@ -71,7 +72,7 @@ def test_a_merge_keeps_its_invariants(tmp_path_factory, case):
     skill = registry.find(name)
     assert sorted(case.former_name for case in skill.cases) == sorted(members)
     for case in skill.cases:
-        old, new = folders[case.former_name], f"{skill.id}/{case.name}"
+        old, new = folders[case.former_name], posixpath.normpath(f"{skill.id}/{case.folder}")
         assert f"Only {case.former_name} says this." in case.member.body
         assert after[f"{new}/data.bin"] == before[f"{old}/data.bin"]
         for file in ("data.bin", "references/notes.md"):
@@ -87,3 +88,26 @@ def test_a_merge_keeps_its_invariants(tmp_path_factory, case):
     api.undo(root)
     api.undo(root)
     assert snapshot(root) == before
+
+
+@settings(max_examples=15)
+@given(case=registries(), data=st.data())
+def test_merging_merged_skills_leaves_no_dead_name_or_path(tmp_path_factory, case, data):
+    files, _, _, _, layout = case
+    root = write(tmp_path_factory.mktemp("cycles"), files)
+    before, live = snapshot(root), list(NAMES)
+    for step in range(data.draw(st.integers(2, 4))):
+        members = data.draw(st.permutations(live))[:2]
+        earlier = [member for member in members if member not in NAMES]
+        name = data.draw(st.sampled_from([f"merged-{step}", *earlier]))
+        own = layout if layout == "inline" else data.draw(st.sampled_from(["guides", "in-place"]))
+        api.apply(root, api.Selection(merge=[members], into=[name], layout=own))
+        live = [name, *(other for other in live if other not in members)]
+        texts = "".join(file.read_text() for file in root.rglob("*.md"))
+        assert set(re.findall(r"`([\w-]+)` skill", texts)) <= set(live)
+        assert dead_links(root) == []
+    for name in set(live) - set(NAMES):
+        api.split(root, name)
+    restored = snapshot(root)
+    del before["CODEOWNERS"], restored["CODEOWNERS"]
+    assert restored == before

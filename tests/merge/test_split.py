@@ -11,7 +11,7 @@ BODY = "Run [it](scripts/q.sh) as in [the docs](../../README.md), or use the `sp
 FILES = {f"{LOKI}/scripts/q.sh": "q", "README.md": f"[Loki]({LOKI}/SKILL.md)\n"}
 
 
-@pytest.mark.parametrize("layout", ["guides", "inline"])
+@pytest.mark.parametrize("layout", ["guides", "inline", "in-place"])
 @pytest.mark.parametrize("name", ["log-query", "loki-logs"])
 @pytest.mark.parametrize("in_git", [True, False])
 def test_split_restores_every_member(tmp_path, layout, name, in_git):

@@ -112,3 +112,30 @@ def test_a_guide_that_git_ignores_is_missing_and_never_read(tmp_path):
     assert "which git ignores" in api.check(tmp_path, disable=["new-collision"]).errors[0].message
     with pytest.raises(api.RefusedError, match="missing"):
         api.split(tmp_path, "log-query")
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "kept"),
+    [
+        ("logs in Loki.\n", "logs in Loki. Never query prod.\n", "Never query prod."),
+        ("Query logs in Loki.\n", "Query logs in Loki, not in prod.\n", "not in prod"),
+        ("logs in Loki.\n", "logs in Loki.\n  - Page the on-call first.\n", "- Page the on-call"),
+        ("(was loki-logs)", "(was loki-logs, ask before use)", "ask before use"),
+    ],
+)
+def test_words_on_a_branch_line_go_to_that_member_alone(tmp_path, was, now, kept):
+    before = snapshot(pair(tmp_path) / SPLUNK)
+    merge(tmp_path)
+    edit(tmp_path / SKILL, was, now)
+    assert "the line for loki" in " ".join(api.split(tmp_path, "log-query").notes)
+    assert kept in merged(tmp_path, "loki-logs").body
+    assert snapshot(tmp_path / SPLUNK) == before
+
+
+def test_a_split_that_would_break_a_link_is_refused(tmp_path):
+    merge(pair(tmp_path))
+    write(tmp_path, {f"{MERGED}/rules.md": "Mask.", "README.md": f"See [them]({MERGED}/rules.md)."})
+    before = snapshot(tmp_path)
+    with pytest.raises(api.RefusedError, match="would lead nowhere"):
+        api.split(tmp_path, "log-query")
+    assert snapshot(tmp_path) == before

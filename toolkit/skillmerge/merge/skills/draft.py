@@ -153,12 +153,13 @@ def _cases(
     ]
     if all(case.name for case in new):
         return (*old, *new)
-    used = {case.name for case in (*old, *new)}
+    tree, used = around.registry.tree, {case.name for case in (*old, *new)}
 
     def is_free(name: str) -> bool:
-        return name not in (*used, spec.name) and not around.registry.tree.ignores(
-            f"{folder}/{name}/{GUIDE}"
+        is_hidden = tree.ignores(f"{folder}/{name}/{GUIDE}") and not tree.ignores(
+            f"{folder}/{GUIDE}"
         )
+        return name not in (*used, spec.name) and not is_hidden
 
     names = [case.former_name for case in (*old, *new)]
     if len(set(names)) < len(names):

@@ -34,7 +34,7 @@ _RUN_COMMANDS = (
     "read its output in its place, and stop if it fails."
 )
 _VALUES = "Placeholders in a guide are not filled in. Put these values in their place:"
-_ATTACHED = "The guides are attached, so there is no need to open them:"
+_ATTACHED = "In Claude Code, the lines below attach the guides. Elsewhere, open the one you need."
 _OPENINGS = (
     *(text.format(how) for text in (_PICK, _PICK_TASK) for how in (_READ_GUIDE, _READ_SECTION)),
     *map(_FOLLOW_FIRST.format, ("guide", "section")),
