@@ -153,7 +153,7 @@ def _layout_notes(draft: Draft, preview: str) -> Iterator[str]:
             f"{sum(sizes) // max(len(sizes), 1):,} on average."
         )
         if max(sizes, default=0) > _MOST_ATTACHED_TOKENS:
-            yield "A guide is too long to be attached, so Claude Code will ask to read it. Shorten it."
+            yield "Shorten the longest guide: Claude Code may not attach it, and will then ask."
 
 
 def _keep_suggestion(around: Surroundings, draft: Draft) -> Iterator[str]:

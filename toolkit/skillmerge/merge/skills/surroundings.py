@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from skillmerge.clients.project import names_to_avoid
+from skillmerge.merge.naming import Rivals
 from skillmerge.merge.skills.guards import Guards
 from skillmerge.merge.skills.permissions import SkillRule, read_skill_rules
 from skillmerge.merge.skills.plugins import Plugins
@@ -47,6 +48,10 @@ class Surroundings:
     @cached_property
     def commands(self) -> dict[str, str]:
         return names_to_avoid(self.registry)
+
+    @cached_property
+    def rivals(self) -> Rivals:
+        return Rivals(skill.name for skill in self.registry.skills)
 
     @cached_property
     def scripts(self) -> dict[str, Scripts]:
