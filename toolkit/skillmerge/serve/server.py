@@ -23,6 +23,8 @@ from skillmerge.serve.upstream import Json, shakes_hands
 from skillmerge.tiers.search_tool import DEFAULT_LIMIT, MAX_LIMIT, SEARCH_TOOL
 
 MAX_QUERY_CHARACTERS = 4000
+_SECONDS_TO_LIST = 1.0
+_SECONDS_TO_TAKE_IN = 0.2
 
 _log = logging.getLogger("skillmerge")
 
@@ -65,6 +67,7 @@ class _Handlers:
         self.relay = Relay(upstream, timeout, tasks, self._follow)
         self._listing, self._tool_call = listing, tool_call
         self._met = False
+        self._listed = anyio.Event()
         self._upstream_tools: list[Json] | None = None
         self._one_search = anyio.CapacityLimiter(1)
 
@@ -114,6 +117,7 @@ class _Handlers:
     async def list_tools(
         self, context: Context, params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
+        self._listed.set()
         return types.ListToolsResult(tools=self._listing.listed())
 
     async def call_tool(
@@ -130,6 +134,14 @@ class _Handlers:
             return types.CallToolResult(
                 content=[types.TextContent(text=error.advice)], is_error=True
             )
+
+    async def _show_found(self) -> None:
+        """A client that has the search's result before the new list asks its model without it."""
+        self._listed = listed = anyio.Event()
+        await self.relay.announce(ToolsListChanged())
+        with anyio.move_on_after(0 if self._listing.offers_call else _SECONDS_TO_LIST):
+            await listed.wait()
+            await anyio.sleep(_SECONDS_TO_TAKE_IN)
 
     def _unwrapped(self, given: Json) -> tuple[str, Json]:
         listing, name, arguments = self._listing, given.get("name"), given.get("arguments") or {}
@@ -187,7 +199,7 @@ class _Handlers:
             ]
         }
         if self._listing.add(names):
-            await self.relay.announce(ToolsListChanged())
+            await self._show_found()
         text = json.dumps(found, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=found
