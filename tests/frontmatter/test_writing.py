@@ -68,6 +68,8 @@ def test_shared_keys_are_copied_as_written(seed):
             'allowed-tools: "Read, Grep"\n',
         ),
         ("allowed-tools: Read\n", "", ""),
+        ("reviewed: 2026-03-01\n", "reviewed: 2025-12-01\n", "reviewed: 2025-12-01\n"),
+        ("expires-at: 2026-03-01\n", "expires-at: 2025-12-01\n", ""),
         ("argument-hint: [id]\n", "argument-hint: <q>\n", 'argument-hint: "[id] | <q>"\n'),
         ("title: a: b\n", "title: a: b\n", 'title: "a: b"\n'),
     ],

@@ -51,10 +51,14 @@ _DESCRIPTIVE = (
     *("changelog", "homepage", "repository", "source", "url", "documentation"),
     *("args", "usage", "examples", "see-also", "difficulty", "complexity", "estimated-tokens"),
 )
-_DATE = re.compile(
-    r"date(-.+)?|.+-(at|date)|(last-?)?(created|updated|modified|reviewed|published)(-on)?"
+_DESCRIPTIVE_FAMILY = re.compile(
+    r"(date|last|related|source)(-.+)?|.+-(at|date)"
+    r"|(created|updated|modified|reviewed|published)(-on)?"
 )
-_DESCRIPTIVE_FAMILY = re.compile(rf"(last|related|source)(-.+)?|{_DATE.pattern}")
+# The merged skill is as new as its newest member, and as old and as unchecked as its oldest.
+_HIGHEST = re.compile(r"version|date|(date-|last-?)?(updated|modified)(-?(at|on|date))?")
+_LOWEST = re.compile(r"(date-|last-?)?(created|added|reviewed|published)(-?(at|on|date))?")
+_ORDERED = re.compile(r"v?\d+(\.\d+)*|\d{4}-\d\d-\d\d.*")
 _TOOL_RULE = re.compile(r"[^\s,()]+(?:\((?:[^()]|\([^()]*\))*\))?")
 _OWN_FILE = re.compile(r"CLAUDE_SKILL_DIR|(?<![\w/}])(?:\./)?(?:scripts|hooks)/")
 
@@ -146,8 +150,8 @@ def _chosen(key: Key, values: Sequence[Any]) -> Any:
         return None
     if name in TAG_KEYS:
         return Counter(values).most_common(1)[0][0]
-    if name == "version" or _DATE.fullmatch(name):
-        pick = min if "creat" in name or "added" in name else max
+    pick = max if _HIGHEST.fullmatch(name) else min if _LOWEST.fullmatch(name) else None
+    if pick and all(map(_ORDERED.fullmatch, values)):
         return pick(values, key=lambda value: [int(n) for n in re.findall(r"\d{1,18}", value)])
     return None
 
