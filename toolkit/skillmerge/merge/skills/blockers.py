@@ -5,6 +5,7 @@ import stat
 from collections.abc import Collection, Iterator
 
 from skillmerge.limits import MAX_DATA_BYTES, MEGABYTE
+from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import codex_blockers
 from skillmerge.merge.skills.draft import Draft, hosts_a_case
@@ -205,11 +206,7 @@ def _audience_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
 
 
 def _rule_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
-    names = {draft.spec.name, *(n for r in draft.sites[0].renames for n in r.old_names)}
-    for rule in around.skill_rules:
-        if len({rule.covers(name) for name in names}) > 1:
-            yield Blocker(
-                "permission-rule",
-                f"{rule.path} has {rule.shown}, which would cover every case or none.",
-                "Decide what the rule should say for the merged skill, and edit it.",
-            )
+    folders = (rename.old_folder for site in draft.sites for rename in site.renames)
+    plugins = {plugin for folder in folders for plugin in around.plugins.shipping(folder)}
+    names = [rename.old_names for rename in draft.sites[0].renames]
+    yield from permissions_of(around.registry).skill_blockers(names, draft.spec.name, plugins)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from skillmerge.errors import RefusedError, SkillmergeError
+from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.proposal import Blocker, Outcome
 from skillmerge.merge.skills.codex import CODEX_FILE, is_only_merged
 from skillmerge.merge.skills.edits import Edits
@@ -31,7 +32,6 @@ from skillmerge.registry.merged import (
 )
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import Rename, renames_in, restore_references
-from skillmerge.rewrite.moves import spoken_name
 
 _RELATIVE_PATH = re.compile(
     r"(?<![^\s(`<\"'])(?:\.\.?/)*[\w-]+/[\w./-]*[\w/]|(?<=\]\()\.\./[^\s)#]+"
@@ -42,7 +42,8 @@ def build_split(registry: Registry, merged: Entry) -> Outcome:
     skill, tree = _splittable(merged), registry.tree
     folder = registry.tree_path(skill.id)
     around = Surroundings(registry)
-    _keep_rules_in_force(around, skill)
+    names = [(case.former_name, posixpath.basename(case.former_folder)) for case in skill.cases]
+    permissions_of(registry).refuse_split(skill.name, names)
     mirrors = find_mirrors(registry, [around.outside.with_mirrors(skill)], folder)
     roots, forwarders = (folder, *dict(mirrors.copies)), find_forwarders(registry, skill)
     sites = [_site(tree, skill, root, forwarders) for root in roots]
@@ -84,17 +85,6 @@ def _splittable(merged: Entry) -> Skill:
             cause = f"The case {case.name} is missing or cannot be read"
             raise RefusedError(cause, path=merged.path, remedy="Restore it from version control.")
     return merged
-
-
-def _keep_rules_in_force(around: Surroundings, skill: Skill) -> None:
-    """A rule that denies or guards the merged skill would not reach its members."""
-    for rule in (rule for rule in around.skill_rules if rule.covers(skill.name)):
-        beside = [other for other in around.skill_rules if other.path == rule.path]
-        names = (spoken_name(case.former_name, case.former_folder) for case in skill.cases)
-        if freed := [name for name in names if not any(r.covers(name) for r in beside)]:
-            cause = f"It has {rule.shown}, which would not cover {', '.join(freed)}"
-            remedy = "Add the same rule for each of them, or remove it."
-            raise RefusedError(cause, path=rule.path, remedy=remedy)
 
 
 def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Site:

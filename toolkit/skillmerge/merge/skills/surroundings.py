@@ -12,7 +12,6 @@ from pathlib import Path
 from skillmerge.clients.project import names_to_avoid
 from skillmerge.merge.naming import Rivals
 from skillmerge.merge.skills.guards import Guards
-from skillmerge.merge.skills.permissions import SkillRule, read_skill_rules
 from skillmerge.merge.skills.plugins import Plugins
 from skillmerge.merge.skills.scripts import Scripts
 from skillmerge.merge.skills.sites import Outside
@@ -40,10 +39,6 @@ class Surroundings:
     @cached_property
     def outside(self) -> Outside:
         return Outside(self.registry)
-
-    @cached_property
-    def skill_rules(self) -> list[SkillRule]:
-        return read_skill_rules(self.registry)
 
     @cached_property
     def commands(self) -> dict[str, str]:

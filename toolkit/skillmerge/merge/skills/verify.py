@@ -7,6 +7,7 @@ from functools import cached_property
 
 from skillmerge.changes import ChangeSet
 from skillmerge.errors import SkillmergeError
+from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import CODEX_FILE
 from skillmerge.merge.skills.draft import Draft
@@ -38,6 +39,10 @@ class Verifier:
         for site in draft.sites:
             yield from self._site_faults(site, {rename.old_file for rename in site.renames})
             yield from _misread(site.skill_file, self._merge_differences(draft, site))
+        if "permission-rule" not in draft.spec.allow:
+            names = [rename.old_names for rename in draft.sites[0].renames]
+            permissions = permissions_of(self._around.registry)
+            yield from permissions.lapses(self._after, names, draft.spec.name)
 
     def split_faults(self) -> Iterator[Blocker]:
         for site in self._sites:
