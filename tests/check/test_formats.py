@@ -8,7 +8,7 @@ import jsonschema
 import yaml
 
 from check_helpers import add_twin, edit
-from helpers import PROJECT, commit, git, run, write
+from helpers import PROJECT, commit, git, run, skill_text, write
 
 SCHEMA = json.loads((Path(__file__).parent / "schema/sarif-2.1.0-rtm.5.json").read_bytes())
 
@@ -95,3 +95,11 @@ def test_the_hook_stops_a_commit_that_adds_a_collision(merged, tmp_path):
     add_twin(merged)
     stopped = try_to_commit()
     assert stopped.returncode == 1 and "new-collision" in stopped.stderr
+
+
+def test_sarif_gives_a_file_even_to_a_finding_that_has_none(tmp_path):
+    skills = {"a/SKILL.md": skill_text("a"), "b/SKILL.md": skill_text("b", "Bake bread.")}
+    root = write(tmp_path / "repo", skills | {"README.md": "Skills.\n"})
+    write(tmp_path, {"outside.jsonl": '{"request": "Bake bread", "expected": "a"}'})
+    (result,) = sarif_results(root, "--accuracy-floor", 1, "--requests", tmp_path / "outside.jsonl")
+    assert uri(result["locations"][0]) == "README.md"

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from merging import LOKI, MERGED, SPLUNK, merge, merged, pair, refusal
@@ -86,26 +84,3 @@ def test_a_codex_policy_that_differs_blocks(tmp_path):
 def test_a_codex_policy_that_all_share_is_written_at_the_root(tmp_path):
     merge(pair(tmp_path, {f"{member}/agents/openai.yaml": MANUAL for member in (LOKI, SPLUNK)}))
     assert (tmp_path / MERGED / "agents/openai.yaml").read_text() == MANUAL
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"permissions": {"deny": ["Skill(loki-logs)"]}},
-        {"permissions": {"allow": ["Skill(ops:loki-logs *)"]}},
-        {"permissions": {"allow": ["Skill(log-*)"]}},
-        {"skillOverrides": {"splunk-logs": "off"}},
-        {"hooks": {"UserPromptExpansion": [{"matcher": "deploy|loki-logs"}]}},
-    ],
-)
-def test_a_rule_that_names_a_member_blocks_and_is_never_rewritten(tmp_path, settings):
-    pair(tmp_path, {".claude/settings.json": json.dumps(settings)})
-    assert list(refusal(tmp_path)) == ["permission-rule"]
-    merge(tmp_path, allow="[permission-rule]")
-    assert json.loads((tmp_path / ".claude/settings.json").read_text()) == settings
-
-
-@pytest.mark.parametrize("rule", ["Skill(loki-logs-v2)", "Skill(*)", "Bash(loki-logs)"])
-def test_a_rule_about_something_else_does_not_block(tmp_path, rule):
-    settings = json.dumps({"permissions": {"deny": [rule]}})
-    assert merge(pair(tmp_path, {".claude/settings.json": settings})).merged

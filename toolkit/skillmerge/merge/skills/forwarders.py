@@ -122,7 +122,7 @@ def _obstacle(registry: Registry, forwarder: _Forwarder) -> str:
         return "its folder is still in use"
     if home.commands in tree.files:
         return f"{home.commands} is a symlink or a file"
-    if tree.ignore_rules().hides(path):
+    if tree.ignores(path):
         return f"git ignores new files in {home.commands}"
     return ""
 
