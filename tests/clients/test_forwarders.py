@@ -69,6 +69,7 @@ def test_each_client_that_loaded_a_member_gets_one_until_a_split(tmp_path, folde
 def test_a_linked_folder_of_skills_counts(tmp_path):
     members(tmp_path, "skills", {".claude/settings.json": "{}"})
     (tmp_path / ".claude/skills").symlink_to("../skills")
+    commit(tmp_path)
     assert for_loki(merge(tmp_path / "skills")) == [".claude/commands/loki-logs.md"]
 
 
@@ -118,9 +119,8 @@ def test_merging_again_points_the_old_ones_at_the_new_skill(tmp_path):
     merge(members(tmp_path, "skills", PLUGIN | third))
     merge(tmp_path, ("log-query", "kibana-logs"), into="logs")
     targets = {f.stem: frontmatter(f)["metadata"] for f in (tmp_path / "commands").iterdir()}
-    assert targets == dict.fromkeys(
-        ("kibana-logs", "log-query", "loki-logs", "splunk-logs"), {"forwards-to": "logs"}
-    )
+    names = ("kibana-logs", "log-query", "loki-logs", "splunk-logs")
+    assert targets == {name: {"forwards-to": "logs"} for name in names}
     assert not api.check(tmp_path).findings
 
 

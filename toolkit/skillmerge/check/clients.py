@@ -58,7 +58,8 @@ def command_twins(registry: Registry) -> Iterator[Finding]:
         for skill in named.get(command.name, ()):
             homes = project.homes_for(command.client, skill)
             # A plugin's commands are apart from the project's, and from other plugins'.
-            is_beside = is_within(registry.tree_path(skill.id), command.root) and not homes
+            is_loose = not project.homes_of(project.folders_of(skill))
+            is_beside = is_loose and is_within(registry.tree_path(skill.id), command.root)
             if is_beside or any(home.commands == posixpath.dirname(command.path) for home in homes):
                 path = registry.registry_path(command.path)
                 yield Finding(

@@ -90,7 +90,9 @@ class Project:
         folders = {(h.client.id, h.root, h.commands) for v in self._homes.values() for h in v}
         for root in self.roots:
             folders.update((id, root, _joined(root, folder)) for id, folder in _COMMAND_FOLDERS)
-            if self._tree.exists(_joined(root, "skills")):  # a plugin needs no manifest
+            is_a_clients = posixpath.basename(root).startswith(".")
+            if self._tree.exists(_joined(root, "skills")) and not is_a_clients:
+                # A plugin needs no manifest.
                 folders.add((CLAUDE.id, root, _joined(root, "commands")))
         return [
             command
