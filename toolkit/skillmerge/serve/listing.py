@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
+from skillmerge.merge.naming import numbered
 from skillmerge.model import Entry, Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.tools.json_tools import META_KEY, JsonTool, camel_case, json_tool
@@ -178,10 +179,7 @@ def _named(registry: Registry) -> Iterator[tuple[str, Entry]]:
                 raise SkillmergeError(cause, path=registry.source, remedy=remedy)
         elif entry.listed:  # otherwise only a person may invoke it
             legal = re.sub(r"[^A-Za-z0-9_-]+", "-", registry.label(entry)).strip("-")[-64:]
-            name, number = legal or "skill", 1
-            while name in taken:
-                number += 1
-                name = f"{legal[:58] or 'skill'}-{number}"
+            name = numbered(legal or "skill", lambda free: free not in taken)
         else:
             continue
         taken.add(name)

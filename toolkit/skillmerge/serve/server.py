@@ -101,6 +101,8 @@ class _Handlers:
         never_lists_again = "codex" in client.get("name", "").lower()
         if never_lists_again if self._tool_call is None else self._tool_call:
             self._listing.offer_call()
+        if self._tool_call and not never_lists_again:
+            _log.warning("This client's rules for single tools do not reach %s.", CALL_TOOL.name)
 
     async def _follow(self, tools: list[Json]) -> None:
         listing = self._listing
