@@ -127,8 +127,10 @@ def split_faults(before, after, members):
 
 
 def run_cost(before, after, member):
-    """What a run reads, the merged body and one guide, over the old SKILL.md, in characters."""
+    """What a run reads, the merged body and its guides, over the old SKILL.md, in characters."""
     merged = after[f"{member.merged}/SKILL.md"][1].decode()
     body = re.split(r"(?m)^---\s*$\n", merged, maxsplit=2)[2]
-    guide = after.get(f"{member.case}/GUIDE.md", (0, b""))[1].decode()
-    return len(body + guide) / len(before[member.file][1].decode())
+    attached = re.findall(r'(?m)^@"\$\{CLAUDE_SKILL_DIR\}/(.*)"', body)
+    paths = [posixpath.normpath(f"{member.merged}/{path}") for path in attached]
+    guides = [after.get(path, (0, b""))[1] for path in paths or [f"{member.case}/GUIDE.md"]]
+    return len(body + b"".join(guides).decode()) / len(before[member.file][1].decode())

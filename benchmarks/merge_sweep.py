@@ -26,7 +26,7 @@ TIMINGS = 3
 class Tally:
     tried: int = 0
     merged: int = 0
-    inline: int = 0
+    layouts: Counter = field(default_factory=Counter)
     refusals: Counter = field(default_factory=Counter)  # by the first blocker's code
     faults: int = 0
     run_costs: list = field(default_factory=list)
@@ -36,7 +36,8 @@ class Tally:
     def row(self, label):
         refusals = ", ".join(f"{code} {count}" for code, count in self.refusals.most_common())
         cells = [label, self.tried, f"{self.merged} ({self.merged / max(self.tried, 1):.0%})"]
-        cells += [self.inline, refusals or "none", self.faults]
+        layouts = ", ".join(f"{layout} {count}" for layout, count in self.layouts.most_common())
+        cells += [layouts or "-", refusals or "none", self.faults]
         if self.merged:
             shrink = 1 - self.listed_after / self.listed_before
             cells += [f"{median(self.run_costs):.2f}x", f"{shrink:.0%}"]
@@ -74,14 +75,13 @@ def round_trip(root, selection, tally):
     (proposal,) = api.apply(registry, selection).merged
     after = snapshot(root)
     skills = [registry.by_id[id] for id in proposal.spec.members]
-    members = [
-        Member(
-            s.name, s.id, s.path, proposal.target, f"{proposal.target}/{proposal.spec.cases[s.id]}"
-        )
-        for s in skills
-    ]
+    members = []
+    for skill in skills:
+        nested = f"{proposal.target}/{proposal.spec.cases[skill.id]}"
+        case = nested if nested in after else skill.id
+        members.append(Member(skill.name, skill.id, skill.path, proposal.target, case))
     faults = merge_faults(before, after, members)
-    tally.inline += f"{members[0].case}/GUIDE.md" not in after
+    tally.layouts[proposal.layout] += 1
     tally.run_costs += [run_cost(before, after, member) for member in members]
     tally.listed_before += sum(len(skill.name + skill.listing) for skill in skills)
     tally.listed_after += len(proposal.name + proposal.spec.description)
@@ -130,8 +130,8 @@ def main():
     options = parser.parse_args()
     sets = {"Maintainers' groups": list(real_groups(options.corpus))}
     sets |= {path.name: proposals(path) for path in sorted(options.corpus.glob("registries/*"))}
-    print("| Merges | Tried | Merged | Inline | Refused | Faults | Run tokens | Listing shrinks |")
-    print("|---|--:|--:|--:|---|--:|--:|--:|")
+    print("| Merges | Tried | Merged | Layouts | Refused | Faults | Run tokens | Listing shrinks |")
+    print("|---|--:|--:|---|---|--:|--:|--:|")
     faults = 0
     for label, groups in sets.items():
         tally = Tally()

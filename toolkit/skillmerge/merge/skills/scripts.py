@@ -39,18 +39,23 @@ _STEP_UP = re.compile(
     r"\.parents\[(\d+)\]|\.parent\b(?!\.mkdir)|(?<!_)(?<!makedirs\(os\.path\.)(?<!meta\.)\bdirname\b"
     r"|\bpardir\b|%/\*|Split-Path|\.Parent\b|filepath\.Dir|\$\(dir |(?<=[\w}]):h\b"
 )
+# Steps that cannot be counted, and uses of the folder's name, which changes too.
 _ANY_STEPS = re.compile(
-    r"\.parents\b(?!\[\d+\])|^\s*from \.\.|(?:__file__|__dirname).*(?:split|\.parts)"
-    r"|(?:\.parent|\]|(?:DIR|ROOT|HERE|_dir))\.name\b|basename\W+(?:\w*(?i:dir|root|here)|pwd)",
-    re.MULTILINE,
+    r"\.parents\b(?!\[\d+\])|%/\*/\*|%%/|\.dirname\b(?!\s*\()(?<!meta\.dirname)"
+    r"|\b(\w+)\s*=\s*(?:\1\.parent\b|[\w.\"$(]*dirname[\s(\"${]+\1\b)"  # as a loop does
+    r"|(?:__file__|__dirname).*(?:split|\.parts|\[:-)"
+    r"|(?:\.parent|parents\[\d+\]|DIR|ROOT|HERE|_dir)\.name\b|basename\W+(?i:\w*(?:dir|root|here)|pwd)"
 )
+_PACKAGE_ABOVE = re.compile(r"^[ \t]*from \.(\.+)", re.MULTILINE)
 _DOTS = re.compile(
     r"(?:(?<=[/\\\s\"'`=(:])|^)((?:\.\.[/\\]+)*\.\.)(?:[/\\]+([\w.-]*)|(?=[\s\"'`;)]|$))"
 )
 _CLIMB_FROM_VARIABLE = re.compile(r"(?:[}>)]|\$\w+)[\"']?/\.\.(?![\w.])")
 _PATH_PART = re.compile(r"[/\\][\s\"']{0,2}([\w.-]+)|[\"']([\w.-]+)[\"'/]")
-_SKILL_FILE = re.compile(
-    r"(?:(?<![*>])[/\\]|[\"']|\b(?:cat|grep|sed|awk|head|tail|wc|yq)\b.* |< ?)SKILL\.md\b"
+_A_SKILL_FILE = re.compile(r"(?:(?<![*>])[/\\]|[\"'])SKILL\.md\b")
+_NEAREST_SKILL_FILE = (
+    r"(?:(?:open|Path|File|Sync)\([\"']|\b(?:cat|grep|sed|awk|head|tail|wc|yq)\b.* [\"']?|< ?"
+    r"|(?:\.|{name})[\"']?\s*/\s*[\"']?)SKILL\.md\b"
 )
 
 
@@ -101,7 +106,13 @@ class Scripts:
     @cached_property
     def opening_skill_file(self) -> str:
         """A script that may open the SKILL.md beside or above it."""
-        return next((path for path, text in self.code.items() if _SKILL_FILE.search(text)), "")
+        nearest = _NEAREST_SKILL_FILE.format(name=re.escape(posixpath.basename(self.folder)))
+        for path, text in self.code.items():
+            if "SKILL.md" in text and (
+                re.search(nearest, text) or (_A_SKILL_FILE.search(text) and self._knows_its_place)
+            ):
+                return path
+        return ""
 
     @cached_property
     def _knows_its_place(self) -> bool:
@@ -115,12 +126,12 @@ class Scripts:
             if not (is_within(target, self.folder) and self.tree.exists(target)):
                 return True
             by_dots = max(by_dots, dots)
-        if "from .." in text and _ANY_STEPS.search(text):
+        depth = path[len(self.folder) :].count("/")  # the steps from the file to the skill's top
+        if any(len(dots) >= depth for dots in _PACKAGE_ABOVE.findall(text)):
             return True
         if not self._knows_its_place:
             return False
         steps = by_dots + sum(int(index or 0) + 1 for index in _STEP_UP.findall(text))
-        depth = path[len(self.folder) :].count("/")  # the steps from the file to the skill's top
         if _OWN_FILE.search(text):
             room = depth
         else:  # it may be handed the skill's top by another script
