@@ -85,7 +85,7 @@ def test_a_member_does_not_leave_a_plugin_whose_files_it_uses(tmp_path):
 def test_reviewers_are_told_what_a_plan_allows(tmp_path):
     outcome = api.diff(two_plugins(tmp_path, "Step.\n"), selection(tmp_path, allow="[plugins]"))
     notes = " ".join(outcome.merged[0].notes)
-    assert "Allowed by the plan (plugins)" in notes and "splunk-logs leaves b" in notes
+    assert "Allowed (plugins)" in notes and "splunk-logs leaves b" in notes
 
 
 def test_at_the_repos_top_a_cases_later_files_are_its_own_teams(tmp_path):

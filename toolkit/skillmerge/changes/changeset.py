@@ -14,7 +14,7 @@ class Change:
     new_path: str | None
     before: Blob | None
     after: Blob | None
-    untracked: bool = False  # it only moves, and no patch tells of it
+    untracked: bool = False  # no patch tells of it
     crlf: bool = False  # git stores it with LF, and so a patch shows it
 
 

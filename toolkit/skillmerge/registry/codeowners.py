@@ -1,148 +1,143 @@
-"""Reading CODEOWNERS, as GitHub and GitLab do, and resolving a file's owners."""
+"""Reading CODEOWNERS as GitHub, GitLab and Bitbucket do, and resolving a file's owners."""
 
-import glob
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 from skillmerge.limits import MAX_SETTINGS_BYTES
-from skillmerge.paths import ancestors
+from skillmerge.registry.patterns import Pattern, Rule, RuleList, floats, line_end, lines_of
 from skillmerge.registry.tree import Tree
 from skillmerge.text import decode
 
-_LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
-_SECTION = re.compile(r"\s*\^?\[([^\]]+)\](?:\[\d+\])?(?:\s+(.*))?")
-_RULE = re.compile(r"\s*(?!#)((?:\\.|\S)+)(.*)")
-_LITERAL = re.compile(r"\\.|\[")  # CODEOWNERS has no ranges
+Owners = tuple[str, ...]
 
-_Glob = Callable[[Sequence[str]], bool]
+# A host reads the first of its files that exists.
+_GITHUB = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_GITLAB = ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+_BITBUCKET = (".bitbucket/CODEOWNERS",)
+_SECTION = re.compile(r"\s*\^?\[([^\]]+)\](?:\[\d+\])?(?:\s+(.*))?")
+_RULE = re.compile(r"(\s*!?)(?![#@])((?:\\.|\S)+)(.*)")
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')  # Bitbucket quotes a name that has spaces
+
+
+@dataclass
+class Section:
+    """GitLab enforces each of its sections. Other hosts' files are one section."""
+
+    owning: list[Rule] = field(default_factory=list)  # the effect is `Owners`
+    excluding: list[Rule] = field(default_factory=list)  # GitLab's `!pattern`, in any order
+    has_defaults: bool = False  # so a pattern alone does not mean "no owner"
+
+    @cached_property
+    def _lists(self) -> tuple[RuleList, RuleList]:
+        return RuleList(self.owning), RuleList(self.excluding)
+
+    def of(self, path: str) -> Owners:
+        owning, excluding = (rules.deciding(path) for rules in self._lists)
+        return cast(Owners, owning.effect) if owning and not excluding else ()
 
 
 @dataclass(frozen=True)
-class Rule:
-    line: int  # an index into `CodeOwners.lines`
-    section: str  # GitLab's, in lower case; "" before any
-    pattern: str
-    owners: tuple[str, ...]
-    excludes: bool  # GitLab's `!pattern`
+class OwnersFile:
+    path: str
+    base: str  # the folder that its patterns start from
+    text: str
+    on_gitlab: bool = False
+
+    @cached_property
+    def is_gitlab(self) -> bool:
+        return self.on_gitlab or any(_SECTION.fullmatch(line) for _, line in lines_of(self.text))
+
+    @cached_property
+    def sections(self) -> dict[str, Section]:
+        sections: dict[str, Section] = defaultdict(Section)
+        name, newline = "", line_end(self.text)
+        defaults: Owners = ()
+        for start, line in lines_of(self.text):
+            if header := _SECTION.fullmatch(line):
+                name, defaults = header[1].lower(), self._handles(header[2] or "")
+                sections[name].has_defaults |= bool(defaults)
+            elif (found := _RULE.match(line)) and (self.is_gitlab or "!" not in found[1]):
+                before, written, after = found.groups()
+                excludes = "!" in before
+                rule = Rule(
+                    file=self.path,
+                    start=start,
+                    before=before,
+                    written=written,
+                    after=after,
+                    separator=newline,
+                    base=self.base,
+                    pattern=self._pattern(written),
+                    effect=excludes or self._handles(after) or defaults,
+                )
+                (sections[name].excluding if excludes else sections[name].owning).append(rule)
+        return dict(sections)
+
+    def _pattern(self, written: str) -> Pattern:
+        if self.is_gitlab:  # only a final slash reaches into a folder, and `**` needs a slash too
+            written, anywhere = re.sub(r"\*\*$", "*", written), not written.startswith("/")
+            return Pattern.parse(written, self.base, floats=anywhere, recursive=written[-1] == "/")
+        written = re.sub(r"(?<!\\)\[", r"\\[", written)  # no ranges here
+        recursive = not written.endswith("/*")
+        return Pattern.parse(written, self.base, floats=floats(written), recursive=recursive)
+
+    def _handles(self, text: str) -> Owners:
+        # GitLab has no inline comments: it reads the handles in one as owners.
+        named = text if self.is_gitlab else text.partition("#")[0]
+        return tuple(word for word in _WORD.findall(named) if "@" in word)
 
 
 @dataclass(frozen=True)
 class CodeOwners:
-    path: str = ""  # in the tree; "" when there is no such file
-    base: str = ""  # the folder that its patterns start from, with a final slash
-    text: str = ""
+    """Every host's file."""
 
-    @cached_property
-    def lines(self) -> list[str]:
-        return self.text.splitlines(keepends=True)
+    files: tuple[OwnersFile, ...] = ()
 
-    @cached_property
-    def headers(self) -> dict[int, re.Match[str]]:
-        """GitLab's section headers by line, each with its name and its default owners."""
-        matches = enumerate(_SECTION.fullmatch(line.strip()) for line in self.lines)
-        return {number: header for number, header in matches if header}
-
-    @property
-    def is_gitlab(self) -> bool:
-        return bool(self.headers) or self.path.endswith(".gitlab/CODEOWNERS")
-
-    @cached_property
-    def rules(self) -> list[Rule]:
-        rules = []
-        section, gitlab = "", self.is_gitlab
-        defaults: tuple[str, ...] = ()
-        for number, line in enumerate(self.lines):
-            if header := self.headers.get(number):
-                section, defaults = header[1].lower(), _handles(header[2] or "", gitlab)
-            elif (rule := _RULE.match(line)) and (gitlab or not rule[1].startswith("!")):
-                owners = _handles(rule[2], gitlab) or defaults
-                pattern = rule[1].removeprefix("!")
-                if gitlab and not pattern.startswith("/"):
-                    pattern = f"**/{pattern}"
-                rules.append(Rule(number, section, pattern, owners, rule[1].startswith("!")))
-        return rules
-
-    @cached_property
-    def _index(self) -> dict[str, list[tuple[_Glob | None, Rule]]]:
-        """Rules by the fixed folders that they start with, so that a look-up tries few."""
-        index: dict[str, list[tuple[_Glob | None, Rule]]] = defaultdict(list)
-        for rule in self.rules:
-            anchored = "/" in rule.pattern.rstrip("/")
-            literal = re.sub(r"\\(.)", r"\1", rule.pattern.strip("/"))
-            if anchored and not re.search(r"[*?]", literal):
-                index[literal].append((None, rule))
-            else:
-                fixed = posixpath.dirname(re.split(r"[*?]", literal)[0]) if anchored else ""
-                index[fixed].append((_glob(rule.pattern, anchored), rule))
-        return dict(index)
-
-    def deciding(self, path: str) -> dict[str, Rule]:
-        """The rule that decides a file's owners, in each section that has one."""
-        if not path.startswith(self.base):
-            return {}
-        path = path[len(self.base) :]
-        parts = path.split("/")
-        matching = [
-            rule
-            for folder in ancestors(path)
-            for matches, rule in self._index.get(folder, ())
-            if matches is None or matches(parts)
-        ]
-        matching.sort(key=lambda rule: (rule.excludes, rule.line))
-        return {rule.section: rule for rule in matching}
-
-    def by_section(self, path: str) -> dict[str, tuple[str, ...]]:
+    def by_section(self, path: str) -> dict[tuple[str, str], Owners]:
+        """A file's owners, under each CODEOWNERS file and section that gives it any."""
         return {
-            section: rule.owners
-            for section, rule in self.deciding(path).items()
-            if rule.owners and not rule.excludes
+            (file.path, name): owners
+            for file in self.files
+            for name, section in file.sections.items()
+            if (owners := section.of(path))
         }
 
-    def of(self, path: str) -> tuple[str, ...]:
+    def of(self, path: str) -> Owners:
         """Everyone who owns a file of the tree."""
         return tuple(dict.fromkeys(o for owners in self.by_section(path).values() for o in owners))
 
 
 def read_codeowners(tree: Tree, prefix: str = "") -> CodeOwners:
-    """The repo's CODEOWNERS or, if it has none, one in the registry's own folder."""
-    for base in dict.fromkeys(("", f"{prefix}/".lstrip("/"))):
-        for path in (base + location for location in _LOCATIONS):
-            if path in tree.files:
-                return CodeOwners(path, base, decode(tree.read(path, MAX_SETTINGS_BYTES), path))
+    """The repo's files or, if it has none, those in the registry's own folder."""
+    for base in dict.fromkeys(("", prefix)):
+        if files := _files_at(tree, base):
+            return CodeOwners(files)
     return CodeOwners()
 
 
-def _handles(text: str, gitlab: bool) -> tuple[str, ...]:
-    # GitLab has no inline comments: it reads the handles in one as owners.
-    named = text if gitlab else text.partition("#")[0]
-    return tuple(word for word in named.split() if "@" in word)
+def _files_at(tree: Tree, base: str) -> tuple[OwnersFile, ...]:
+    def first(locations: tuple[str, ...]) -> str:
+        paths = (posixpath.join(base, location) for location in locations)
+        return next((path for path in paths if path in tree.files), "")
+
+    github, gitlab, bitbucket = map(first, (_GITHUB, _GITLAB, _BITBUCKET))
+    on_gitlab = {github: False, bitbucket: False}
+    if gitlab and _uses_gitlab(tree, base, alone=gitlab == github):
+        on_gitlab[gitlab] = True
+    return tuple(
+        OwnersFile(path, base, decode(tree.read(path, MAX_SETTINGS_BYTES), path), is_gitlab)
+        for path, is_gitlab in on_gitlab.items()
+        if path
+    )
 
 
-def _glob(pattern: str, anchored: bool) -> _Glob:
-    """Matched folder by folder, since one regular expression could backtrack without end."""
-    segments = [
-        _LITERAL.sub(lambda found: glob.escape(found[0][-1]), segment)
-        for segment in (*(() if anchored else ["**"]), *filter(None, pattern.split("/")))
-    ]
-
-    def matches(parts: Sequence[str]) -> bool:
-        ends = [0]  # how many parts the segments so far can cover
-        for segment in segments:
-            if segment == "**":
-                ends = list(range(ends[0], len(parts) + 1))
-            elif not (ends := [n + 1 for n in ends if _fits(parts, n, segment)]):
-                return False
-        if pattern.endswith(("/", "/**")):
-            return ends[0] < len(parts)
-        return not pattern.endswith("/*") or ends[-1] == len(parts)  # `docs/*` does not recurse
-
-    return matches
-
-
-def _fits(parts: Sequence[str], index: int, segment: str) -> bool:
-    return index < len(parts) and fnmatchcase(parts[index], segment)
+def _uses_gitlab(tree: Tree, base: str, alone: bool) -> bool:
+    """GitLab's file may lie where GitHub's does and look the same, so the repo must tell."""
+    if tree.exists(".gitlab-ci.yml") or tree.exists(posixpath.join(base, ".gitlab")):
+        if not (alone and tree.exists(".github")):
+            return True
+    return bool(re.match(r"(?:\w+://)?[^/:]*gitlab", tree.config.get("remote.origin.url", "")))

@@ -91,9 +91,18 @@ def list_files(root: Path) -> tuple[set[str], Index, list[Problem]]:
 
 
 def read_config(root: Path) -> dict[str, str]:
-    """The `core` settings by lower-case name, with booleans as "true" and "false"."""
-    output = run_git(root, "config", "-z", "--type=bool-or-str", "--get-regexp", r"^core\.")
-    return dict(entry.removeprefix("core.").partition("\n")[::2] for entry in split_paths(output))
+    """Some of the settings, by lower-case name, with booleans as "true" and "false"."""
+    wanted = r"^(core\.|remote\.origin\.url)"
+    output = run_git(root, "config", "-z", "--type=bool-or-str", "--get-regexp", wanted)
+    return dict(entry.partition("\n")[::2] for entry in split_paths(output))
+
+
+def ignored_paths(root: Path) -> tuple[set[str], set[str]]:
+    """What git ignores, with a folder as one entry; and tracked files that its rules match."""
+    listing = ("ls-files", "-z", "-t", "-cio", "--directory", "--exclude-standard")
+    listed = split_paths(run_git(root, *listing))
+    untracked = {entry[2:].rstrip("/") for entry in listed if entry[0] == "?"}
+    return untracked, {entry[2:] for entry in listed if entry[0] != "?"}
 
 
 def filtered_files(root: Path) -> set[str]:
@@ -102,9 +111,9 @@ def filtered_files(root: Path) -> set[str]:
     return set(split_paths(run_git(root, "ls-files", "-z", "--", *pathspecs)))
 
 
-def converted_files(root: Path) -> set[str]:
+def converted_files(root: Path, autocrlf: str) -> set[str]:
     """The files that git stores with LF and has checked out with CRLF, as under `autocrlf`."""
-    converts_all = read_config(root).get("autocrlf") in ("true", "input")
+    converts_all = autocrlf in ("true", "input")
     entries = (
         entry.partition("\t") for entry in split_paths(run_git(root, "ls-files", "-z", "--eol"))
     )
@@ -116,12 +125,16 @@ def converted_files(root: Path) -> set[str]:
     }
 
 
-def outer_ignore_files(root: Path) -> list[Path]:
-    """The user's own ignore file and the repo's `info/exclude`, weakest first."""
-    configured = os.fsdecode(run_git(root, "config", "--path", "core.excludesFile")).strip()
-    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    exclude = os.fsdecode(run_git(root, "rev-parse", "--git-path", "info/exclude")).strip()
-    return [root / (configured or f"{config_home}/git/ignore"), root / exclude]
+def own_rule_files(root: Path, config: Mapping[str, str]) -> dict[str, list[Path]]:
+    """The rules that no other clone has: the user's own file, then this clone's."""
+    home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    info = root / os.fsdecode(run_git(root, "rev-parse", "--git-path", "info")).strip()
+    ignore = config.get("core.excludesfile", f"{home}/git/ignore")
+    attributes = config.get("core.attributesfile", f"{home}/git/attributes")
+    return {
+        ".gitignore": [root / os.path.expanduser(ignore), info / "exclude"],
+        ".gitattributes": [root / os.path.expanduser(attributes), info / "attributes"],
+    }
 
 
 def _is_repo(folder: Path) -> bool:

@@ -4,7 +4,7 @@ import glob
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache
@@ -107,6 +107,15 @@ def literal_start(segments: Iterable[str]) -> str:
 def floats(written: str) -> bool:
     """Git's rule: a pattern with no slash before its end matches at any depth."""
     return "/" not in written.rstrip("/")
+
+
+def lines_of(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not empty, without its end, and where it starts."""
+    return ((found.start(), found[0]) for found in re.finditer(r"[^\r\n]+", text))
+
+
+def line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,7 +5,6 @@ import posixpath
 import re
 import stat
 from bisect import bisect_left
-from collections import ChainMap
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,7 +27,8 @@ from skillmerge.registry.git import (
     filtered_files,
     find_repo,
     list_files,
-    outer_ignore_files,
+    own_rule_files,
+    read_config,
 )
 from skillmerge.registry.patterns import IgnoreRules
 from skillmerge.text import read_bytes
@@ -90,9 +90,9 @@ class Tree:
         """Whether its content is not what git holds for others. No patch may show a line of it."""
         return self.is_untracked(path) or path in self.index.unwatched or path in self._filtered
 
-    def ignores(self, path: str) -> bool:
-        """Whether git would ignore a file at `path`."""
-        return self._ignore_rules.hides(path)
+    def ignores(self, path: str, is_folder: bool = False) -> bool:
+        """Whether git would ignore something at `path`."""
+        return self._ignore_rules.hides(path, is_folder)
 
     @cached_property
     def _applied(self) -> set[str]:
@@ -103,8 +103,28 @@ class Tree:
         return filtered_files(self.root) if self.index.modes else set()
 
     @cached_property
+    def _converted(self) -> set[str]:
+        return converted_files(self.root, self.config.get("core.autocrlf", ""))
+
+    @cached_property
     def _ignore_rules(self) -> IgnoreRules:
-        return self.ignore_rules()
+        def read(path: str) -> bytes:
+            if path not in self.overlay:
+                return read_rules(f"{self.root}/{path}")
+            return blob.data if (blob := self.overlay[path]) else b""
+
+        if not self.git_dir:
+            return IgnoreRules(read, always=IGNORED_OUTSIDE_GIT)
+        return IgnoreRules(read, b"\n".join(map(read_rules, self.own_rule_files[".gitignore"])))
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        return read_config(self.root) if self.git_dir else {}
+
+    @cached_property
+    def own_rule_files(self) -> dict[str, list[Path]]:
+        """What adds to each `.gitignore` and `.gitattributes` in this clone alone."""
+        return own_rule_files(self.root, self.config) if self.git_dir else {}
 
     def mode(self, path: str) -> int:
         """`st_mode`, not following a symlink; 0 if the file cannot be reached."""
@@ -138,28 +158,11 @@ class Tree:
             return Blob(os.fsencode(os.readlink(self.root / path)), mode)
         return Blob(self.read(path, limit), mode)
 
-    def ignore_rules(self, changed: Mapping[str, Blob | None] | None = None) -> IgnoreRules:
-        """The rules in this tree, once the files in `changed` have changed."""
-        overlay = ChainMap(dict(changed or {}), self.overlay)  # type: ignore[arg-type]
-
-        def read(path: str) -> bytes:
-            if path not in overlay:
-                return read_rules(f"{self.root}/{path}")
-            return blob.data if (blob := overlay[path]) else b""
-
-        if self.git_dir:
-            return IgnoreRules(read, self._outer_ignores)
-        return IgnoreRules(read, always=IGNORED_OUTSIDE_GIT)
-
-    @cached_property
-    def _outer_ignores(self) -> bytes:
-        return b"\n".join(map(read_rules, outer_ignore_files(self.root)))
-
     def for_patch(self, changes: ChangeSet) -> ChangeSet:
         """`changes`, with what a patch must know to show the files as git stores them."""
         old = [c.old_path for c in changes.changes if c.old_path]
         crlf = [path for path in old if (blob := changes.before[path]) and b"\r\n" in blob.data]
-        converted = converted_files(self.root) if crlf and self.index.modes else set()
+        converted = self._converted if crlf and self.index.modes else set()
         kinds = {posixpath.splitext(path)[1] for path in converted.intersection(crlf)}
 
         def marked(change: Change) -> Change:

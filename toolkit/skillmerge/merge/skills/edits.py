@@ -7,25 +7,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from skillmerge.changes import Change, ChangeSet
-from skillmerge.merge.skills.owners import Relocation, rewrite_codeowners
 from skillmerge.model import Blob
-from skillmerge.registry.codeowners import CodeOwners
 from skillmerge.registry.tree import Tree
-
-_BOM = "\ufeff".encode()
 
 
 class Edits:
     def __init__(self, tree: Tree, rewritten: Mapping[str, Blob]) -> None:
         """`rewritten` holds the files whose references changed, by old path."""
         self._tree = tree
-        self._rewritten = dict(rewritten)
+        self.rewritten = dict(rewritten)
         self._destinations: dict[str, str | None] = {}
         self._created: dict[str, Blob] = {}
         self._carried: dict[str, str] = {}
 
     def content(self, path: str) -> Blob:
-        return self._rewritten.get(path) or self._tree.blob(path)
+        return self.rewritten.get(path) or self._tree.blob(path)
 
     def text(self, path: str) -> bytes:
         """A file's rewritten bytes, through a symlink if it is one."""
@@ -40,7 +36,7 @@ class Edits:
         self._carried |= {old: new for old, new in carried.items() if old != new}
 
     def edit(self, path: str, data: bytes) -> None:
-        self._rewritten[path] = replace(self._tree.blob(path), data=data)
+        self.rewritten[path] = replace(self._tree.blob(path), data=data)
 
     def create(self, path: str, blob: Blob) -> None:
         self._created[path] = blob
@@ -56,20 +52,15 @@ class Edits:
                 if path != folder:
                     self.create(path, Blob(target, stat.S_IFLNK | 0o777))
 
-    def keep_owners(self, codeowners: CodeOwners, relocation: Relocation) -> None:
-        if codeowners.path:
-            bom = _BOM * self._tree.read(codeowners.path).startswith(_BOM)
-            self.edit(
-                codeowners.path, bom + rewrite_codeowners(codeowners, relocation).text.encode()
-            )
-
     def change_set(self) -> ChangeSet:
         created = dict(self._created)
         changes = []
-        for old in sorted({*self._destinations, *self._rewritten}):
+        for old in sorted({*self._destinations, *self.rewritten}):
             new, before = self._destinations.get(old, old), self._tree.blob(old)
-            after = None if new is None else self._rewritten.get(old, before)
-            if new is None and old in created:
+            after = None if new is None else self.rewritten.get(old, before)
+            if self._tree.is_private(old):  # it may move, but no patch shows a line of it
+                new, after = new or old, before
+            elif new is None and old in created:
                 new, after = old, created.pop(old)
             if (new, after) != (old, before):
                 changes.append(Change(old, new, before, after))

@@ -1,36 +1,156 @@
 """What a path stood for still holds after a merge or a split, or the change is refused."""
 
-from collections.abc import Sequence
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from skillmerge.changes import ChangeSet
 from skillmerge.merge.proposal import Blocker
-from skillmerge.merge.skills import owners
 from skillmerge.merge.skills.edits import Edits
+from skillmerge.merge.skills.guards.asking_git import git_faults
+from skillmerge.merge.skills.guards.carrying import CARRIERS, Carrier, Fault
+from skillmerge.merge.skills.guards.checkout import Checkout
 from skillmerge.merge.skills.guards.relocation import Relocation
-from skillmerge.merge.skills.ignored import ignore_blockers
+from skillmerge.merge.skills.guards.rule_files import (
+    ATTRIBUTES,
+    BOM,
+    GIT_IGNORE,
+    RuleFiles,
+    line_rules,
+    with_items,
+)
+from skillmerge.model import Blob
+from skillmerge.paths import is_within
 from skillmerge.registry import Registry
+from skillmerge.registry.patterns import Rule, escape, fits, floats, line_end
 
 __all__ = ["Guards", "Relocation"]
 
+_LEFT_BEHIND = "# From {}, for files that other clones still have there"
+
 
 class Guards:
+    """One for a run: what it reads of the repo serves every merge."""
+
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
+        self._tree = registry.tree
+        self._files = RuleFiles(registry, registry.tree)
+        self._checkout = Checkout(registry)
 
     def blockers(self, relocation: Relocation) -> list[Blocker]:
-        return []
+        """Cheap enough for every proposal."""
+        blockers = list(self._checkout.blockers(relocation))
+        for carrier in self._carried(self._files, relocation):
+            for fault in carrier.faults[:1]:
+                blockers.append(self._blocker(carrier.kind.code, fault, relocation))
+        return list(dict.fromkeys(blockers))
 
     def carry_over(self, relocations: Sequence[Relocation], edits: Edits) -> None:
-        joined = owners.Relocation()
-        for r in relocations:
-            joined.paths.update({**r.folders, **r.renamed})
-            joined.folders.update({new: [old] for old, new in r.folders.items() if new})
-            joined.folders.update({new: list(old) for new, old in r.roots.items()})
-            joined.files.update({new: [old] for old, new in r.moves.items() if new})
-            joined.files.update({new: list(old) for new, old in r.created.items()})
-        edits.keep_owners(self._registry.codeowners, joined)
+        """Edit the files that hold rules, on top of what `edits` has for them."""
+        files = RuleFiles(self._registry, self._tree.overlaid(edits.rewritten))
+        added: dict[tuple[str, int], tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        rules: dict[tuple[str, int], Rule] = {}
+        removed = set()
+        for relocation in relocations:
+            for carrier in self._carried(files, relocation):
+                passed = set()
+                for item in carrier.changed_items():
+                    place = item.rule.file, item.rule.start
+                    rules[place] = item.rule
+                    if item.old:
+                        passed.add(place)
+                        removed |= set() if item.new else {place}
+                    elif item.new:
+                        added[place][place in passed].append(item.text)
+        by_file: dict[str, dict[Rule, list[str]]] = defaultdict(dict)
+        for place, rule in rules.items():
+            itself = [] if place in removed else [rule.text]
+            items = [*added[place][0], *itself, *added[place][1]]
+            by_file[rule.file][rule] = list(dict.fromkeys(items))
+        for file, replaced in by_file.items():
+            bom = BOM * edits.text(file).startswith(BOM.encode())
+            text = bom + with_items(files.text(file), replaced)
+            edits.edit(file, text.encode(errors="surrogateescape"))
+        self._leave_rules_behind(relocations, edits)
 
     def faults(self, relocations: Sequence[Relocation], changes: ChangeSet) -> list[list[Blocker]]:
-        tree = self._registry.tree
-        rules = tree.overlaid(changes.after).ignore_rules()
-        return [list(ignore_blockers(tree, rules, r.moves, r.carried)) for r in relocations]
+        """What git itself finds wrong with the finished change set, for each relocation."""
+        return git_faults(self._tree, relocations, changes)
+
+    def _carried(self, files: RuleFiles, relocation: Relocation) -> Iterator[Carrier]:
+        paths = relocation.places
+        names = {name for path in paths for name in path.split("/")}
+        for found in files.over(paths):
+            rules = found.rules.near(paths)
+            if not all(_is_indifferent(rule, names) for rule in rules):
+                carrier = CARRIERS[found.kind.logic](found.kind, self._tree, relocation)
+                carrier.carry(rules, is_whole=len(rules) == len(found.rules.rules))
+                yield carrier
+
+    def _blocker(self, code: str, fault: Fault, relocation: Relocation) -> Blocker:
+        rule, tree = fault.rule, self._tree
+        line = self._files.text(rule.file).count("\n", 0, rule.start) + 1
+        is_private = rule.file not in tree.files or tree.is_private(rule.file)
+        shown = "" if is_private else f" ({rule.written})"
+        file = rule.file.removeprefix(f"{tree.root}/")
+        cause = f"The rule on line {line} of {file}{shown} {fault.cause}."
+        if "no longer" in fault.cause:
+            why = "That file is not shared, so" if is_private else "It cannot be carried over, so"
+            remedy = f"{why} add a rule for the new path yourself."
+        elif "newly" in fault.cause:
+            remedy = "Choose another name for the skill or the case, or narrow the rule."
+        else:
+            remedy = "Have it cover all the members or none."
+        return Blocker(code, cause, relocation.remedy(remedy, "files in" in fault.cause))
+
+    def _leave_rules_behind(self, relocations: Sequence[Relocation], edits: Edits) -> None:
+        """A member's own rules move with it, but in other clones the files that they hide stay."""
+        tree = self._tree
+        for name, kind in ((".gitignore", GIT_IGNORE), (".gitattributes", ATTRIBUTES)):
+            if tree.is_private(name) and name in tree.files:
+                continue
+            text = was = (
+                edits.text(name).decode(errors="surrogateescape") if name in tree.files else ""
+            )
+            newline = line_end(text)
+            shared = {rule.text for rule in line_rules(kind, name, text) if floats(rule.written)}
+            for old, new in (move for r in relocations for move in r.moves.items()):
+                if old == new or posixpath.basename(old) != name:
+                    continue
+                if new:  # it is back where it came from
+                    heading, folder = _LEFT_BEHIND.format(new), escape(posixpath.dirname(new))
+                    own_lines = rf"(?:!?/{re.escape(folder)}/.*\n)*"
+                    text = re.sub(rf"(?:\r?\n)?{re.escape(heading)}\r?\n{own_lines}", "", text)
+                if old not in tree.index.modes or tree.is_private(old):
+                    continue
+                rules = line_rules(kind, old, self._files.text(old))
+                lines = [
+                    _from_the_top(r)
+                    for r in rules
+                    if kind.protects(r.effect) and r.text not in shared
+                ]
+                still_used = any(
+                    is_within(p, posixpath.dirname(old)) for r in relocations for p in r.roots
+                )
+                if lines and not still_used:
+                    gap = newline * (bool(text) + (bool(text) and not text.endswith("\n")))
+                    text += gap + newline.join([_LEFT_BEHIND.format(old), *lines, ""])
+            data = text.encode(errors="surrogateescape")
+            if text != was and name not in tree.files:
+                edits.create(name, Blob(data))
+            elif text != was:
+                edits.edit(name, data) if text else edits.move({name: None})
+
+
+def _is_indifferent(rule: Rule, names: set[str]) -> bool:
+    """Whether it is a bare name, the same at any depth, that none of `names` has."""
+    segments = rule.pattern.segments
+    is_bare = len(segments) == 2 and segments[0] == "**"
+    return is_bare and not any(fits(name, segments[1]) for name in names)
+
+
+def _from_the_top(rule: Rule) -> str:
+    written = f"**/{rule.written}" if floats(rule.written) else rule.written.lstrip("/")
+    return f"{rule.before}/{escape(rule.base)}/{written}{rule.after}"

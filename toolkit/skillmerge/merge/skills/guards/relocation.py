@@ -35,6 +35,14 @@ class Relocation:
         moved = (new for old, new in self.moves.items() if new and new != old)
         return {*moved, *self.created, *self.forwarders}
 
+    @cached_property
+    def places(self) -> set[str]:
+        """The folders and single files whose rules must be compared."""
+        pairs = (*self.folders.items(), *self.renamed.items(), *self.forwarders.items())
+        made = (path for new, sources in self.created.items() for path in (new, *sources))
+        removed = (old for old, new in self.moves.items() if not new)
+        return {*(path for pair in pairs for path in pair if path), *self.roots, *made, *removed}
+
     def follow(self, path: str) -> str | None:
         """Where `path` would be if it went with its folder."""
         for folder in ancestors(path):
@@ -43,6 +51,9 @@ class Relocation:
                 return new and new + path[len(folder) :]
         return path
 
-    def vacates(self, path: str) -> bool:
-        """Whether what a rule means by this file or folder will no longer be there."""
-        return self.moves.get(path, self.follow(path)) != path
+    def remedy(self, remedy: str, staying_helps: bool = True) -> str:
+        """`remedy`, with the other way out where a merge moves folders and need not."""
+        moves = self.roots and any(new not in (old, None) for old, new in self.folders.items())
+        if not (moves and staying_helps):
+            return remedy
+        return f"{remedy} Or pass --layout in-place (`layout: in-place`), which moves no folder."

@@ -1,0 +1,203 @@
+"""What this clone holds beside its files: git's index, its settings, and links that it ignores."""
+
+import os
+import posixpath
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.skills.guards.relocation import Relocation
+from skillmerge.paths import ancestors
+from skillmerge.registry import Registry
+from skillmerge.registry.discover import is_skill_file
+from skillmerge.registry.git import ignored_paths, run_git, split_paths
+from skillmerge.registry.tree import IGNORED_OUTSIDE_GIT
+from skillmerge.text import some
+
+_RULE_FILES = ("CODEOWNERS", "opencode.json", "opencode.jsonc", "-pipelines.yml")
+_SEARCHED_DEPTH, _SEARCHED_ENTRIES = 3, 5_000  # for symlinks, in one ignored folder
+
+
+class Checkout:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._tree = registry.tree
+
+    def blockers(self, relocation: Relocation) -> Iterator[Blocker]:
+        if conflicted := sorted(self._tree.index.conflicted):
+            cause = f"Git has unresolved conflicts in {some(conflicted)}."
+            yield Blocker("conflict", cause, "Resolve them and `git add` the files first.")
+        elif absent := self._needed_but_absent(relocation):
+            folders = sorted({posixpath.dirname(path) or path for path in absent})
+            cause = f"The sparse checkout leaves out {some(absent)}, which this may affect."
+            remedy = f"Add {some(folders)} with `git sparse-checkout add`, or disable it."
+            yield Blocker("sparse-checkout", cause, remedy)
+        else:
+            yield from self._private_files(relocation)
+            yield from self._lost_in_moving(relocation)
+            yield from self._stranded_links(relocation)
+
+    def _private_files(self, relocation: Relocation) -> Iterator[Blocker]:
+        tree = self._tree
+        read = {*relocation.renamed, *(p for paths in relocation.created.values() for p in paths)}
+        read |= {old for old, new in relocation.moves.items() if not new and is_skill_file(old)}
+        for path in filter(tree.is_private, sorted(read & tree.files)):
+            if path in tree.index.unwatched:
+                continue
+            if tree.is_untracked(path):
+                cause = f"Git does not track {path}, and the patch would show its text."
+                yield Blocker("private-file", cause, "Run `git add` on it first.")
+            else:
+                cause = f"Git stores {path} through a filter, and the patch would show it in clear."
+                yield Blocker("private-file", cause, "Leave that member out.")
+        leaving = {old for old, new in relocation.moves.items() if old != new}
+        for path in sorted((leaving | read) & tree.index.unwatched):
+            yield Blocker(
+                "private-file",
+                f"Git is told to overlook changes to {path} (skip-worktree or assume-unchanged), "
+                "and would stage them at a new path.",
+                relocation.remedy("Undo those changes and clear the flag.", path not in read),
+            )
+
+    def _lost_in_moving(self, relocation: Relocation) -> Iterator[Blocker]:
+        """What git knows of a file by its path alone, and so forgets at a new one."""
+        tree = self._tree
+        moving = [old for old, new in relocation.moves.items() if new and new != old]
+        for old in sorted(self._ignored[1].intersection(moving))[:1]:
+            cause = f"An ignore rule matches {old}, so at a new path a commit would lose it."
+            remedy = "Make an exception for it in .gitignore."
+            yield Blocker(
+                "ignored-file", cause, relocation.remedy(remedy, old not in relocation.renamed)
+            )
+        scripts = [old for old in moving if tree.index.modes.get(old, 0) & stat.S_IXUSR]
+        if scripts and tree.config.get("core.filemode") == "false":
+            moved = " ".join(relocation.moves[old] or "" for old in scripts)
+            cause = (
+                f"core.fileMode is off, so git would add {some(scripts)} as not executable "
+                f"unless you run `git add --chmod=+x {moved}`."
+            )
+            yield Blocker("file-mode", cause, relocation.remedy("Merge it in another clone."))
+
+    def _stranded_links(self, relocation: Relocation) -> Iterator[Blocker]:
+        """Links that a merge may not or cannot rewrite, and whose way it would change."""
+        near = {link for folder in relocation.folders for link in self._links.get(folder, ())}
+        for link, target in sorted(near):
+            home = relocation.moves.get(link, relocation.follow(link)) or link
+            written = self._written_target(link)
+            goes_to = relocation.moves.get(target, relocation.follow(target))
+            loses_skill = any(posixpath.dirname(old) == target for old in relocation.renamed)
+            if self._tree.index.modes.get(link) and home != link:
+                cause = f"core.symlinks is off, so git would add the link {link} as a plain file."
+                yield Blocker("symlink", cause, relocation.remedy("Merge it in another clone."))
+            elif loses_skill or self._resolve(home, written) != goes_to:
+                what = "is a plain file here" if link in self._tree.index.modes else "is not in git"
+                cause = f"The symlink {link} {what}, and would no longer lead to {written}."
+                helps = not loses_skill and target not in relocation.renamed
+                remedy = "Remove it, and make it again afterwards."
+                yield Blocker("symlink", cause, relocation.remedy(remedy, helps))
+
+    @cached_property
+    def _links(self) -> dict[str, list[tuple[str, str]]]:
+        """Each such link with its target, under every folder above either."""
+        tree = self._tree
+        links = [path for top in self._ignored[0] for path in self._links_in(top)]
+        untracked = tree.files - tree.index.modes.keys() if tree.index.modes else ()
+        links += [p for p in untracked if stat.S_ISLNK(tree.mode(p)) and tree.is_private(p)]
+        tracked = (path for path, mode in tree.index.modes.items() if stat.S_ISLNK(mode))
+        if flat := [path for path in tracked if stat.S_ISREG(tree.mode(path))]:
+            links += flat if tree.config.get("core.symlinks") == "false" else ()
+        by_folder = defaultdict(list)
+        for link in links:
+            target = self._resolve(link, self._written_target(link))
+            if link in tree.index.modes or os.path.exists(tree.root / link):
+                for folder in {*ancestors(link), *ancestors(target)}:
+                    by_folder[folder].append((link, target))
+        return by_folder
+
+    def _links_in(self, path: str, depth: int = 0) -> Iterator[str]:
+        mode = self._tree.mode(path)
+        if stat.S_ISLNK(mode):
+            yield path
+        elif stat.S_ISDIR(mode) and depth < _SEARCHED_DEPTH:
+            folder = self._tree.root / path
+            if folder.name not in IGNORED_OUTSIDE_GIT and os.access(folder, os.R_OK | os.X_OK):
+                with os.scandir(folder) as entries:
+                    some_entries = islice(entries, _SEARCHED_ENTRIES)
+                    names = [e.name for e in some_entries if e.is_symlink() or e.is_dir()]
+                for name in names:
+                    yield from self._links_in(f"{path}/{name}", depth + 1)
+
+    def _written_target(self, link: str) -> str:
+        return os.fsdecode(self._tree.blob(link).data).strip()
+
+    def _resolve(self, link: str, written: str) -> str:
+        root = self._tree.root
+        return posixpath.relpath(posixpath.join(root, posixpath.dirname(link), written), root)
+
+    @cached_property
+    def _ignored(self) -> tuple[set[str], set[str]]:
+        """What git ignores, and the tracked files that its rules match."""
+        tree = self._tree
+        if tree.git_dir:
+            return ignored_paths(tree.root)
+        if not any(path.endswith(".gitignore") for path in tree.files):
+            return set(), set()
+        folders = {folder for path in tree.files for folder in ancestors(posixpath.dirname(path))}
+        present = {posixpath.join(f, name) for f in folders for name in os.listdir(tree.root / f)}
+        return present - folders - tree.files, set()
+
+    def _needed_but_absent(self, relocation: Relocation) -> list[str]:
+        if not self._absent:
+            return []
+        folders = {*relocation.folders, *relocation.roots, *relocation.folders.values()}
+        names = {posixpath.basename(folder) for folder in relocation.folders}
+        registry = self._registry
+        names |= {s.name for s in registry.skills if registry.tree_path(s.id) in relocation.folders}
+        needed = {path for name in names for path in self._absent_naming.get(name, ())}
+        needed |= {path for path in self._absent if not folders.isdisjoint(ancestors(path))}
+        return sorted(needed | self._absent_naming[""])
+
+    @cached_property
+    def _absent(self) -> list[str]:
+        return [path for path in self._tree.index.unwatched if not self._tree.mode(path)]
+
+    @cached_property
+    def _absent_naming(self) -> dict[str, set[str]]:
+        """Absent files by the skills that they name. Under "", those that may hold rules."""
+        skills, absent = self._registry.skills, set(self._absent)
+        naming = defaultdict(set)
+        naming[""] = {path for path in absent if _may_hold_rules(path, self._registry.prefix)}
+        names = {name for s in skills for name in (s.name, posixpath.basename(s.id)) if name}
+        try:
+            found = self._search_index(sorted(names))
+        except SkillmergeError:
+            return {"": absent}  # a partial clone does not have them, and nothing is fetched
+        for path, name in found:
+            if path in absent:
+                naming[name].add(path)
+        return naming
+
+    def _search_index(self, names: Sequence[str]) -> Iterable[tuple[str, str]]:
+        search = (
+            "grep",
+            "--cached",
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+            "-zoIwFf",
+            "-",
+        )
+        output = run_git(self._tree.root, *search, stdin=os.fsencode("\n".join(names)))
+        pairs = (split_paths(line + b"\0") for line in output.splitlines())
+        return [(pair[0], pair[-1]) for pair in pairs]
+
+
+def _may_hold_rules(path: str, prefix: str) -> bool:
+    """Whether it is in a dot-folder or is a rule file, beside the registry or above it."""
+    above = path[: max(f"/{path}".find("/."), 0)].rstrip("/")
+    in_settings = "/." in f"/{path}" and above in ancestors(prefix)
+    return in_settings or path.endswith(_RULE_FILES)
