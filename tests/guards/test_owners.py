@@ -1,7 +1,7 @@
 import pytest
 
 from helpers import commit
-from merging import LOKI, MERGED, SPLUNK, merge, pair
+from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal
 from skillmerge import api
 
 TEAMS = f"# Teams\n* @all\n/{LOKI}/ @sre  # since launch\n/{SPLUNK}/ @sec\n/docs/ @docs\n"
@@ -70,4 +70,26 @@ def test_keep_gives_the_retired_members_owners_a_say_in_skill_md_alone(tmp_path)
     owners = api.load(tmp_path).codeowners
     assert owners.of(f"{LOKI}/SKILL.md") == ("@sre", "@sec")
     assert owners.of(f"{LOKI}/scripts/q.sh") == ("@sre",)
-    assert SPLUNK not in owners.text
+    assert SPLUNK not in owners.files[0].text
+
+
+def test_a_later_rule_still_wins_for_files_that_do_not_exist_yet(tmp_path):
+    rules = "/skills/loki*/ @sre\n/skills/splunk*/ @pay\n*.py @sec\n/skills/log-*/ @other\n"
+    merge(pair(tmp_path, {"CODEOWNERS": rules}))
+    owners = api.load(tmp_path).codeowners
+    assert owners.of(f"{MERGED}/loki/scripts/new.py") == ("@sec",)
+    assert owners.of(f"{MERGED}/loki/new.md") == ("@sre",)
+
+
+def test_every_hosts_file_follows_and_comes_back(tmp_path):
+    hosts = {f"{folder}/CODEOWNERS": TEAMS for folder in (".github", ".gitlab", ".bitbucket")}
+    merge(pair(tmp_path, hosts))
+    found = api.load(tmp_path).codeowners.by_section(f"{MERGED}/splunk/GUIDE.md")
+    assert found == {(path, ""): ("@sec",) for path in hosts}
+    api.split(tmp_path, "log-query")
+    assert [(tmp_path / path).read_text() for path in hosts] == [TEAMS] * 3
+
+
+def test_a_gitlab_exclusion_that_would_catch_a_case_refuses(tmp_path):
+    pair(tmp_path, {"CODEOWNERS": "[Skills] @a\n/skills/\n!/skills/log-*/\n"})
+    assert "line 3 of CODEOWNERS" in refusal(tmp_path)["owners"]

@@ -39,12 +39,6 @@ def test_a_tracked_env_file_is_rewritten_like_any_other(tmp_path):
     assert (tmp_path / ".env").read_text() == f"S={MERGED}/loki/scripts\n"
 
 
-def test_a_pattern_that_will_miss_a_cases_files_is_listed(tmp_path):
-    patterns = "skills/*/SKILL.md text\nskills/*/assets/* binary\nskills/*/scripts/* eol=lf\n"
-    pair(tmp_path, {f"{LOKI}/scripts/q.sh": "q", ".gitattributes": patterns})
-    assert [(m.path, m.line) for m in merge(tmp_path).mentions] == [(".gitattributes", 3)]
-
-
 @pytest.mark.parametrize("mirror", ["links", "copies"])
 def test_mirrors_outside_the_registry_are_merged_and_split(tmp_path, mirror):
     pair(pair(tmp_path) / "tests/fixtures")

@@ -1,0 +1,170 @@
+"""Ignore files, attributes, CI filters and permissions, as a reviewer sees them change."""
+
+import json
+
+import pytest
+
+from helpers import commit, git, snapshot, write
+from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal
+from skillmerge import api
+
+WORKFLOW = ".github/workflows/ci.yml"
+SETTINGS = ".claude/settings.json"
+SCRIPT = {f"{LOKI}/q.sh": "q"}
+
+
+def permissions(**lists):
+    return json.dumps({"permissions": lists}, indent=2)
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after"),
+    [
+        (".gitignore", "*.log\n.env\n/dist\n", None),
+        (".gitignore", f"/{LOKI}/creds.ini", f"/{LOKI}/creds.ini\n/{MERGED}/loki/creds.ini"),
+        (
+            ".gitignore",
+            "\ufeffskills/*/out/\r\n",
+            f"\ufeffskills/*/out/\r\n{MERGED}/loki/out/\r\n{MERGED}/splunk/out/\r\n",
+        ),
+        (
+            ".gitignore",
+            f"/skills/*\n!/{LOKI}/\n!/{SPLUNK}/\n",
+            f"/skills/*\n!/{MERGED}/\n",
+        ),
+        ("skills/.gitattributes", "loki-logs/*.bin binary\n", "log-query/loki/*.bin binary\n"),
+        (".prettierignore", f"{LOKI}/\n", f"{MERGED}/loki/\n"),
+        (
+            WORKFLOW,
+            f"on:\n  push:\n    paths:\n      - '{LOKI}/**'  # ours\n      - docs/**\n",
+            f"on:\n  push:\n    paths:\n      - '{MERGED}/loki/**'  # ours\n"
+            f"      - '{MERGED}/SKILL.md'  # ours\n      - docs/**\n",
+        ),
+        (WORKFLOW, "on: {push: {paths: ['skills/**', '**.md']}}\n", None),
+        (
+            WORKFLOW,
+            f'on: {{push: {{paths-ignore: [é, "{LOKI}/**"]}}}}\n',
+            f'on: {{push: {{paths-ignore: [é, "{MERGED}/loki/**"]}}}}\n',
+        ),
+        (
+            WORKFLOW,
+            f"steps:\n- with:\n    filters: |\n      a:\n        - '{LOKI}/*.sh'\n      b:\n        - x\n",
+            f"steps:\n- with:\n    filters: |\n      a:\n        - '{MERGED}/loki/*.sh'\n      b:\n        - x\n",
+        ),
+        (
+            ".gitlab-ci.yml",
+            f".ours: &ours\n  - {LOKI}/*.{{sh,py}}\nlint:\n  rules:\n    - changes: *ours\n",
+            f".ours: &ours\n  - {MERGED}/loki/*.{{sh,py}}\nlint:\n  rules:\n    - changes: *ours\n",
+        ),
+        (
+            SETTINGS,
+            permissions(
+                allow=[f"Bash(sh ./{LOKI}/q.sh:*)", "Bash(ls *)"], deny=[f"Read(./{LOKI}/.env)"]
+            ),
+            permissions(
+                allow=[f"Bash(sh ./{MERGED}/loki/q.sh:*)", "Bash(ls *)"],
+                deny=[f"Read(./{LOKI}/.env)", f"Read(./{MERGED}/loki/.env)"],
+            ),
+        ),
+        (SETTINGS, permissions(deny=["Bash(skills/*/q.sh:*)", "Read(**/.env)"]), None),
+        (
+            "opencode.json",
+            '{"permission": {"bash": {"*": "allow", "*loki-logs/q.sh*": "deny"}}}',
+            '{"permission": {"bash": {"*": "allow", "*loki-logs/q.sh*": "deny", '
+            f'"*{MERGED}/loki/q.sh*": "deny"}}}}}}',
+        ),
+    ],
+)
+def test_a_rule_is_carried_over_as_a_pattern_and_a_split_takes_it_back(
+    tmp_path, file, before, after
+):
+    commit(pair(tmp_path, {file: before, **SCRIPT}))
+    start = snapshot(tmp_path)
+    merge(tmp_path, forward="false")
+    assert (tmp_path / file).read_bytes().decode() == (after or before)
+    api.split(tmp_path, "log-query")
+    assert snapshot(tmp_path) == start
+
+
+@pytest.mark.parametrize("layout", ["guides", "in-place"])
+def test_ci_that_ran_for_skill_md_runs_for_the_guides(tmp_path, layout):
+    commit(pair(tmp_path, {WORKFLOW: "on:\n  push:\n    paths:\n    - skills/*/SKILL.md\n"}))
+    merge(tmp_path, layout=layout)
+    guides = [str(guide.relative_to(tmp_path)) for guide in tmp_path.glob("skills/**/GUIDE.md")]
+    assert len(guides) == 2
+    assert all(f"    - {guide}\n" in (tmp_path / WORKFLOW).read_text() for guide in guides)
+
+
+def test_what_guards_only_the_merged_skill_md_guards_every_member_after_a_split(tmp_path):
+    merge(pair(tmp_path))
+    write(tmp_path, {SETTINGS: permissions(deny=[f"Edit({MERGED}/SKILL.md)"])})
+    api.split(tmp_path, "log-query")
+    denied = [f"Edit({member}/SKILL.md)" for member in (LOKI, SPLUNK)]
+    assert (tmp_path / SETTINGS).read_text() == permissions(deny=denied)
+
+
+@pytest.mark.parametrize(
+    ("file", "rules", "code"),
+    [
+        (".git/info/exclude", f"{LOKI}/.env", "ignored-file"),
+        (".git/info/attributes", f"{LOKI}/*.key filter=crypt", "attributes"),
+        (".claude/settings.local.json", permissions(deny=[f"Bash({LOKI}/q.sh:*)"]), "path-rule"),
+    ],
+)
+def test_a_rule_of_this_clone_alone_refuses_and_in_place_is_the_remedy(tmp_path, file, rules, code):
+    commit(pair(tmp_path, {".gitignore": "*.local.json\n", **SCRIPT}))
+    write(tmp_path, {file: rules})
+    with pytest.raises(api.BlockedError, match="layout: in-place") as raised:
+        merge(tmp_path, layout="guides")
+    assert [blocker.code for blocker in raised.value.refused[0].blockers] == [code]
+    merge(tmp_path, layout="in-place")
+    assert (tmp_path / file).read_text() == rules
+
+
+@pytest.mark.parametrize(
+    ("file", "rules", "code"),
+    [
+        (".npmignore", f"{SPLUNK}/\n", "path-rule"),
+        (".gitattributes", f"{SPLUNK}/** export-ignore\n", "attributes"),
+        (".gitignore", "GUIDE.md\n", "ignored-file"),
+        (WORKFLOW, "on: {push: {paths-ignore: ['skills/log-*/**']}}\n", "path-rule"),
+        (SETTINGS, permissions(allow=["Edit(skills/log-*/**)"]), "path-rule"),
+    ],
+)
+def test_a_rule_that_would_cover_more_or_half_a_skill_refuses(tmp_path, file, rules, code):
+    commit(pair(tmp_path, {file: rules}))
+    assert list(refusal(tmp_path)) == [code]
+
+
+def test_an_encrypted_file_stays_encrypted_and_out_of_the_patch(tmp_path):
+    git(pair(tmp_path), "init", "-q")
+    git(tmp_path, "config", "filter.crypt.clean", "base64")
+    secret = f"hunter2 {SPLUNK}/SKILL.md\n"
+    files = {".gitattributes": "skills/*-logs/*.yaml filter=crypt\n", f"{SPLUNK}/a.yaml": secret}
+    commit(write(tmp_path, files))
+    assert b"hunter2" not in merge(tmp_path, layout="guides").patch
+    commit(write(tmp_path, {f"{MERGED}/loki/later.yaml": secret}))
+    assert "hunter2" not in git(tmp_path, "log", "-p")
+
+
+@pytest.mark.parametrize(
+    "rules", [{".gitignore": f"/{LOKI}/a.ini\n"}, {f"{LOKI}/.gitignore": "*.ini\n"}]
+)
+def test_a_teammates_ignored_file_stays_ignored_after_a_pull(tmp_path, rules):
+    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
+    commit(pair(ours, rules))
+    git(ours, "clone", "-q", ".", theirs)
+    write(theirs, {f"{LOKI}/a.ini": "hunter2"})
+    start = snapshot(ours)
+    merge(ours)
+    api.split(ours, "log-query")
+    assert snapshot(ours) == start
+    merge(ours)
+    commit(ours)
+    git(theirs, "pull", "-q")
+    assert not git(theirs, "status", "--short")
+    write(theirs, {f"{MERGED}/loki/a.ini": "hunter2"})
+    api.split(ours, "log-query")
+    commit(ours)
+    git(theirs, "pull", "-q")
+    assert not git(theirs, "status", "--short")
