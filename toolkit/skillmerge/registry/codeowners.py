@@ -137,7 +137,7 @@ def _files_at(tree: Tree, base: str) -> tuple[OwnersFile, ...]:
 
 def _uses_gitlab(tree: Tree, base: str, alone: bool) -> bool:
     """GitLab's file may lie where GitHub's does and look the same, so the repo must tell."""
-    if tree.exists(".gitlab-ci.yml") or tree.exists(posixpath.join(base, ".gitlab")):
-        if not (alone and tree.exists(".github")):
-            return True
+    has_files = tree.exists(".gitlab-ci.yml") or tree.exists(posixpath.join(base, ".gitlab"))
+    if has_files and not (alone and tree.exists(".github")):
+        return True
     return bool(re.match(r"(?:\w+://)?[^/:]*gitlab", tree.config.get("remote.origin.url", "")))

@@ -125,7 +125,13 @@ class Carrier:
             self._supply(run, wanted, held, old, new)
             if not (shared or self.kind.may_widen(run[0].effect)):
                 for item in _exceeding(run, wanted, held):
-                    self.faults.append(Fault(item.rule, f"would newly cover files in {new}"))
+                    if not self._is_left_behind(item, new):
+                        self.faults.append(Fault(item.rule, f"would newly cover files in {new}"))
+
+    def _is_left_behind(self, item: Item, folder: str) -> bool:
+        """Whether it stays only for other clones' files, in a case's folder inside `folder`."""
+        cases = [old for old in self.relocation.folders if old.startswith(f"{folder}/")]
+        return bool(item.old) and any(is_within(item.rule.spelled, case) for case in cases)
 
     def _left(self, old: str, new: str) -> "tuple[_Left, _Left]":
         """What is left of each item in the old folder, and in the new."""
@@ -199,7 +205,8 @@ class Carrier:
             elif not holder and (any if self.kind.may_widen(effect) else all)(hits):
                 self._add_file(next(item for item in reversed(run) if covers(item, sources)), new)
             elif holder and not self.kind.may_widen(effect):
-                if not (all if self.kind.may_narrow(effect) else any)(hits):
+                was_covered = (all if self.kind.may_narrow(effect) else any)(hits)
+                if not was_covered:
                     self.faults.append(Fault(holder.rule, f"would newly cover {new}"))
 
     def _hand_down(self) -> None:

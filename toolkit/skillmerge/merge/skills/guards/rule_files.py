@@ -303,6 +303,8 @@ def _read_permissions(file: str, text: str, root: str, lists: _Lists) -> None:
     home = here.replace(os.path.expanduser("~"), "~", 1)
     lead = re.compile(rf"/?{re.escape(here)}|{re.escape(home)}|{_PROJECT_FOLDER}|\*+/?|")
     for keys, start, item, denies in _permission_items(text):
+        if "skill" in keys or item.startswith(('"Skill(', '"mcp__')):
+            continue  # rules on names are another guard's
         on_files = _FILE_RULE.fullmatch(item)
         spans = [on_files.span(1)] if on_files else [w.span() for w in _PATH_WORD.finditer(item)]
         spans = [(a, b) for a, b in spans if item[a:b].strip("*")]
@@ -344,14 +346,11 @@ def _permission_items(text: str) -> Iterator[tuple[tuple[str, ...], int, str, bo
         elif token[0][0] == '"' and keys:
             above = tuple(filter(None, keys[:-1]))
             if "permission" in above and (verdict := _JSON_VERDICT.match(text, token.end())):
-                item = token[0] + verdict[0]
-                if "skill" not in above:
-                    yield above, token.start(), item, verdict[1] != "allow"
+                yield above, token.start(), token[0] + verdict[0], verdict[1] != "allow"
             elif _JSON_COLON.match(text, token.end()):
                 keys[-1] = token[0][1:-1]
             elif above and not keys[-1] and above[-1] in _DENYING_KEYS | _ALLOWING_KEYS:
-                if not token[0].startswith('"Skill('):
-                    yield above, token.start(), token[0], above[-1] in _DENYING_KEYS
+                yield above, token.start(), token[0], above[-1] in _DENYING_KEYS
 
 
 def _comma(text: str, start: int) -> str:
