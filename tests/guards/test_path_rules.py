@@ -10,6 +10,7 @@ from skillmerge import api
 
 WORKFLOW = ".github/workflows/ci.yml"
 SETTINGS = ".claude/settings.json"
+ACTION = "- with:\n    filters: |\n      a:\n        - '{}/*.sh'\n      b:\n        - x\n"
 SCRIPT = {f"{LOKI}/q.sh": "q"}
 
 
@@ -48,8 +49,8 @@ def permissions(**lists):
         ),
         (
             WORKFLOW,
-            f"steps:\n- with:\n    filters: |\n      a:\n        - '{LOKI}/*.sh'\n      b:\n        - x\n",
-            f"steps:\n- with:\n    filters: |\n      a:\n        - '{MERGED}/loki/*.sh'\n      b:\n        - x\n",
+            ACTION.format(LOKI),
+            ACTION.format(f"{MERGED}/loki"),
         ),
         (
             ".gitlab-ci.yml",

@@ -82,7 +82,7 @@ def _make_copy(tree: Tree, changes: ChangeSet, copy: Path) -> list[str]:
 
 
 def _dependencies(tree: Tree) -> list[str]:
-    paths = _DEPENDENCIES
+    paths: Sequence[str] = _DEPENDENCIES
     if tree.git_dir:
         listed = run_git(tree.root, "ls-files", "-zoi", "--directory", "--exclude-standard")
         paths = tuple(path.rstrip("/") for path in split_paths(listed))
