@@ -8,6 +8,7 @@ from skillmerge.language import SAYS_NOTHING, words
 from skillmerge.merge.description import Member, merged_description
 from skillmerge.merge.naming import case_names
 from skillmerge.merge.proposal import Layout, MergeSpec
+from skillmerge.merge.skills.codex import CODEX_FILE
 from skillmerge.merge.skills.forwarders import find_forwarders, write_forwarders
 from skillmerge.merge.skills.guards import Relocation
 from skillmerge.merge.skills.placeholders import link_label_blockers, load_commands, placeholders
@@ -230,6 +231,10 @@ def _site(registry: Registry, draft: Draft, folder: str, folders: Sequence[str])
     forwarded = tuple(_forwarded(draft, renames)) if spec.forward else ()
     for member in (member for member in draft.members if member.cases):
         moves |= dict.fromkeys(find_forwarders(registry, member))  # they are written anew
+    created = {skill_file: [rename.old_file for rename in renames]}
+    codex_files = [f"{old}/{CODEX_FILE}" for old in folders if f"{old}/{CODEX_FILE}" in tree.files]
+    if codex_files and not spec.keep:
+        created[f"{folder}/{CODEX_FILE}"] = codex_files
     relocation = Relocation(
         forwarders={
             path: r.old_file for r in forwarded for path in write_forwarders(registry, [r])
@@ -238,7 +243,7 @@ def _site(registry: Registry, draft: Draft, folder: str, folders: Sequence[str])
         moves=moves,
         carried=carried,
         roots={} if spec.keep else {folder: folders},
-        created={skill_file: [rename.old_file for rename in renames]},
+        created=created,
     )
     return Site(folder, skill_file, tuple(renames), relocation, forwarded)
 
