@@ -97,12 +97,12 @@ def test_an_ignore_rule_that_cannot_follow_blocks(tmp_path, rules):
     commit(pair(tmp_path))
     write(tmp_path, {f"{LOKI}/.env": "TOKEN=hunter2", **rules})
     cause = refusal(tmp_path)["ignored-file"]
-    assert f"{LOKI}/.env" in cause and "hunter2" not in cause
+    assert f"line 1 of {next(iter(rules))}" in cause and "hunter2" not in cause
 
 
 def test_a_case_is_not_given_a_name_that_git_ignores(tmp_path):
     commit(pair(tmp_path, {".gitignore": "loki/\nlogs/\n"}))
-    assert "would ignore" in refusal(tmp_path, name="logs")["ignored-file"]
+    assert "would newly cover" in refusal(tmp_path, name="logs")["ignored-file"]
     merge(tmp_path)
     assert [case.name for case in merged(tmp_path).cases] == ["loki-logs", "splunk"]
 
