@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from helpers import skill_text, write
+from helpers import run, run_json, skill_text, write
 from skillmerge import api
 from skillmerge.llm.chat import Endpoint
 from skillmerge.merge.opinion import groups_to_review, second_opinion
@@ -139,3 +139,32 @@ def test_clusters_are_reviewed_and_then_the_closest_other_pairs():
 
     clusters = (cluster(Verdict.LIKELY, pairs[0]), cluster(Verdict.RELATED, pairs[3], settled=True))
     assert groups_to_review(Detection(pairs, clusters)) == [("a", "b"), ("c", "d")]
+
+
+def judging(verdict):
+    def answer(call):
+        numbers = [shown["number"] for shown in json.loads(call["messages"][1]["content"])]
+        return json.dumps(GOOD | {"verdict": verdict, "members": numbers})
+
+    return answer
+
+
+def test_plan_holds_the_models_words_and_reasons_and_applies_without_it(
+    registry, serving, tmp_path
+):
+    repo, plan = tmp_path / "repo", tmp_path / "plan.yaml"
+    with serving(judging("variant")) as (url, _):
+        result = run("plan", repo, "-o", plan, "--llm", "--llm-url", url)
+    assert "Sending the names, descriptions and headings of 3 skills" in result.stderr
+    assert "Both search logs." in plan.read_text()
+    run("apply", repo, "--plan", plan)
+    assert api.load(repo).find("log-search").description == GOOD["description"]
+
+
+def test_detect_proposes_no_merge_that_the_model_doubts(registry, serving, tmp_path):
+    repo = tmp_path / "repo"
+    assert run_json("detect", repo)["clusters"][0]["verdict"] == "variant"
+    with serving(judging("distinct")) as (url, _):
+        (cluster,) = run_json("detect", repo, "--llm", "--llm-url", url)["clusters"]
+    assert cluster["verdict"] == "likely"
+    assert "Second opinion: Both search logs." in cluster["evidence"]

@@ -52,7 +52,8 @@ class Rivals:
 
     def claim(self, words: Words, members: Sequence[str]) -> bool:
         holders = sorted((self._by_key.get(key(w), set()) for w in words if is_telling(w)), key=len)
-        return bool(holders) and not set.intersection(*holders).issubset(members)
+        named = (name for name in chain(*holders[:1]) if name not in members)
+        return any(all(name in holder for holder in holders) for name in named)
 
 
 def skill_name(

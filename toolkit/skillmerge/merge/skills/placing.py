@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import chain
 
-from skillmerge.merge.naming import Rivals, name_holds, skill_name
+from skillmerge.merge.naming import name_holds, skill_name
 from skillmerge.merge.proposal import MergeSpec
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Skill
@@ -37,7 +37,7 @@ def choose_name(
         is_free,
         duplicate=spec.duplicate and not members[0].cases,
         umbrella=spec.umbrella,
-        rivals=Rivals(skill.name for skill in around.registry.skills if skill.name not in own),
+        rivals=around.rivals,
     )
 
 
