@@ -7,7 +7,7 @@ linking words it is made of the members' own, and the branch lines keep the deta
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import accumulate, chain, islice, zip_longest
 
 from skillmerge.merge.wording.group import GENERAL, Group, group_of
 from skillmerge.merge.wording.lexicon import listed
@@ -59,7 +59,7 @@ def merged_description(
     elif english and not umbrella and (opening := shared_opening(group, cases)):
         text = _sentence(opening)
     else:
-        text = _job_by_job(group, group.labels(cases), room, english, umbrella)
+        text = _job_by_job(group, _within(group.labels(cases), limit), room, english, umbrella)
     return cut(_with_details(text, group, cases, room) if english else text, limit)
 
 
@@ -118,7 +118,7 @@ def _job_by_job(
     common = [job for job in readings[0].jobs if all(job in r.jobs for r in readings[1:])]
     subject = shortened(common[0], _FIRST_SIGHT // 2) if common else ""
     jobs = [next((job for job in r.jobs if job not in common), "") for r in readings]
-    if group.size <= 3 and all(jobs):
+    if len(labels) == group.size <= 3 and all(jobs):
         share = max(_LEAST_GIST + 16, min(room * 3 // 4, _FIRST_SIGHT + 40) // group.size)
         gists = [shortened(job, share) for job in jobs]
         text = _sentences([subject, *gists])
@@ -135,6 +135,17 @@ def _job_by_job(
         gists = [shortened(job, max(share - 2, _LEAST_GIST)) for job in jobs]
         return _sentences([heading, *gists])
     return _sentence(heading)
+
+
+def _within(labels: list[str], limit: int) -> list[str]:
+    """As many as one sentence has room for."""
+    ends = accumulate(len(label) + 3 for label in labels)
+    fitting = sum(end <= limit - _FIRST_SIGHT // 2 for end in ends)
+    return (
+        labels
+        if fitting >= len(labels) - 1
+        else [*labels[:fitting], f"{len(labels) - fitting} more"]
+    )
 
 
 def _names(label: str, text: str) -> bool:

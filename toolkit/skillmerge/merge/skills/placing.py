@@ -22,13 +22,21 @@ def choose_name(
     folders = [around.registry.tree_path(member.id) for member in members]
     own = {member.name for member in members}
 
+    def is_ignored(folder: str) -> bool:
+        """By its name. Where a rule hides every folder but a few, the merge adds an exception."""
+        ignores, beside = (
+            around.registry.tree.ignores,
+            posixpath.join(posixpath.dirname(folder), "?"),
+        )
+        return ignores(f"{folder}/SKILL.md") and not ignores(f"{beside}/SKILL.md")
+
     def is_free(name: str) -> bool:
         folder = choose_folder(members, folders, name, spec)
         return (
             name not in taken
             and (name in own or name not in around.commands)
             and not around.holder_of(name, folder, members)
-            and not around.registry.tree.ignores(f"{folder}/SKILL.md")
+            and not is_ignored(folder)
         )
 
     return skill_name(

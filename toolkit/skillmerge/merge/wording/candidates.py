@@ -129,8 +129,9 @@ def _sampled(group: Group) -> Iterator[Words]:
     head, tail = group.job
     every = {key(case[0]): case for case in group.briefest if case and is_telling(case[0])}
     ranked = [every[word] for word in sorted(every, key=lambda word: -group.said[word])]
-    for size in range(min(len(ranked), _SEVERAL) if group.size > _FEW else 0, 1, -1):
-        yield [*head, *chain(*ranked[:size]), "and", "more", *tail]
+    sizes = range(min(len(ranked), _SEVERAL) if group.size > _FEW else 0, 1, -1)
+    names = [[*head, *chain(*ranked[:size]), "and", "more", *tail] for size in sizes]
+    yield from sorted(names, key=lambda words: not fits(words, _EASY_LENGTH))
 
 
 def tool_names(group: Group, verbs: Words) -> Iterator[Words]:

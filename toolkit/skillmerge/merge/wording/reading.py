@@ -48,6 +48,7 @@ _SELF_REFERENCE = re.compile(r"(?i)^this (?:skill|tool) (?=\w+s\b)|^\[[^\]]*\] ?
 _QUOTED = re.compile(r"""(?<![\w`])(?:"([^"]+)"|'(.+?)'(?!\w)|“([^”]+)”)|「([^」]+)」""")
 _QUOTE = re.compile(r"""(?<!\w)["'“「]""")
 _LAST_CLAUSE = re.compile(r"(?:^|[,;(]| [—–] )[^,;(—–]*$")
+_AROUND = re.compile(r"^[^\w.@]+|[^\w+#]+$")  # a word's punctuation, but not that of .NET or C++
 _VERB_COLON = re.compile(r"^([a-z]+s):")  # what is left of "This skill enforces: ..."
 _BREAK = re.compile(r"""(\s*(?:[,;:!?()\[\]"“”]|\.(?!\w)|\s[—–/+&→-]\s|[—–]|\b(?:and|or)\s)\s*)""")
 _PRODUCT = re.compile(r"`[^`]{2,24}`|\.?[A-Za-z][\w.+#&-]{0,22}[A-Za-z0-9+#](?:/\w{2,8})?")
@@ -227,7 +228,7 @@ class Reading:
                 while len(word) < len(goal) and end < len(bare) and bare[end]:
                     word, end = word + bare[end], end + 1
                 if word == goal and all(part[-1].isalnum() for part in written[start : end - 1]):
-                    text = " ".join(written[start:end]).lstrip("(['`*“\"").rstrip(".,;:)]'`*”\"")
+                    text = _AROUND.sub("", " ".join(written[start:end]))
                     opens = start == 0 or written[start - 1][-1] in ".:"
                     found.append(text.lower() if opens and action_of(text.lower()) else text)
         return [text for text in found if "(" not in text]
