@@ -87,7 +87,7 @@ def test_a_split_does_not_escape_a_rule_that_denies_the_merged_skill(tmp_path):
     write(tmp_path, {file: '{"permissions": {"deny": ["Skill(log-query)"]}}'})
     with pytest.raises(api.RefusedError, match="would not cover loki-logs, splunk-logs"):
         api.split(tmp_path, "log-query")
-    edit(file, '"]', '", "Skill(*-logs)"]')
+    edit(file, '"]', '", "Skill(loki-logs)", "Skill(splunk:*)"]')
     api.split(tmp_path, "log-query")
     assert len(api.load(tmp_path).skills) == 2
 

@@ -121,34 +121,31 @@ class Scripts:
 
     def _climbs_out(self, path: str, text: str) -> bool:
         """Whether its steps up, if they were all taken in one chain, could pass the skill's top."""
-        by_dots = 0
-        for dots, target in self._dotted(path, text):
+        to_own_files = bare = 0
+        for dots, name in _dotted(text):
+            target = _target(path, dots, name)
             if not (is_within(target, self.folder) and self.tree.exists(target)):
                 return True
-            by_dots = max(by_dots, dots)
+            if name:  # such a path is at its end, so no two of them add up
+                to_own_files = max(to_own_files, dots)
+            else:
+                bare += dots
         depth = path[len(self.folder) :].count("/")  # the steps from the file to the skill's top
         if any(len(dots) >= depth for dots in _PACKAGE_ABOVE.findall(text)):
             return True
         if not self._knows_its_place:
-            return False
-        steps = by_dots + sum(int(index or 0) + 1 for index in _STEP_UP.findall(text))
+            return bare > 0
+        steps = to_own_files + bare + sum(int(index or 0) + 1 for index in _STEP_UP.findall(text))
         if _OWN_FILE.search(text):
             room = depth
         else:  # it may be handed the skill's top by another script
-            room = depth - 1 if _OWN_FOLDER.search(text) else by_dots
+            room = depth - 1 if _OWN_FOLDER.search(text) else to_own_files
         return steps > room or bool(_ANY_STEPS.search(text))
 
     def _leads_out(self, path: str, text: str) -> bool:
         starts = (path, f"{self.folder}/SKILL.md")
-        targets = (target for start in starts for _, target in self._dotted(start, text))
+        targets = (_target(start, *dotted) for start in starts for dotted in _dotted(text))
         return any(not is_within(t, self.folder) and self.tree.exists(t) for t in targets)
-
-    @staticmethod
-    def _dotted(path: str, text: str) -> Iterator[tuple[int, str]]:
-        """Each run of `..`: how many steps, and the first place that it names from `path`."""
-        for dots, name in _DOTS.findall(text) if ".." in text else ():
-            steps = dots.count("..")
-            yield steps, posixpath.normpath(f"{path}/../{'../' * steps}{name}")
 
     def _texts(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
         for path in self.tree.under(self.folder):
@@ -159,3 +156,14 @@ class Scripts:
                     continue  # too large for a script; one that cannot be read blocks the merge
                 if b"\0" not in data[:1024]:
                     yield path, data.decode(errors="replace")
+
+
+def _dotted(text: str) -> Iterator[tuple[int, str]]:
+    """Each run of `..`: how many steps it takes, and the name that follows it."""
+    return (
+        (dots.count(".."), name) for dots, name in (_DOTS.findall(text) if ".." in text else ())
+    )
+
+
+def _target(file: str, dots: int, name: str) -> str:
+    return posixpath.normpath(f"{file}/../{'../' * dots}{name}")
