@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from helpers import commit, git, run, snapshot, write
 from skillmerge import api
 from skillmerge.errors import SkillmergeError
-from skillmerge.serve.cases import upstream_call
+from skillmerge.serve.calls import upstream_call
 from tools.servers import listing, merge_tools, tool
 
 A = tool("get_a", "Get an a.", ["key", "x"], key="string", x="integer")
@@ -38,15 +38,24 @@ def test_the_schema_is_one_flat_object_with_a_case(tmp_path):
     assert schema.keys() == {"type", "properties", "required"}
     assert schema["required"] == ["case", "key"]
     assert schema["properties"] == {
-        "case": {
-            "type": "string",
-            "enum": ["a", "b"],
-            "description": "a (was get_a): Get an a.\nb (was get_b): Get a b.",
-        },
+        "case": schema["properties"]["case"] | {"type": "string", "enum": ["a", "b"]},
         "key": {"type": "string"},
-        "x": {"type": "integer", "description": "Only for a (required)."},
-        "y": {"type": "boolean", "description": "Only for b. Default true."},
+        "x": {"type": "integer", "description": "For a (required)"},
+        "y": {"type": "boolean", "description": "For b (default true)"},
     }
+
+
+def test_what_cases_say_is_said_once(tmp_path):
+    caution = "Results are cached for an hour, so a change may not show."
+    a = tool("get_a", f"Get an a. It is slow on Mondays. {caution}")
+    b = tool("get_b", f"Get a b. Call get_a first, which finds the key. {caution}")
+    file = listing(tmp_path, [a, b])
+    merge_tools(file, description="Get an a. Get a b.")
+    assert api.load(file).find("get").input_schema["properties"]["case"]["description"] == (
+        "a (was get_a): It is slow on Mondays.\n"
+        "b: Call get_a first, which finds the key.\n"
+        f"Every case: {caution}"
+    )
 
 
 def test_limits_that_differ_are_told_case_by_case(tmp_path):
@@ -55,7 +64,7 @@ def test_limits_that_differ_are_told_case_by_case(tmp_path):
     properties = merged_schema(tmp_path, a, b)["properties"]
     assert properties["size"] == {
         "type": "integer",
-        "description": "For a: Maximum 5. For b: Maximum 9.",
+        "description": "For a (maximum 5), b (maximum 9)",
     }
     assert properties["by"]["enum"] == ["x", "y"]
 

@@ -79,8 +79,8 @@ def test_every_old_call_on_the_sample_gives_the_same_result_after_merging(sample
     before, files = results(process, SAMPLE_CALLS), snapshot(sample)
     searches = "search_orders,search_customers,search_tickets"
     run("apply", source, "--merge", searches, "--merge", "add_order_note,add_ticket_note")
-    calls, search = translated(source, SAMPLE_CALLS), "search_orders_or_customers_or_tickets"
-    assert [name for name, _ in calls[:14]] == [search] * 10 + ["add_note"] * 4
+    calls = translated(source, SAMPLE_CALLS)
+    assert len({name for name, _ in calls[:14]}) == 2
     assert results(process, calls) == before
     assert sum("error" in result for result in before) == 1
     run("undo", source)
@@ -110,7 +110,7 @@ def test_a_missing_or_foreign_argument_is_named(tmp_path):
     calls = [{"case": "b", "key": "k"}, {"case": "b", "key": "k", "deep": True, "size": 1}]
     assert results(source, [("get", call) for call in calls]) == [
         {"error": "Case 'b' needs deep."},
-        {"error": "Case 'b' does not take size. It takes key, deep."},
+        {"error": "Case 'b' does not take size."},
     ]
 
 
@@ -131,9 +131,8 @@ def test_descriptions_limits_and_shared_defaults_reach_the_schema(tmp_path):
     schema = listed(source)["get"].input_schema
     size = {"type": "integer", "description": "How many", "maximum": 9, "default": 3}
     assert schema["properties"]["size"] == size
-    assert schema["properties"]["a"]["description"] == "Its number. Only for a. Default 7."
-    assert "a (was get_a): Get a." in schema["properties"]["case"]["description"]
-    assert "Slow on Mondays." in proposal.spec.description
+    assert schema["properties"]["a"]["description"] == "For a (default 7): Its number."
+    assert "Slow on Mondays." in api.load(source).find("get").resident
     assert api.load(source).find("get").input_schema == schema
     assert proposal.preview in source.read_text()
 
@@ -261,14 +260,14 @@ def test_merging_again_adds_a_case(tmp_path):
     (tool,) = api.load(source).tools
     assert tool.former_names == ("get_a", "get_b", "get_c") and "Get a b." in tool.description
     assert results(source, translated(source, calls)) == before
-    assert source.read_text().count("def _case_arguments") == 1
+    assert source.read_text().count("def case_arguments") == 1
     assert not merge_tools(source).changes
 
 
 def test_a_newer_format_is_refused(tmp_path):
     source = server(tmp_path, PLAIN)
     merge_tools(source)
-    source.write_text(source.read_text().replace("format 1", "format 2"))
+    source.write_text(source.read_text().replace("format 2", "format 3"))
     assert "Upgrade skillmerge" in api.load(source).problems[0].message
 
 

@@ -8,6 +8,7 @@ from tools.servers import HEADER, listing, merge_tools, refused, server, tool
 
 A, B = tool("get_a"), tool("get_b")
 FASTMCP = "from fastmcp import FastMCP\nmcp = FastMCP()\n"
+STRUCTURED = "@mcp.tool(structured_output=True)"
 
 
 def two(a="()", b="()", above_a="@mcp.tool()", above_b="@mcp.tool()"):
@@ -56,16 +57,16 @@ PYTHON = [
     (two(above_b="@mcp.tool()\n@check_access"), "decorator", "@check_access in get_b"),
     (two(above_a="@log\n@mcp.tool()", above_b="@log\n@mcp.tool()"), "signature", "above its"),
     (two("(id: str)", "(id: int)"), "parameter-type", "str in get_a; int in get_b"),
-    (two("(n: int = Field(le=5))", "(n: int)"), "parameter-type", "int (le=5) in get_a"),
-    (two("() -> str", "() -> dict[str, int]"), "return-type", "str in get_a"),
+    (two("(n: Annotated[int, odd])", "(n: int)"), "parameter-type", "int (odd) in get_a"),
+    (two("() -> str", "() -> int", STRUCTURED, STRUCTURED), "return-type", "str in get_a"),
     (two() + "mcp.disable(names={'get_b'})", "permission-rule", "singles out get_b"),
     (two() + "get_a.disable()", "permission-rule", "singles out get_a"),
     (two(b="(**options)"), "signature", "starred"),
-    (two(b="(get_a: str)"), "signature", "would hide it"),
+    (two(b="(get_a: str)"), "signature", "would hide"),
     (
         "@mcp.tool()\ndef get_a(): ...\nif X:\n @mcp.tool()\n def get_b(): ...",
         "scope",
-        "side by side",
+        "different functions or branches",
     ),
     ("other = FastMCP()\n" + two(above_b="@other.tool"), "server", "different servers"),
 ]
@@ -85,7 +86,7 @@ def test_python_tools_that_disagree_are_refused_and_can_be_simulated(tmp_path, b
 def test_a_merged_function_that_was_edited_is_not_written_over(tmp_path):
     source = server(tmp_path, two() + "@mcp.tool()\ndef get_c(): ...", HEADER)
     merge_tools(source)
-    source.write_text(source.read_text().replace("    given = {}", "    audit()\n    given = {}"))
+    source.write_text(source.read_text().replace("    # case a:", "    audit()\n    # case a:"))
     assert "edited" in refused(source, "get,get_c")
 
 
@@ -117,13 +118,12 @@ def test_rules_that_still_hold_and_prose_do_not_block(tmp_path):
     file = listing(tmp_path, [A, B, tool("other", "Call get_b first.")])
     rules = {"allow": ["mcp__desk", "mcp__desk__*", "mcp__desk__get*", "mcp__desk__get_all"]}
     write(tmp_path, {"settings.json": json.dumps(rules), "README.md": "Use mcp__desk__get_a."})
-    notes = merge_tools(file).merged[0].notes
-    assert "get_a is still named in README.md." in notes
-    assert "get_b is still named in the description of other." in notes
+    merge_tools(file)
+    assert "b (was get_b)" in api.load(file).find("get").resident
 
 
 def test_opposites_and_a_reader_beside_a_writer_are_never_proposed():
     survey = api.detect(SAMPLE / "mcp" / "server.py")
     proposed = {member for p in survey.proposals.values() for member in p.spec.members}
-    assert {"add_order_note", "add_ticket_note"} <= proposed
+    assert {"search_customers", "search_tickets"} <= proposed
     assert not proposed & {"resolve_ticket", "unresolve_ticket", "set_shipping_address"}

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from skillmerge.merge.proposal import Blocker
-from skillmerge.merge.tools.draft import CASE, Draft, Names
-from skillmerge.merge.tools.wording import grouped
+from skillmerge.merge.tools.draft import CASE, Draft, Names, grouped
 from skillmerge.model import Tool
+from skillmerge.registry import Registry
 from skillmerge.registry.tools.json_tools import API_NAME
 from skillmerge.text import one_line
 
@@ -22,28 +22,39 @@ _SHOWN_CHARACTERS = 80
 APART = "Make them agree, or leave the tools apart."
 
 
-def structure_blockers(draft: Draft, names: Names) -> Iterator[Blocker]:
-    spec, members = draft.spec, draft.members
+def common_blockers(draft: Draft) -> Iterator[Blocker]:
+    members = draft.members
     if len({(member.server, member.source) for member in members}) > 1:
         cause = f"They are on different servers: {grouped((m.name, m.server) for m in members)}."
         yield Blocker("server", cause, "Merge the tools of one server at a time.")
     if draft.host.source == "live":
         cause = "A live server can be read, but not edited."
         yield Blocker("live", cause, "Merge in its source, or in its list of tools saved as JSON.")
+    for tool in draft.cases.values():
+        if CASE in tool.input_schema.get("properties", {}):
+            cause = f"{tool.name} has a parameter named `{CASE}` of its own."
+            yield Blocker("case-parameter", cause, "Rename that parameter first.")
+    yield from differences([(member.name, _behaviour(member)) for member in members])
+
+
+def spec_blockers(draft: Draft, names: Names) -> Iterator[Blocker]:
+    spec, members = draft.spec, draft.members
     if spec.keep or spec.layout:
         cause = "`keep` and `layout` are for skills; every tool stays, as a case."
-        yield Blocker("layout", cause, "Remove them from the plan.")
+        yield Blocker("layout", cause, "Leave them out.")
     if not names.is_free(spec.name, members):
         yield Blocker("name-taken", f"Another tool is or was named {spec.name}.", "Choose another.")
     for name in (spec.name, *spec.cases.values()):
         if not API_NAME.fullmatch(name) and name not in (member.name for member in members):
             cause = f"'{name}' is not a name that every client takes."
             yield Blocker("name", cause, "Use up to 64 letters, digits, `_` and `-`.")
-    for tool in draft.cases.values():
-        if CASE in tool.input_schema.get("properties", {}):
-            cause = f"{tool.name} has a parameter named `{CASE}` of its own."
-            yield Blocker("case-parameter", cause, "Rename that parameter first.")
-    yield from differences([(member.name, _behaviour(member)) for member in members])
+
+
+def private_files(registry: Registry, paths: Collection[str]) -> Iterator[Blocker]:
+    for path in sorted(paths):
+        if registry.tree.is_private(registry.tree_path(path)):
+            cause = f"Git does not share {path}, and the patch would show its lines."
+            yield Blocker("private-file", cause, "Add it with `git add` first.")
 
 
 def differences(

@@ -1,49 +1,85 @@
 """A merge of tools with its name, its cases and its words chosen."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
-from skillmerge.merge.description import Member, case_condition, merged_description
-from skillmerge.merge.naming import case_names, numbered
+from skillmerge.language import sentences
+from skillmerge.merge.description import Member, merged_description
+from skillmerge.merge.naming import case_names, numbered, tool_name, tool_name_holds
 from skillmerge.merge.proposal import Blocker, MergeSpec
-from skillmerge.merge.tools.naming import tool_name
 from skillmerge.model import Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.tools import former_tools
-from skillmerge.registry.tools.python.docstrings import without_parameters
-from skillmerge.text import sentences
+from skillmerge.text import one_line
 
 CASE = "case"
+# Words joined as names are, or one word between quotes.
+NAME_IN_TEXT = re.compile(
+    r"""(?<![\w-])(?:[^\W_]+(?:[_-]+[^\W_]+)+|[A-Za-z][a-z0-9]+[A-Z]\w+)|(?<=["'`])\w+(?=["'`])"""
+)
+_HUMP = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+")
+_WORTH_SHARING = 40  # characters; a shorter sentence may be a scrap of an example
 
 
 @dataclass(frozen=True)
 class Draft:
+    registry: Registry
     spec: MergeSpec
     members: tuple[Tool, ...]  # those merged before come first
     cases: Mapping[str, Tool]  # never a merged tool: merging again adds cases
 
     @property
     def host(self) -> Tool:
-        """The member whose place the merged tool takes."""
+        """The member whose options the merged tool takes, and in JSON its place too."""
         return self.members[0]
 
     @property
-    def target(self) -> str:
-        return self.host.id.rpartition(self.host.name)[0] + self.spec.name
+    def server_paths(self) -> frozenset[str]:
+        """The files that register the tools of its server."""
+        return _server(self.registry, self.host.server).paths
+
+    def target(self, path: str) -> str:
+        """The id of the merged tool, once it is in the file at `path`."""
+        prefix = self.host.id.rpartition(self.host.name)[0]
+        return prefix.replace(f"{self.host.path}:", f"{path}:", 1) + self.spec.name
 
     @cached_property
     def case_description(self) -> str:
-        """When each case applies, and whatever else it said that the description leaves out."""
-        members = _described(self.cases)
-        lines = []
-        for member in members:
-            opening, *_ = sentences(case_condition(member, members))
-            said = f"{opening} {self.spec.description}"
-            rest = [s for s in sentences(member.description) if s.rstrip(",;:") not in said]
-            lines.append(" ".join([f"{member.case} (was {member.name}):", opening, *rest]))
-        return "\n".join(lines)
+        """All that the members said and the merged description leaves out, once."""
+        told = {
+            member.case: [
+                sentence
+                for sentence in sentences(member.description)
+                if not re.search(_as_sentence(sentence), self.spec.description)
+            ]
+            for member in _described(self.cases)
+        }
+        first, *others = told.values()
+        shared = [s for s in first if len(s) >= _WORTH_SHARING and all(s in o for o in others)]
+        cited = _server(self.registry, self.host.server).cited
+        labelled = []
+        for case, own in told.items():
+            former = self.cases[case].name
+            text = " ".join(sentence for sentence in own if sentence not in shared)
+            if text or former in cited:
+                labelled.append((f"{case} (was {former})" if former in cited else case, text))
+        lines = [f"{', '.join(cases)}: {text}" for text, cases in _groups(labelled).items()]
+        lines += [f"Every case: {' '.join(shared)}"] if shared else []
+        return "\n".join(line.rstrip(": ") for line in lines)
+
+    @property
+    def case_schema(self) -> dict[str, Any]:
+        described = {"description": self.case_description} if self.case_description else {}
+        return {"enum": list(self.cases), "type": "string"} | described
+
+
+def _as_sentence(sentence: str) -> str:
+    return rf"(?:^|[.!?:] ){re.escape(sentence.rstrip('.'))}(?:[.!?]|$| [A-Z])"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,87 +88,172 @@ class Merged:
 
     preview: str
     input_schema: Mapping[str, Any]
-    blockers: tuple[Blocker, ...]
-    notes: tuple[str, ...]
+    path: str
+    owners: tuple[str, ...] = ()  # of code that it calls in other files
+    blockers: tuple[Blocker, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Server:
+    paths: frozenset[str]
+    cited: frozenset[str]  # the names that its tools' descriptions send a reader to
+
+
+@lru_cache(maxsize=16)
+def _server(registry: Registry, server: str) -> _Server:
+    tools = [tool for tool in registry.tools if tool.server == server]
+    cited = (
+        name
+        for tool in (own for t in tools for own in former_tools(t).values() or [t])
+        for name in NAME_IN_TEXT.findall(f"{tool.description}\n{tool.content}")
+        if name != tool.name
+    )
+    return _Server(frozenset(tool.path for tool in tools), frozenset(cited))
+
+
+@dataclass
 class Names:
     """The tool names of each server, with those that earlier merges have claimed."""
 
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
-        self._claimed: set[tuple[str, str]] = set()
+    registry: Registry
+    reserved: Collection[str] = ()  # that a person gave to merges
+    _claimed: set[tuple[str, str]] = field(default_factory=set)
 
     def claim(self, name: str, server: str) -> None:
         self._claimed.add((server, name))
 
     def is_free(self, name: str, members: Sequence[Tool]) -> bool:
         server, own = members[0].server, {member.id for member in members}
-        registry = self._registry
-        holders = [*registry.by_name.get(name, ()), registry.by_former_name.get(name)]
+        holders = [*self.registry.by_name.get(name, ()), self.registry.by_former_name.get(name)]
         return (server, name) not in self._claimed and not any(
             isinstance(tool, Tool) and tool.server == server and tool.id not in own
             for tool in holders
         )
 
 
-def make_draft(
-    registry: Registry, spec: MergeSpec, names: Names, reserved: Collection[str]
-) -> Draft:
-    """`reserved` holds the names that a person gave to other merges."""
-    chosen = [tool for id in spec.members if isinstance(tool := registry.by_id[id], Tool)]
-    members = sorted(chosen, key=lambda tool: not tool.former_names)
+def bare_draft(registry: Registry, ids: Sequence[str]) -> Draft:
+    """One with no name or words, which is enough to tell whether its members fit together."""
+    members = _members(registry, ids)
+    tools = [tool for member in members for tool in former_tools(member).values() or [member]]
+    cases = {str(number): tool for number, tool in enumerate(tools)}
+    return Draft(registry, MergeSpec(members=tuple(ids)), members, cases)
+
+
+def make_draft(registry: Registry, spec: MergeSpec, names: Names) -> Draft:
+    members = _members(registry, spec.members)
     hyphenated = any("-" in m.name for m in members) and not any("_" in m.name for m in members)
     separator = "-" if hyphenated else "_"
     cases = _cases(members, spec, separator)
     spec = replace(
         spec,
-        name=spec.name or _name(members, names, reserved, separator),
+        name=spec.name or _name(members, _described(cases), names, separator),
         cases={tool.id: case for case, tool in cases.items() if any(tool is m for m in members)},
         description=spec.description or merged_description(_described(cases)),
     )
-    return Draft(spec, tuple(members), cases)
+    return Draft(registry, spec, members, cases)
+
+
+def _members(registry: Registry, ids: Sequence[str]) -> tuple[Tool, ...]:
+    chosen = [tool for id in ids if isinstance(tool := registry.by_id[id], Tool)]
+    return tuple(sorted(chosen, key=lambda tool: not tool.former_names))
 
 
 def _described(cases: Mapping[str, Tool]) -> list[Member]:
     """What a docstring says of a parameter is left out: it goes to that parameter."""
-    return [
-        Member(
-            case,
-            t.name,
-            without_parameters(t.description) if t.source == "python" else t.description,
-        )
-        for case, t in cases.items()
-    ]
+    return [Member(c, t.name, getattr(t, "prose", t.description)) for c, t in cases.items()]
 
 
 def _cases(members: Sequence[Tool], spec: MergeSpec, separator: str) -> dict[str, Tool]:
     cases: dict[str, Tool] = {}
-    given = set(spec.cases.values())
-    for case, former in (item for member in members for item in former_tools(member).items()):
-        cases[_unused(case, cases, separator)] = former
+
+    def add(case: str, tool: Tool) -> None:
+        free = numbered(case, lambda name: name not in cases, separator)
+        cases[free if case in cases else case] = tool
+
+    for member in members:
+        for case, former in former_tools(member).items():
+            add(case, former)
     joining = [member for member in members if not member.former_names]
-    suggested = case_names([tool.name for tool in (*cases.values(), *joining)], separator)
+    tools, taken = [*cases.values(), *joining], {*cases, *spec.cases.values()}
+    suggested = case_names(
+        [tool.name for tool in tools],
+        separator,
+        descriptions=[tool.description for tool in tools],
+        is_free=lambda case: case not in taken,
+    )
     for member, case in zip(joining, suggested[len(cases) :], strict=True):
-        own = spec.cases.get(member.id)
-        cases[_unused(own or case, cases.keys() | (given - {own}), separator)] = member
+        add(spec.cases.get(member.id) or case, member)
     return cases
 
 
-def _unused(name: str, taken: Collection[str], separator: str) -> str:
-    return numbered(name, lambda free: free not in taken, separator) if name in taken else name
-
-
-def _name(
-    members: Sequence[Tool],
-    names: Names,
-    reserved: Collection[str],
-    separator: str,
-) -> str:
-    if members[0].former_names:
+def _name(members: Sequence[Tool], cases: Sequence[Member], names: Names, separator: str) -> str:
+    former, descriptions = [case.name for case in cases], [case.description for case in cases]
+    if members[0].former_names and tool_name_holds(members[0].name, former, descriptions):
         return members[0].name
-    return tool_name(
-        [member.name for member in members],
-        lambda name: name not in reserved and names.is_free(name, members),
-        separator,
-    )
+
+    def is_free(words: str) -> bool:
+        name = _in_style_of(former, words)
+        return name not in (*names.reserved, *former) and names.is_free(name, members)
+
+    return _in_style_of(former, tool_name(former, descriptions, is_free, separator))
+
+
+def _in_style_of(names: Sequence[str], name: str) -> str:
+    """`get_or_list_aho_run` is `GetOrListAHORun` beside `GetAHORun`."""
+    if not all(own.isalnum() and own[1:] != own[1:].lower() for own in names):
+        return name
+    spelled = {word.lower(): word for own in names for word in _HUMP.findall(own)}
+    words = [spelled.get(word, word) for word in name.split("_")]
+    first, *rest = (word[:1].upper() + word[1:] for word in words)
+    return "".join([first if names[0][0].isupper() else first.lower(), *rest])
+
+
+@dataclass(frozen=True)
+class Use:
+    """A parameter as one case has it."""
+
+    description: str
+    required: bool
+    facts: Mapping[str, Any]  # what the merged schema cannot say for it, such as its default
+
+
+def describe(uses: Mapping[str, Use], cases: Collection[str]) -> str:
+    """What a parameter of a merged tool says. It names each case that takes it, once."""
+    is_required = len(uses) == len(cases) and all(use.required for use in uses.values())
+    parts = []
+    for text, named in _groups((c, one_line(use.description)) for c, use in uses.items()).items():
+        notes = {case: _note(uses[case], is_required) for case in named}
+        if len(named) > 1 and len(set(notes.values())) == 1:
+            note, labels = notes[named[0]], named
+        else:
+            note, labels = "", [f"{case} ({own})" if own else case for case, own in notes.items()]
+        scope = "" if labels == list(cases) else f"For {', '.join(labels)}"
+        parts += [": ".join(filter(None, [scope, text])), note[:1].upper() + note[1:]]
+    parts = list(filter(None, parts))
+    ended = [part if part[-1] in ".!?" else f"{part}." for part in parts]
+    return parts[0] if len(parts) == 1 else " ".join(ended)
+
+
+def _note(use: Use, is_required: bool) -> str:
+    told = ["required"] if use.required and not is_required else []
+    for key, fact in use.facts.items():
+        value = json.dumps(fact, ensure_ascii=False)
+        says_default = re.search(
+            rf"(?i)default\D{{0,12}}\b{re.escape(str(fact))}\b", use.description
+        )
+        if key != "default" or not (fact in (None, "") or says_default):
+            told.append(f"{key} {value}")
+    return ", ".join(told)
+
+
+def grouped(said: Iterable[tuple[str, str]]) -> str:
+    """`X in a, b; Y in c`, from pairs of a tool's name and what it has."""
+    return "; ".join(f"{what} in {', '.join(names)}" for what, names in _groups(said).items())
+
+
+def _groups(said: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name, text in said:
+        groups[text].append(name)
+    return groups

@@ -7,13 +7,11 @@ from itertools import pairwise, takewhile
 
 from skillmerge.language import STOP_WORDS, stem
 from skillmerge.merge.naming import tokens
+from skillmerge.merge.wording.lexicon import READING
 from skillmerge.model import Tool
 from skillmerge.registry import Registry
 
-_READING = frozenset(
-    "browse check count describe download fetch find get inspect list lookup read retrieve "  # noqa: SIM905
-    "search show view".split()
-)
+_READING = frozenset((*READING.split(), "count", "lookup"))
 _WRITING = frozenset(
     "activate add append archive assign cancel clear clone close copy create delete disable edit "  # noqa: SIM905
     "enable import insert manage mark modify move patch put remove rename reopen replace restore "

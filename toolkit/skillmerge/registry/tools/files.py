@@ -13,7 +13,7 @@ from skillmerge.text import decode
 
 READ_LIVE = 'Name the server as "stdio:COMMAND" or by its URL to read it live.'
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|site-packages)/")
-_TEST = re.compile(r"(?:^|/)(?:tests?/|conftest\.py$|test_[^/]*\.py$)|_test\.py$")
+_TEST = re.compile(r"(?:^|/)tests?/")  # not by its own name: test_migration.py may well be a tool
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MEGABYTE
 from skillmerge.model import Problem, Tool
 from skillmerge.paths import ancestors
-from skillmerge.registry.catalogue import Registry
-from skillmerge.registry.load import is_server
+from skillmerge.registry.catalogue import Registry, is_server
 from skillmerge.registry.tools.files import READ_LIVE, Files, Finding, Unread, Unsure, is_test
 from skillmerge.registry.tools.json_tools import looks_like_json_tools, read_json
 from skillmerge.registry.tools.live import LiveRegistry, read_server
@@ -45,15 +44,13 @@ def read_tools(registry: Registry) -> Registry:
     files = Files(registry)
     if not registry.file:
         return _with_findings(registry, _without_exports(list(_read_folder(files))))
-    try:
-        found = [(registry.file, f) for f in _read_file(files, registry.file, named=True)]
-    except SkillmergeError as error:
-        raise SkillmergeError(error.cause, path=registry.source, remedy=error.remedy) from error
+    found = list(_read(files, [registry.file], named=True))
     if not any(isinstance(finding, Tool) for _, finding in found):
         said = [finding.message for _, finding in found if not isinstance(finding, Tool)]
+        if said:
+            raise SkillmergeError(said[0].removesuffix("."), path=registry.source)
         remedy = "Name a file of tools in JSON, or an MCP server's Python source or its folder."
-        cause = "Holds no tool definitions"
-        raise SkillmergeError(cause, path=registry.source, remedy=said[0] if said else remedy)
+        raise SkillmergeError("Holds no tool definitions", path=registry.source, remedy=remedy)
     return _with_findings(registry, found)
 
 
@@ -84,33 +81,41 @@ def _sample(files: Files, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
             yield path, files.data(path, MEGABYTE)
 
 
-def _read_file(files: Files, path: str, named: bool) -> Iterable[Finding]:
-    if path.lower().endswith(_OTHER_LANGUAGES):
-        return [Unread(f"Only a Python server can be read from its source. {READ_LIVE}")]
-    if not path.lower().endswith(".py"):
-        wanted = named or looks_like_json_tools(files.data(path))
-        return read_json(files, path, named) if wanted else ()
-    data = files.data(path)
-    if not (named or _REGISTERS.search(data)):
-        return ()
-    from skillmerge.registry.tools.python.source import read_python
+def _read(files: Files, paths: Iterable[str], named: bool) -> Iterator[tuple[str, Finding]]:
+    """A file that the user has not `named` is read only if it looks as if it held tools."""
+    sources = []
+    for path in paths:
+        try:
+            if path.lower().endswith(_OTHER_LANGUAGES):
+                yield path, Unread(f"Only a Python server is read from its source. {READ_LIVE}")
+            elif path.lower().endswith(".py"):
+                sources += [path] if named or _REGISTERS.search(files.data(path)) else []
+            elif named or looks_like_json_tools(files.data(path)):
+                yield from ((path, finding) for finding in read_json(files, path, named))
+        except SkillmergeError as error:
+            yield path, Unread(error.advice)
+    tests = [path for path in sources if is_test(path)]
+    if 0 < len(tests) < len(sources):
+        yield tests[0], Unsure("Tools in tests, such as this, are not counted. Name it to read it.")
+        sources = [path for path in sources if not is_test(path)]
+    if sources:
+        from skillmerge.registry.tools.python.source import read_python
 
-    return read_python(files, path)
+        yield from read_python(files, sources)
 
 
 def _read_folder(files: Files) -> Iterator[tuple[str, Finding]]:
     registry = files.registry
+    plain = []
     for path in files.paths(".json", ".py"):
-        if not stat.S_ISREG(registry.tree.mode(registry.tree_path(path))):
-            yield from ((path, finding) for finding in _behind_link(files, path))
-            continue
-        try:
-            for finding in _read_file(files, path, named=False):
-                if isinstance(finding, Tool):
-                    finding = replace(finding, id=f"{path}:{finding.id}")
-                yield path, finding
-        except SkillmergeError as error:
-            yield path, Unread(error.advice)
+        if stat.S_ISREG(registry.tree.mode(registry.tree_path(path))):
+            plain.append(path)
+        elif _links_to_tools(files, path):
+            yield path, Unsure("It links to tools outside the folder. Name it to read them.")
+    for path, finding in _read(files, plain, named=False):
+        if isinstance(finding, Tool):
+            finding = replace(finding, id=f"{path}:{finding.id}")
+        yield path, finding
     for path, data in _sample(files, files.paths(*_OTHER_LANGUAGES)):
         if _OTHER_SDK.search(data):
             yield path, Unsure(f"It is an MCP server, but not in Python. {READ_LIVE}")
@@ -131,14 +136,13 @@ def _without_exports(findings: list[tuple[str, Finding]]) -> list[tuple[str, Fin
     return kept + [(path, note) for path in sorted(exports)]
 
 
-def _behind_link(files: Files, path: str) -> Iterator[Finding]:
+def _links_to_tools(files: Files, path: str) -> bool:
     """A link within the folder is read as its target. One that leaves it must not be edited."""
     folder = files.registry.folder
     target = Path(os.path.realpath(folder / path))
-    if target.is_file() and not target.is_relative_to(folder):
-        with suppress(SkillmergeError):
-            if any(isinstance(found, Tool) for found in _read_file(files, path, named=False)):
-                yield Unsure("It links to tools outside the folder. Name it to read them.")
+    if not target.is_file() or target.is_relative_to(folder):
+        return False
+    return any(isinstance(found, Tool) for _, found in _read(files, [path], named=False))
 
 
 def _with_findings(registry: Registry, findings: Iterable[tuple[str, Finding]]) -> Registry:

@@ -8,47 +8,110 @@ from dataclasses import replace
 import libcst as cst
 
 from skillmerge.merge.proposal import Blocker
-from skillmerge.merge.tools.blockers import APART, differences, parameter_conflict
-from skillmerge.merge.tools.python.function import DESCRIPTIVE, Function, python
-from skillmerge.merge.tools.python.layout import meaning
-from skillmerge.merge.tools.python.own_rules import own_rule_blockers
-from skillmerge.merge.tools.python.signature import NONE, Shared, returned_code
-from skillmerge.merge.tools.python.support import HELPER, OMITTED, has_helper
-from skillmerge.merge.tools.wording import grouped
+from skillmerge.merge.tools.blockers import APART, differences, parameter_conflict, private_files
+from skillmerge.merge.tools.draft import CASE, grouped
+from skillmerge.merge.tools.python.code import Imports, meaning
+from skillmerge.merge.tools.python.function import DESCRIPTIVE, Function, returned
+from skillmerge.merge.tools.python.helpers import clashes
+from skillmerge.merge.tools.python.signature import Shared, Type, as_written
 from skillmerge.registry.tools import former_tools
-from skillmerge.registry.tools.python.modules import code_of
-from skillmerge.registry.tools.python.parameters import Parameter
+from skillmerge.registry.tools.python.modules import code_of, takes_self
 from skillmerge.registry.tools.python.source import PythonTool
 from skillmerge.registry.tools.python.values import is_known
-from skillmerge.text import one_line
 
 _BY_HAND = "Merge these by hand."
+_FORMAT_1_LINE = re.compile(
+    r"\w+ = \{(?:'(\w+)': \1(?:, )?)*\}|if case == '.*':|raise \w+\(f'Unknown case .*"
+    r"|\w+ = _case_arguments\(case, \w+(?:, (?:needs|takes|not_null|defaults)=.*)?\)"
+    r"|return (?:await |\w*to_jsonable_python\(|\w*to_thread.run_sync\(lambda: )*"
+    r"\w+\((?:\w+=\w+, )*\*\*\w+\)\)?(?:, by_alias=True\))?"
+)
 
 
-def python_blockers(function: Function) -> Iterator[Blocker]:
-    members = [python(member) for member in function.draft.members]
-    tools = list(function.cases.values())
-    if len({id(member.registration.block) for member in members}) > 1:
-        places = ", ".join(f"{member.name} at {member.path}:{member.line}" for member in members)
-        cause = f"They are not defined side by side, in one file and block: {places}."
-        yield Blocker("scope", cause, "Move them together first.")
-    for member in members:
-        if member.name != function.draft.spec.name:
-            yield from own_rule_blockers(member)
-        if member.former_names:
-            yield from _edited(function, member)
-        elif fault := _fault(member, function):
-            yield Blocker("signature", f"{member.name} {fault}.", _BY_HAND)
+def member_blockers(function: Function) -> Iterator[Blocker]:
+    """Those that need no code to be written first."""
+    members, tools = function.members, list(function.cases.values())
+    spelling = Imports(function.imports.site)
     yield from differences([(member.name, _settings(member)) for member in members], DESCRIPTIVE)
     wrappers = [(tool.name, _wrappers(tool)) for tool in tools]
     if len({own for _, own in wrappers}) > 1:
         yield Blocker("decorator", f"Their other decorators differ: {grouped(wrappers)}.", APART)
     for parameter in function.parameters:
-        yield from _parameter_blockers(parameter)
-    if not function.returns.agree:
-        returned = grouped((tool.name, returned_code(tool) or "undeclared") for tool in tools)
-        cause = f"No one return type keeps each result's shape: {returned}."
+        yield from _parameter_blockers(parameter, spelling)
+    if not function.returns_agree and function.last.options.get("structured_output"):
+        types = grouped((tool.name, returned(tool, spelling) or "undeclared") for tool in tools)
+        cause = f"`structured_output` asks for one output schema, and they return {types}."
         yield Blocker("return-type", cause, APART)
+    yield from _scope_blockers(function)
+    for member in members:
+        if member.name != function.draft.spec.name:
+            yield from _own_rules(function, member)
+        if member.former_names:
+            yield from _edited(function, member)
+        elif fault := _fault(member):
+            yield Blocker("signature", f"{member.name} {fault}.", _BY_HAND)
+    # A function's signature and docstring are copied, so its file counts as well.
+    paths = {path for tool in (*members, *tools) for path in (tool.path, tool.place.module.path)}
+    yield from private_files(function.draft.registry, paths)
+
+
+def code_blockers(function: Function) -> Iterator[Blocker]:
+    """Those that show once the function is written."""
+    imports, path = function.imports, function.last.path
+    if function.code and imports.out_of_reach:
+        cause = f"`{imports.out_of_reach[0]}` cannot be named in {path}, where the tool would go."
+        yield Blocker("scope", cause, "Define it at the top of a module that can be imported.")
+    for source in sorted(imports.sources):
+        if function.server.would_loop(path, source):
+            cause = f"{path} would have to import {source}, which imports it."
+            yield Blocker("scope", cause, "Move what they share to a module of its own.")
+    if function.helpers and function.helpers_path == path and (own := clashes(imports.site.module)):
+        cause = f"{path} has its own `{own[0]}`, a name that the merged function needs."
+        yield Blocker("signature", cause, "Rename it first.")
+    outer = _outer_names("\n".join(function.body))
+    for shared in function.parameters:
+        if shared.name in outer:
+            cause = f"`{shared.name}` is a parameter, and would hide what else has that name."
+            yield Blocker("signature", cause, _BY_HAND)
+
+
+def _outer_names(body: str) -> set[str]:
+    """The names that a generated body takes from around it: what it calls, defaults and types."""
+    try:
+        nodes = list(ast.walk(ast.parse(f"async def _():\n{body}")))
+    except SyntaxError:
+        return set()
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    rules = [k.value for call in calls for k in call.keywords if isinstance(k.value, ast.Dict)]
+    parts = (part for node in (*(call.func for call in calls), *rules) for part in ast.walk(node))
+    return {part.id for part in parts if isinstance(part, ast.Name)}
+
+
+def _scope_blockers(function: Function) -> Iterator[Blocker]:
+    members = function.members
+    registrations = [member.registration for member in members]
+    places = ", ".join(f"{member.name} at {member.path}:{member.line}" for member in members)
+    if len({id(own.block) for own in registrations}) == 1:
+        if len({own.register for own in registrations if not own.server.is_traced}) > 1:
+            cause = f"They may be on different servers: {places}."
+            yield Blocker("scope", cause, "Register them in the same way.")
+    elif not all(own.block is own.module.tree and own.server.is_traced for own in registrations):
+        cause = f"They are registered in different functions or branches: {places}."
+        yield Blocker("scope", cause, "Register them side by side first.")
+    elif not function.server.loads_together({member.path for member in members}):
+        cause = f"The server may load one of their files without the others: {places}."
+        yield Blocker("scope", cause, "Import those files side by side, with no condition.")
+
+
+def _own_rules(function: Function, tool: PythonTool) -> Iterator[Blocker]:
+    """A server's own rules for one tool, such as `mcp.disable(names={"wipe"})` or an allow list."""
+    for naming in function.server.namings(tool.name):
+        is_near = naming.path in (tool.path, function.server.home)
+        if naming.function != tool.function.name.value and (naming.is_rule or is_near):
+            place = f"{naming.path}:{naming.line}"
+            cause = f"{place} singles out {tool.name} by name, perhaps to guard or disable it."
+            yield Blocker("permission-rule", cause, "That would stop matching; see to it first.")
+            return
 
 
 def _settings(tool: PythonTool) -> dict[str, object]:
@@ -58,89 +121,99 @@ def _settings(tool: PythonTool) -> dict[str, object]:
 
 def _wrappers(tool: PythonTool) -> str:
     others = [d for d in tool.function.decorators if d is not tool.registration.decorator]
-    return " ".join(f"@{meaning(code_of(d.decorator))}" for d in others) or "none"
+    written = [meaning(code_of(decorator.decorator)) for decorator in others]
+    wrapping = [f"@{code}" for code in written if code not in ("staticmethod", "classmethod")]
+    return " ".join(wrapping) or "none"
 
 
-def _fault(tool: PythonTool, function: Function) -> str:
+def _fault(tool: PythonTool) -> str:
     registration, node = tool.registration, tool.function
-    module, declared, statement = registration.module, node.params, registration.statement
-    if not registration.framework:
+    declared, statement = node.params, registration.site.node
+    if not registration.server.framework:
         return "is on a server whose library cannot be told from the source"
-    if not (registration.function and registration.function.module is module):
-        return "is defined in another file than the one that registers it"
-    if registration.decorator and node.decorators[0] is not registration.decorator:
+    if registration.is_one_of_many:
+        return "is registered from a list"
+    if registration.is_by_decorator and node.decorators[0] is not registration.decorator:
         return "has a decorator above its tool decorator, which would start to apply to its calls"
+    if registration.is_by_decorator and takes_self(node, tool.place.scope):
+        return "is a method, and is not seen to be registered through an object"
     if isinstance(statement, cst.SimpleStatementLine) and not (
         len(statement.body) == 1 and isinstance(statement.body[0], cst.Expr)
     ):
         return "is registered in a line that does more than that"
-    if registration.reference != node.name.value or not is_known(tool.options.get("name")):
-        return "is registered under a name that only running the code would tell"
+    if "(" in registration.reference:
+        return "is a method of an object that has no name"
+    if not all(is_known(tool.options.get(key)) for key in ("name", "description")):
+        return "has a name or a description that only running the code would tell"
     if "**" in tool.options:
         return "is registered with unpacked options"
     if declared.posonly_params or declared.star_kwarg or isinstance(declared.star_arg, cst.Param):
         return "takes positional-only or starred parameters"
-    if any(parameter.name.value in ("self", "cls") for parameter in declared.params):
-        return "is a method"
-    if any(parameter.name == registration.reference for parameter in function.parameters):
-        return "has the same name as a parameter, which would hide it"
-    if (HELPER in module.names or OMITTED in module.names) and not has_helper(module):
-        return f"is in a module that has a {HELPER} or {OMITTED} of its own"
+    if unknown := [parameter.name for parameter in tool.parameters if not parameter.is_whole]:
+        return f"describes `{unknown[0]}` in a way that only running the code would tell"
     return ""
 
 
-def _parameter_blockers(shared: Shared) -> Iterator[Blocker]:
-    uses = [(shared.cases[case].name, use) for case, use in shared.uses.items()]
-    if any(use.role == "injected" for _, use in uses):
-        written = [(name, one_line(use.code)) for name, use in uses]
-        if len(uses) < len(shared.cases) or len({code for _, code in written}) > 1:
-            cause = (
-                f"`{shared.name}` is injected, and not alike in all of them: {grouped(written)}."
-            )
+def _parameter_blockers(shared: Shared, spelling: Imports) -> Iterator[Blocker]:
+    names = {case: shared.cases[case].name for case in shared.uses}
+    if any(use.role == "injected" for use in shared.uses.values()):
+        written = [(names[case], as_written(use, spelling)) for case, use in shared.uses.items()]
+        if len(written) < len(shared.cases) or len({code for _, code in written}) > 1:
+            cause = f"`{shared.name}` is injected, and not alike in all: {grouped(written)}."
             yield Blocker("auth", cause, APART)
-        elif "Resolve" in shared.first.code:
+        elif "Resolve" in written[0][1]:
             cause = f"`{shared.name}` has a resolver, which would run before the case is known."
             yield Blocker("signature", cause, _BY_HAND)
-        return
-    by_alias = any(use.foreign for _, use in uses)
-    types = [(name, _type_of(use, by_alias)) for name, use in uses]
-    if len({spelled for _, spelled in types}) > 1:
+    elif shared.conflicts:
+        types = [(names[case], str(own)) for case, own in shared.types.items()]
         yield parameter_conflict(shared.name, types)
-    elif not shared.uniform and "validate_default" in shared.first.checks:
+    elif shared.may_be_omitted and "validate_default" in shared.options:
         yield Blocker("signature", f"`{shared.name}` has its default validated.", _BY_HAND)
-
-
-def _type_of(use: Parameter, by_alias: bool) -> str:
-    """All that validation holds it to, since the old function will be called without any."""
-    if use.role == "context":
-        return "the context"
-    if by_alias:
-        return meaning(use.annotation)
-    spelled = " | ".join(sorted(meaning(arm) for arm in use.arms if arm != NONE))
-    spelled = re.sub(r"\b(List|Dict|Set|Tuple)\[", lambda old: old[0].lower(), spelled)
-    checks = {k: code for k, code in use.checks.items() if k not in ("title", "examples")}
-    extras = [*map(meaning, use.metadata), *(f"{k}={meaning(checks[k])}" for k in sorted(checks))]
-    return f"{spelled} ({', '.join(extras)})" if extras else spelled
 
 
 def _edited(function: Function, merged: PythonTool) -> Iterator[Blocker]:
     """A merged function is written anew, so it must hold nothing but what its cases give."""
     cases = former_tools(merged)
-    if cases.keys() == merged.cases.keys():
-        again = replace(function, draft=replace(function.draft, members=(merged,), cases=cases))
-        if _structure(again.code) == _structure(code_of(merged.function)):
+    if cases.keys() == merged.cases.keys() and len(merged.function.decorators) == 1:
+        spec = replace(function.draft.spec, name=merged.name)
+        again = Function(replace(function.draft, spec=spec, members=(merged,), cases=cases))
+        if merged.format == 1:
+            if _is_plain_format_1(merged, again):
+                return
+        elif _structure(again.code) == _structure(code_of(merged.function)):
             return
     cause = f"{merged.name}, or a function that it calls, has been changed since the merge."
     yield Blocker("edited", cause, "Add the case by hand, so that the change is kept.")
 
 
-def _structure(code: str) -> list[object]:
+def _structure(code: str) -> list[str]:
+    """A function's signature and body, less the words that describe them."""
     try:
         node = ast.parse(code).body[0]
     except SyntaxError:
         return [code]
     assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    parts = [node.args, *node.body, *filter(None, [node.returns])]
+    node.args.args[0].annotation = None  # that of `case`
     for call in (child for child in ast.walk(node.args) if isinstance(child, ast.Call)):
         call.keywords = [keyword for keyword in call.keywords if keyword.arg != "description"]
-    return [len(node.decorator_list), *map(ast.dump, parts)]
+    return list(map(ast.unparse, [node.args, *filter(None, [node.returns]), *node.body]))
+
+
+def _is_plain_format_1(merged: PythonTool, again: Function) -> bool:
+    """Format 1 is no longer written, so it is compared by what it says and not by its text."""
+    spelling = Imports(again.imports.site)
+    lines = "\n".join(_structure(code_of(merged.function))[1 + bool(merged.function.returns) :])
+    own = {parameter.name: parameter for parameter in merged.parameters if parameter.name != CASE}
+    return (
+        all(_FORMAT_1_LINE.fullmatch(line.strip()) for line in lines.split("\n"))
+        and lines.count("\n") == 3 * len(again.cases) + 1
+        and own.keys() == {shared.name for shared in again.parameters}
+        and all(
+            str(Type.of(own[shared.name], spelling)) == str(shared.types[case])
+            and (
+                own[shared.name].has_factory or own[shared.name].default_value == use.default_value
+            )
+            for shared in again.parameters
+            for case, use in shared.uses.items()
+        )
+    )

@@ -1,120 +1,280 @@
 """Putting merged functions into Python files, with LibCST."""
 
+import re
+import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import libcst as cst
+from libcst import matchers
 
 from skillmerge.errors import RefusedError
 from skillmerge.merge.tools.draft import Draft
-from skillmerge.merge.tools.python.function import Function, python
-from skillmerge.merge.tools.python.imports import Imports
-from skillmerge.merge.tools.python.support import has_helper, helper_code
-from skillmerge.registry.tools.files import Files
-from skillmerge.registry.tools.python.modules import blocks
+from skillmerge.merge.tools.python.code import ImportLine, Imports, import_lines
+from skillmerge.merge.tools.python.function import Function
+from skillmerge.merge.tools.python.helpers import MODULE_DOCSTRING, has_helper, helper_code
+from skillmerge.merge.tools.python.server_code import ServerCode
+from skillmerge.registry.tools.python.modules import Module, Place, blocks, code_of
 from skillmerge.registry.tools.python.source import PythonTool
 
 Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
+_BLANK_LINE = cst.EmptyLine(indent=False)
 
-def edit_python(files: Files, drafts: Sequence[Draft]) -> dict[str, bytes]:
+
+def edit_python(drafts: Sequence[Draft]) -> dict[str, bytes]:
+    """The new content of each file that changes."""
     edits: dict[str, _Edit] = {}
+    missing: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+
+    def edit(module: Module) -> _Edit:
+        if module.path not in edits:
+            edits[module.path] = _Edit(module, function.server, missing[module.path])
+        return edits[module.path]
+
     for draft in drafts:
-        members = [python(member) for member in draft.members]
-        for member in members:
-            edits.setdefault(member.path, _Edit(member)).retire(member)
-        edits[draft.host.path].add(draft)
-    return {path: _written(edit, files.data(path)) for path, edit in edits.items()}
+        function = Function(draft, missing)
+        for member in function.members:
+            if not member.registration.is_by_decorator or member.former_names:
+                edit(member.registration.module).removed[member.registration.site.node] = member
+            if member.registration.decorator and not member.former_names:
+                edit(member.place.module).decorators.add(member.registration.decorator)
+        site = function.last.registration.site
+        edit(site.module).after[site.node].append(function.code)
+        for helper in sorted(function.helpers):
+            home = edit(_helpers_module(site.module, function.helpers_path))
+            if not has_helper(home.module, helper):
+                imports = Imports(Place(home.module, home.module.tree), home.missing)
+                home.helpers[helper] = helper_code(helper, imports, function.framework)
+    return {path: data for path, own in edits.items() if (data := own.result()) != own.module.data}
 
 
-def _written(edit: "_Edit", before: bytes) -> bytes:
-    path = edit.module.path
-    try:
-        if edit.module.tree.bytes == before:
-            return edit.result()
-    except RecursionError as error:
-        cause = "An expression in it is too long or too deeply nested to rewrite"
-        raise RefusedError(cause, path=path, remedy="Move that to another file.") from error
-    cause = "Editing it would change lines that the merge does not touch"
-    raise RefusedError(cause, path=path, remedy="Run a formatter on it first.")
+def _helpers_module(beside: Module, path: str) -> Module:
+    """A new file starts with its neighbour's licence header."""
+    if beside.project.files.exists(path):
+        return beside.project.module(path)
+    header = "".join(map(code_of, beside.tree.header))
+    header = header if re.search(r"(?i)copyright|licen[cs]e", header) else ""
+    text = f'{header}"""{MODULE_DOCSTRING}"""\n'.replace("\r\n", "\n")
+    return Module(beside.project, path, text.replace("\n", beside.tree.default_newline).encode())
 
 
+@dataclass(eq=False)
 class _Edit(cst.CSTTransformer):
     """Nodes are known by identity: the tree is the one that the tools were read from."""
 
-    def __init__(self, tool: PythonTool) -> None:
-        self.module = tool.registration.module
-        self._imports = Imports(self.module, tool.registration.framework)
-        self._top_level = set(self.module.tree.body)
-        self._removed: set[cst.CSTNode] = set()
-        self._decorators: set[cst.CSTNode] = set()
-        self._after: dict[cst.CSTNode, list[str]] = defaultdict(list)
-
-    def retire(self, tool: PythonTool) -> None:
-        registration = tool.registration
-        if registration.decorator and not tool.former_names:
-            self._decorators.add(registration.decorator)
-        else:
-            self._removed.add(registration.statement)
-
-    def add(self, draft: Draft) -> None:
-        """After the last member, where every name in the signature is defined."""
-        own = {python(member).registration.statement for member in draft.members}
-        last = next(s for s in reversed(python(draft.host).registration.block.body) if s in own)
-        self._after[last].append(Function(draft, self._imports).code)
+    module: Module
+    server: ServerCode
+    missing: dict[str, tuple[str, str]]
+    removed: dict[cst.CSTNode, PythonTool] = field(default_factory=dict)
+    decorators: set[cst.CSTNode] = field(default_factory=set)  # to remove
+    after: dict[cst.CSTNode, list[str]] = field(default_factory=lambda: defaultdict(list))
+    helpers: dict[str, str] = field(default_factory=dict)
 
     def result(self) -> bytes:
+        path = self.module.path
+        try:
+            if self.module.tree.bytes == self.module.data:
+                return self._edited().code.encode(self.module.tree.encoding, "backslashreplace")
+        except RecursionError as error:
+            cause = "An expression in it is too long or too deeply nested to rewrite"
+            raise RefusedError(cause, path=path, remedy="Move that to another file.") from error
+        cause = "Editing it would change lines that the merge does not touch"
+        raise RefusedError(cause, path=path, remedy="Run a formatter on it first.")
+
+    def _edited(self) -> cst.Module:
         tree = self.module.tree
-        body: list[cst.CSTNode] = []
-        needs_helper = not has_helper(self.module)
-        for statement in tree.body:
-            if not self._touches(statement):
-                body.append(statement)
-                continue
-            if needs_helper and self._after:
-                body += _parsed(helper_code(self._imports), blank_lines=2)
-                needs_helper = False
-            edited = statement.visit(self)
-            nodes = edited.nodes if isinstance(edited, cst.FlattenSentinel) else [edited]
-            body += [n for n in nodes if isinstance(n, cst.CSTNode)]
-        edited_tree = tree.with_changes(body=self._imports.added_to(body))
-        return edited_tree.code.encode(tree.encoding, "backslashreplace")
+        visited = [s.visit(self) if self._touches(s) else s for s in tree.body]
+        first = next((i for i, s in enumerate(tree.body) if self._touches(s)), len(tree.body))
+        body = [*tree.body[:first]]
+        for _, code in sorted(self.helpers.items()):
+            body += self._parsed(code, [_BLANK_LINE] * 2)
+        body += self._block(tree.body[first:], visited[first:], 2, follows_new=bool(self.helpers))
+        for name in self._unused(body):
+            _drop_import(body, name)
+        for alias, (library, name) in sorted(self.missing.items(), key=lambda item: item[1]):
+            origin = f"from {library} " if library else ""
+            renamed = f" as {alias}" if alias != name else ""
+            _add_import(body, cst.parse_statement(f"{origin}import {name}{renamed}"))
+        return tree.with_changes(body=body)
 
     def _touches(self, node: cst.CSTNode) -> bool:
         return (
-            node in self._removed
-            or not self._decorators.isdisjoint(getattr(node, "decorators", ()))
+            node in self.removed
+            or not self.decorators.isdisjoint(getattr(node, "decorators", ()))
             or any(self._touches(child) for block in blocks(node) for child in block.body)
         )
 
     def on_visit(self, node: cst.CSTNode) -> bool:
         return not isinstance(node, Statement) or self._touches(node)
 
-    def on_leave(self, original_node: cst.CSTNode, updated_node: cst.CSTNode) -> Any:
-        if not isinstance(updated_node, Statement):
+    def on_leave(self, original_node: cst.CSTNode, updated_node: Any) -> Any:
+        if isinstance(original_node, cst.IndentedBlock):
+            body = self._block(original_node.body, updated_node.body, 1)
+            return updated_node.with_changes(body=body)
+        if not isinstance(original_node, cst.FunctionDef):
             return updated_node
-        if isinstance(original_node, cst.FunctionDef) and isinstance(updated_node, cst.FunctionDef):
-            updated_node = self._undecorated(original_node, updated_node)
-        if original_node not in self._removed and original_node not in self._after:
-            return updated_node
-        kept: list[cst.CSTNode] = [updated_node]
-        if original_node in self._removed:
-            kept = [line for line in updated_node.leading_lines if line.comment]
-        blank_lines = 2 if original_node in self._top_level else 1
-        for code in self._after.get(original_node, ()):
-            kept += _parsed(code, blank_lines)
-        return cst.FlattenSentinel(kept) if kept else cst.RemovalSentinel.REMOVE
-
-    def _undecorated(self, original: cst.FunctionDef, node: cst.FunctionDef) -> cst.FunctionDef:
-        gone = [d for d in original.decorators if d in self._decorators]
+        gone = [d for d in original_node.decorators if d in self.decorators]
         comments = [line for decorator in gone for line in decorator.leading_lines]
-        return node.with_changes(
-            decorators=[d for d in original.decorators if d not in gone],
-            leading_lines=[*node.leading_lines, *comments],
+        return updated_node.with_changes(
+            decorators=[d for d in original_node.decorators if d not in gone],
+            leading_lines=[*updated_node.leading_lines, *comments],
         )
 
+    def _block(
+        self, before: Sequence[Any], visited: Sequence[Any], gap: int, follows_new: bool = False
+    ) -> list[Statement]:
+        """`gap` is the number of blank lines around a function. No comment of value is lost."""
+        body: list[Statement] = []
+        carried: list[cst.EmptyLine] = []
+        for old, new in zip(before, visited, strict=True):
+            if tool := self.removed.get(old):
+                kept = [line for line in new.leading_lines if not _is_label(line, tool)]
+                carried = _joined(carried, kept, 0)
+            else:
+                if carried or follows_new:
+                    lines = _joined(carried, new.leading_lines, gap * follows_new)
+                    new = new.with_changes(leading_lines=lines)
+                body.append(new)
+                carried, follows_new = [], False
+            for code in self.after.get(old, ()):
+                is_first = not body and gap == 1
+                body += self._parsed(code, _joined(carried, [], 0 if is_first else gap))
+                carried, follows_new = [], True
+        return body
 
-def _parsed(code: str, blank_lines: int) -> list[Statement]:
-    first, *rest = cst.parse_module(code).body
-    return [first.with_changes(leading_lines=[cst.EmptyLine(indent=False)] * blank_lines), *rest]
+    def _parsed(self, code: str, leading_lines: list[cst.EmptyLine]) -> list[Statement]:
+        module = cst.parse_module(code)
+        text = self.module.text
+        if len(re.findall(r"[=(]'", text)) > len(re.findall(r'[=(]"(?!"")', text)):
+            module = module.visit(_SingleQuotes())
+        first, *rest = module.body
+        return [first.with_changes(leading_lines=leading_lines), *rest]
+
+    def _unused(self, body: Sequence[cst.CSTNode]) -> Iterator[str]:
+        """Imported names that only what was removed had a use for."""
+        names = {name for node in (*self.removed, *self.decorators) for name in _names_in(node)}
+        lines = [line for _, line, _ in import_lines(body)]
+        rest = [(s, code_of(s)) for s in body if s not in lines]
+        for name in sorted(names & self.module.names.keys()):
+            word = re.compile(rf"\b{name}\b")
+            is_used = any(
+                word.search(code) and (code.lstrip().startswith("__all__") or name in _names_in(s))
+                for s, code in rest
+            )
+            if not (is_used or self.server.is_taken_from(self.module.path, name)):
+                yield name
+
+
+def _names_in(node: cst.CSTNode) -> set[str]:
+    return {name.value for name in matchers.findall(node, matchers.Name())}  # type: ignore[attr-defined]
+
+
+def _is_label(line: cst.EmptyLine, tool: PythonTool) -> bool:
+    """Whether it is a comment such as `# Register get_alarm tool`, which goes with its line."""
+    pattern = rf"#\s*(?i:register|add) (?:the )?{re.escape(tool.name)}(?: tool)?\.?"
+    return bool(line.comment and re.fullmatch(pattern, line.comment.value))
+
+
+def _joined(
+    first: Sequence[cst.EmptyLine], second: Sequence[cst.EmptyLine], least: int
+) -> list[cst.EmptyLine]:
+    """The lines that were above two statements, with no doubled gap where they meet."""
+    gaps = [len(list(takewhile(lambda line: not line.comment, own))) for own in (first, second)]
+    if gaps[0] < len(first):
+        return [*[_BLANK_LINE] * max(gaps[0], least), *first[gaps[0] :], *second]
+    return [*[_BLANK_LINE] * max(*gaps, least), *second[gaps[1] :]]
+
+
+class _SingleQuotes(cst.CSTTransformer):
+    def on_leave(self, original_node: cst.CSTNode, updated_node: Any) -> Any:
+        if isinstance(updated_node, cst.SimpleString | cst.FormattedString):
+            plain = re.fullmatch(r'(f?)"([^"\']*)"', code_of(updated_node))
+            return cst.parse_expression(f"{plain[1]}'{plain[2]}'") if plain else updated_node
+        return updated_node
+
+
+def _library(node: cst.Import | cst.ImportFrom) -> str:
+    return code_of(node).split()[1]
+
+
+def _rank(node: cst.Import | cst.ImportFrom) -> tuple[int, bool, str]:
+    top = _library(node).partition(".")[0]
+    section = 0 if top == "__future__" else 1 if top in sys.stdlib_module_names else 2 + (not top)
+    return section, isinstance(node, cst.ImportFrom), _library(node)
+
+
+def _add_import(body: list[Any], new: cst.BaseStatement) -> None:
+    """Where an import sorter would put it."""
+    ((_, _, wanted),) = import_lines([new])
+    rank, lines = _rank(wanted), import_lines(body)
+    for index, line, node in lines:
+        is_open = isinstance(node, cst.ImportFrom) and "#" not in code_of(node)
+        if _rank(node) == rank and is_open and isinstance(node.names, Sequence):
+            assert isinstance(wanted.names, Sequence)
+            names = sorted([*node.names, *wanted.names], key=_sorting)
+            commas = [alias.comma for alias in node.names]  # they hold the line breaks
+            commas.insert(0, commas[0] if len(commas) > 1 else cst.MaybeSentinel.DEFAULT)
+            body[index] = _with_names(line, node, names, commas)
+            return
+    if not lines:
+        has_docstring = cst.Module(body[:1]).get_docstring() is not None
+        body.insert(
+            int(has_docstring), new.with_changes(leading_lines=[_BLANK_LINE] * has_docstring)
+        )
+        return
+    peers = _peers(lines, wanted)
+    index, line, node = next((peer for peer in peers if _rank(peer[2]) > rank), peers[-1])
+    is_apart = _rank(node)[0] != rank[0] and _has_sections(lines)
+    if _rank(node) <= rank:
+        body.insert(index + 1, new.with_changes(leading_lines=[_BLANK_LINE] * is_apart))
+        return
+    if not any(above.comment for above in line.leading_lines):
+        new = new.with_changes(leading_lines=line.leading_lines)
+        body[index] = line.with_changes(leading_lines=[_BLANK_LINE] * is_apart)
+    body.insert(index, new)
+
+
+def _has_sections(lines: Sequence[ImportLine]) -> bool:
+    sections = {_rank(node)[0] for _, _, node in lines}
+    return len(sections) == 1 or any(line.leading_lines for _, line, _ in lines[1:])
+
+
+def _peers(lines: list[ImportLine], wanted: cst.Import | cst.ImportFrom) -> list[ImportLine]:
+    """The imports of the same package, else those of the same section, else all."""
+    top, section = _library(wanted).partition(".")[0], _rank(wanted)[0]
+    same = [line for line in lines if _library(line[2]).partition(".")[0] == top]
+    return same or [line for line in lines if _rank(line[2])[0] == section] or lines
+
+
+def _sorting(alias: cst.ImportAlias) -> tuple[bool, bool, str]:
+    name = alias.evaluated_name
+    return not name.isupper(), not name[0].isupper(), name
+
+
+def _drop_import(body: list[Any], name: str) -> None:
+    for index, line, node in import_lines(body):
+        if not isinstance(node.names, Sequence) or len(line.body) > 1:
+            continue
+        kept = [a for a in node.names if (a.evaluated_alias or a.evaluated_name) != name]
+        if len(kept) == len(node.names) or "#" in code_of(line.with_changes(leading_lines=[])):
+            continue
+        if kept:
+            body[index] = _with_names(line, node, kept, [a.comma for a in node.names][1:])
+        else:
+            lines = _joined(line.leading_lines, body[index + 1].leading_lines, 0)
+            body[index : index + 2] = [body[index + 1].with_changes(leading_lines=lines)]
+        return
+
+
+def _with_names(
+    line: cst.SimpleStatementLine,
+    node: cst.Import | cst.ImportFrom,
+    names: Sequence[cst.ImportAlias],
+    commas: Sequence[Any],
+) -> cst.SimpleStatementLine:
+    aliases = [alias.with_changes(comma=comma) for alias, comma in zip(names, commas, strict=True)]
+    return line.with_changes(body=[node.with_changes(names=aliases), *line.body[1:]])

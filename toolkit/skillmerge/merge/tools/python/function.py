@@ -3,27 +3,44 @@
 import builtins
 import keyword
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+
+import libcst as cst
 
 from skillmerge.merge.naming import numbered
 from skillmerge.merge.tools.draft import CASE, Draft
-from skillmerge.merge.tools.python.imports import Imports
-from skillmerge.merge.tools.python.layout import INDENT, Code, Group, Text, lay_out, literal
+from skillmerge.merge.tools.python.code import (
+    INDENT,
+    Code,
+    Group,
+    Imports,
+    Text,
+    lay_out,
+    literal,
+    meaning,
+)
+from skillmerge.merge.tools.python.helpers import (
+    ARGUMENTS,
+    OMITTED,
+    OR_BLANK,
+    RESULT,
+    helpers_path,
+    library_name,
+)
+from skillmerge.merge.tools.python.server_code import ServerCode, server_code
 from skillmerge.merge.tools.python.signature import (
-    NONE,
     Cases,
-    Returns,
     Shared,
-    merged_returns,
+    default_code,
+    null_is_a_value,
     shared_parameters,
 )
-from skillmerge.merge.tools.python.support import HELPER
 from skillmerge.model import Tool
-from skillmerge.registry.tools.json_tools import VERSION
-from skillmerge.registry.tools.python.modules import code_of, names_in
-from skillmerge.registry.tools.python.source import MARK, PythonTool
+from skillmerge.registry.tools.python.registrations import Framework
+from skillmerge.registry.tools.python.schemas import unquoted
+from skillmerge.registry.tools.python.source import FORMAT, MARK, PythonTool
 
 DESCRIPTIVE = ("name", "title", "description", "icons")
 
@@ -33,136 +50,231 @@ def python(tool: Tool) -> PythonTool:
     return tool
 
 
+def returned(tool: PythonTool, imports: Imports) -> str:
+    written = tool.function.returns
+    return imports.code(unquoted(tool.place.at(written.annotation))) if written else ""
+
+
 @dataclass(frozen=True)
 class Function:
     draft: Draft
-    imports: Imports
+    # By path, the imports that each module lacks. Merges that are written together share this.
+    missing: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
+    helpers: set[str] = field(default_factory=set, init=False)  # that `code` calls
+
+    @cached_property
+    def members(self) -> list[PythonTool]:
+        return [python(member) for member in self.draft.members]
 
     @cached_property
     def cases(self) -> Cases:
         return {case: python(tool) for case, tool in self.draft.cases.items()}
 
     @cached_property
-    def parameters(self) -> list[Shared]:
-        return shared_parameters(self.cases)
+    def server(self) -> ServerCode:
+        project = self.members[0].registration.module.project
+        return server_code(project, self.members[0].server, self.draft.server_paths)
 
     @cached_property
-    def returns(self) -> Returns:
-        return merged_returns(self.cases)
+    def last(self) -> PythonTool:
+        """The member that is registered last. After it, every name that is needed is defined."""
+        path = self.server.loaded_last({member.path for member in self.members})
+        there = [member for member in self.members if member.path == path]
+        body = there[0].registration.block.body
+        order = {statement: index for index, statement in enumerate(body)}
+        return max(there, key=lambda member: order.get(member.registration.site.node, -1))  # type: ignore[call-overload]
+
+    @property
+    def framework(self) -> Framework:
+        return self.last.registration.server.framework
+
+    @cached_property
+    def imports(self) -> Imports:
+        return Imports(self.last.registration.site, self.missing.setdefault(self.last.path, {}))
+
+    @cached_property
+    def helpers_path(self) -> str:
+        return helpers_path(self.imports, set(self.draft.server_paths))
+
+    @cached_property
+    def parameters(self) -> list[Shared]:
+        return shared_parameters(self.cases, self.imports.site)
+
+    @cached_property
+    def returns_agree(self) -> bool:
+        spelling = Imports(self.imports.site)
+        return len({meaning(returned(tool, spelling)) for tool in self.cases.values()}) == 1
+
+    @property
+    def converts_results(self) -> bool:
+        """A result's shape follows from the return type, unless an option settles it."""
+        settled = self.last.options.keys() & {"output_schema", "structured_output"}
+        return not (self.returns_agree or settled)
 
     @property
     def is_async(self) -> bool:
-        return any(tool.function.asynchronous for tool in self.cases.values())
-
-    def runs_in_thread(self, tool: PythonTool) -> bool:
-        """As it did while it was a tool. Version 1 of the SDK calls it on the event loop."""
-        threaded = tool.registration.framework != "mcp1" and tool.options.get("run_in_thread", True)
-        return self.is_async and not tool.function.asynchronous and bool(threaded)
+        awaits_results = self.converts_results and self.framework == "fastmcp"
+        return awaits_results or any(tool.function.asynchronous for tool in self.cases.values())
 
     @cached_property
     def name(self) -> str:
         """The tool's name, unless that would hide something that the module uses."""
-        host = python(self.draft.host)
-        if host.former_names and host.name == self.draft.spec.name:
+        host = self.members[0]
+        if host.former_names and host.name == self.draft.spec.name and host.path == self.last.path:
             return host.function.name.value
-        registration = host.registration
-        taken = (registration.module.names, names_in(registration.block), vars(builtins))
+        called = {tool.registration.reference for tool in self.cases.values()}
 
         def is_free(name: str) -> bool:
-            return not (keyword.iskeyword(name) or any(name in names for names in taken))
+            is_used = self.imports.site.binding(name) or name in called or name in vars(builtins)
+            return not (is_used or keyword.iskeyword(name))
 
-        name = re.sub(r"\W|^(?=\d)", "_", self.draft.spec.name)
+        words = re.sub(
+            r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.draft.spec.name
+        )
+        name = re.sub(r"\W|^(?=\d)", "_", words.lower())
         return name if is_free(name) else numbered(f"{name}_by_{CASE}", is_free, "_")
 
     @cached_property
+    def references(self) -> dict[str, str]:
+        """What each case's function is called here."""
+        return {
+            case: self.imports.code(own.site.at(cst.parse_expression(own.reference)))
+            for case, own in ((case, tool.registration) for case, tool in self.cases.items())
+        }
+
+    @cached_property
     def code(self) -> str:
-        return "\n".join([self._decorator(), self._header(), *self._body()]) + "\n"
+        """It is laid out for the depth of its block, and given with no margin."""
+        lines = "\n".join([self._decorator(), self._header(), *self.body]).split("\n")
+        return "".join(f"{line.removeprefix(INDENT * self._depth)}\n" for line in lines)
+
+    @property
+    def _depth(self) -> int:
+        return len(self.imports.site.scope)
+
+    def _helper(self, name: str) -> str:
+        self.helpers.add(RESULT if name == RESULT else ARGUMENTS)
+        if self.helpers_path == self.last.path:
+            return name
+        return self.imports.name(self.imports.library(self.helpers_path), name)
 
     def _decorator(self) -> str:
-        host, spec = python(self.draft.host), self.draft.spec
+        host, spec = self.members[0], self.draft.spec
         options: list[Code] = [] if self.name == spec.name else [Text("name", spec.name)]
         options.append(Text("description", spec.description))
-        for key, node in host.registration.options.items():
+        for key, option in host.registration.options.items():
             if key == "annotations" and "title" in host.annotations and not host.former_names:
                 hints = [
                     f"{literal(k)}: {v!r}" for k, v in host.annotations.items() if k != "title"
                 ]
                 options.append(Group("annotations={", hints, "}"))
             elif key not in DESCRIPTIVE or (host.former_names and key in ("title", "icons")):
-                options.append(f"**{code_of(node)}" if key == "**" else f"{key}={code_of(node)}")
-        return lay_out(Group(f"@{host.registration.register}(", options, ")"))
+                options.append(f"{key}{'=' * (key != '**')}{self.imports.code(option)}")
+        return lay_out(Group(f"@{self.last.registration.register}(", options, ")"), self._depth)
 
     def _header(self) -> str:
         name = self.imports.name
-        choices = Group(f"{name('typing', 'Literal')}[", list(map(literal, self.cases)), "]")
-        when = Text("description", self.draft.case_description)
-        field = Group(f"{name('pydantic', 'Field')}(", [when], ")")
-        case = Group(f"{CASE}: {name('typing', 'Annotated')}[", [choices, field], "]")
-        rest = [parameter.code(self.imports) for parameter in self.parameters]
-        returns = (
-            f"dict[str, {name('typing', 'Any')}]" if self.returns.as_dict else self.returns.code
-        )
+        choices = list(map(literal, self.cases))
+        case = Group(f"{CASE}: {name('typing', 'Literal')}[", choices, "]")
+        if self.draft.case_description:
+            when = [Text("description", self.draft.case_description)]
+            parts = [
+                Group(f"{name('typing', 'Literal')}[", choices, "]"),
+                Group(f"{name('pydantic', 'Field')}(", when, ")"),
+            ]
+            case = Group(f"{CASE}: {name('typing', 'Annotated')}[", parts, "]")
+        rest = [shared.code(self.imports, self._marks(shared)) for shared in self.parameters]
+        if self.returns_agree:
+            returns = returned(next(iter(self.cases.values())), self.imports)
+        else:
+            is_converted = self.converts_results and self.framework != "fastmcp"
+            returns = self._library("CallToolResult" if is_converted else "Any")
         opening = f"{'async ' * self.is_async}def {self.name}("
         closing = f") -> {returns}:" if returns else "):"
-        return lay_out(Group(opening, [case, *["*"] * bool(rest), *rest], closing))
+        return lay_out(Group(opening, [case, *["*"] * bool(rest), *rest], closing), self._depth)
+
+    def _marks(self, shared: Shared) -> list[str]:
+        if shared.first.role != "argument" or not shared.may_be_omitted:
+            return []
+        return list(map(self._helper, [OMITTED, *[OR_BLANK] * shared.refuses_blanks]))
+
+    def _library(self, name: str) -> str:
+        return library_name(name, self.imports, self.framework)
 
     def _local(self, name: str) -> str:
         taken = {parameter.name for parameter in self.parameters}
-        taken |= {tool.registration.reference for tool in self.cases.values()}
+        taken |= {reference.partition(".")[0] for reference in self.references.values()}
         return numbered(name, lambda free: free not in taken, "_")
 
-    def _body(self) -> Iterator[str]:
+    @cached_property
+    def _checked(self) -> list[Shared]:
+        return [p for p in self.parameters if p.first.role == "argument" and not p.is_passed_on]
+
+    @cached_property
+    def body(self) -> list[str]:
         given, arguments = self._local("given"), self._local("arguments")
-        listed = [p for p in self.parameters if p.first.role == "argument"]
-        yield f"{INDENT}{MARK} {VERSION}. It reads the case comments back."
-        yield lay_out(Group(f"{given} = {{", [f'"{p.name}": {p.name}' for p in listed], "}"), 1)
+        outer: list[Code] = [f"{MARK} {FORMAT}. It reads the case comments back."]
+        if self._checked:
+            outer.append(
+                Group(f"{given} = {{", [f'"{p.name}": {p.name}' for p in self._checked], "}")
+            )
+        lines = [lay_out(code, self._depth + 1) for code in outer]
         for case, tool in self.cases.items():
-            yield f"{INDENT}# case {case}: {_origin(tool)}"
-            yield f"{INDENT}if {CASE} == {literal(case)}:"
-            yield lay_out(
-                Group(f"{arguments} = {HELPER}(", [CASE, given, *_rules(case, listed)], ")"), 2
-            )
-            yield f"{INDENT * 2}return {self._call(case, tool, arguments)}"
-        yield f'{INDENT}raise {self.imports.tool_error}(f"Unknown case {{{CASE}!r}}.")'
+            outer = [f"# case {case}: {self._origin(case, tool)}", f"if {CASE} == {literal(case)}:"]
+            inner = list(self._call(case, tool, given, arguments))
+            lines += [lay_out(code, self._depth + 1) for code in outer]
+            lines += [lay_out(code, self._depth + 2) for code in inner]
+        unknown = f'raise {self._library("ToolError")}(f"Unknown case {{{CASE}!r}}.")'
+        return [*lines, lay_out(unknown, self._depth + 1)]
 
-    def _call(self, case: str, tool: PythonTool, arguments: str) -> str:
-        supplied = [p for p in self.parameters if p.first.role != "argument" and case in p.uses]
-        passed = [*(f"{p.uses[case].name}={p.name}" for p in supplied), f"**{arguments}"]
-        call = f"{tool.registration.reference}({', '.join(passed)})"
-        if self.runs_in_thread(tool):
-            call = f"await {self.imports.name('anyio', 'to_thread')}.run_sync(lambda: {call})"
-        elif tool.function.asynchronous:
-            call = f"await {call}"
-        if self.returns.as_dict:
-            return (
-                f"{self.imports.name('pydantic_core', 'to_jsonable_python')}({call}, by_alias=True)"
-            )
-        return call
+    def _origin(self, case: str, tool: PythonTool) -> str:
+        """What the removed registration said of a case."""
+        origin = f"was {'_'.join(tool.name.split())}"
+        if self.references[case] != tool.name:
+            origin += f", calls {self.references[case]}"
+        return origin + (
+            f": {literal(tool.description)}" if tool.options.get("description") else ""
+        )
 
+    def _call(self, case: str, tool: PythonTool, given: str, arguments: str) -> Iterator[Code]:
+        direct = [p for p in self.parameters if case in p.uses and p not in self._checked]
+        passed = [f"{p.uses[case].name}={p.name}" for p in direct]
+        if self._checked:
+            opening = f"{arguments} = {self._helper(ARGUMENTS)}("
+            yield Group(opening, [CASE, given, *self._rules(case)], ")")
+            passed.append(f"**{arguments}")
+        reference = self.references[case]
+        opening = f"{self._local('result')} = " if self.converts_results else "return "
+        # As while it was a tool. Version 1 of the SDK calls it on the event loop.
+        threaded = self.framework != "mcp1" and tool.options.get("run_in_thread", True)
+        if tool.function.asynchronous:
+            yield Group(f"{opening}await {reference}(", passed, ")")
+        elif self.is_async and threaded:
+            run = f"{opening}await {self.imports.name('anyio', 'to_thread')}.run_sync("
+            yield Group(run, [Group(f"lambda: {reference}(", passed, ")")], ")")
+        else:
+            yield Group(f"{opening}{reference}(", passed, ")")
+        if self.converts_results:
+            opening = f"return {'await ' * (self.framework == 'fastmcp')}{self._helper(RESULT)}("
+            yield Group(opening, [reference, self._local("result")], ")")
 
-def _origin(tool: PythonTool) -> str:
-    """What the removed decorator said of a case."""
-    origin = f"was {'_'.join(tool.name.split())}"
-    if tool.registration.reference != tool.name:
-        origin += f", calls {tool.registration.reference}"
-    return origin + (f": {literal(tool.description)}" if tool.options.get("description") else "")
-
-
-def _rules(case: str, listed: Sequence[Shared]) -> Iterator[Code]:
-    own = [(shared, shared.uses[case]) for shared in listed if case in shared.uses]
-    for rule, names in (
-        ("needs", [use.name for _, use in own if use.default is None]),
-        ("takes", [use.name for _, use in own if use.default is not None]),
-        ("not_null", [use.name for shared, use in own if shared.nullable and NONE not in use.arms]),
-    ):
-        if len(names) == 1:
-            yield f'{rule}=("{names[0]}",)'
-        elif names:
-            yield Group(f"{rule}=(", list(map(literal, names)), ")")
-    defaults = [
-        f'"{use.name}": {repr(use.default_value) if use.foreign else use.default}'
-        for shared, use in own
-        if use.default and not use.own_default and (shared.nullable or not shared.uniform)
-    ]
-    if defaults:
-        yield Group("defaults={", defaults, "}")
+    def _rules(self, case: str) -> Iterator[Code]:
+        own = {shared.name: shared for shared in self._checked if case in shared.uses}
+        uses = [shared.uses[case] for shared in own.values()]
+        optional = [use for use in uses if not use.required]
+        rules: dict[str, list[Code]] = {
+            "needs=[": [literal(use.name) for use in uses if use.required],
+            "takes=[": [literal(use.name) for use in optional if use.own_default],
+            "defaults={": [
+                f"{literal(use.name)}: {default_code(use, self.imports)}"
+                for use in optional
+                if not use.own_default
+            ],
+            "nullable=[": [literal(use.name) for use in uses if null_is_a_value(use)],
+            "types={": [
+                s.own_type(case, self.imports) for s in own.values() if s.is_narrower(case)
+            ],
+        }
+        for opening, items in rules.items():
+            if items:
+                yield Group(opening, items, "]" if opening.endswith("[") else "}")

@@ -1,23 +1,69 @@
-"""The merged function's parameters and return type, from those of its cases."""
+"""The merged function's parameters, from those of its cases."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from skillmerge.merge.tools.draft import CASE
-from skillmerge.merge.tools.python.imports import Imports
-from skillmerge.merge.tools.python.layout import Code, Group, Text, meaning
-from skillmerge.merge.tools.python.support import OMITTED
-from skillmerge.merge.tools.wording import Use, describe
-from skillmerge.registry.tools.python.modules import Place, code_of
+import libcst as cst
+
+from skillmerge.merge.tools.draft import CASE, Use, describe
+from skillmerge.merge.tools.python.code import Code, Group, Imports, Text, meaning
+from skillmerge.registry.tools.python.modules import Place
 from skillmerge.registry.tools.python.parameters import Parameter
-from skillmerge.registry.tools.python.schemas import Types
+from skillmerge.registry.tools.python.schemas import LIMITS, Schema, Types, unquoted
 from skillmerge.registry.tools.python.source import PythonTool
 from skillmerge.registry.tools.python.values import is_known
 
 Cases = Mapping[str, PythonTool]
-NONE = "None"
+
+_ONLY_SHOWN = ("title", "examples")
+
+
+@dataclass(frozen=True)
+class Type:
+    """All that validation holds a parameter to, spelled so that cases can be compared."""
+
+    arms: Mapping[str, Place]
+    kinds: frozenset[str]  # the arms, with `str` for `Literal["a"]`
+    limits: Mapping[str, str]
+    rules: tuple[str, ...]  # validators, aliases and the like
+
+    @classmethod
+    def of(cls, use: Parameter, imports: Imports) -> "Type":
+        def spelled(place: Place) -> str:
+            return meaning(imports.code(place))
+
+        def value(place: Place) -> str:
+            return repr(known) if is_known(known := Types().value(place)) else spelled(place)
+
+        if use.role != "argument":
+            return cls({}, frozenset([f"the {use.role}"]), {}, ())
+        arms = {re.sub(r"\b(List|Dict|Set|Tuple)\b", _lower, spelled(a)): a for a in use.arms}
+        others = sorted(use.options.keys() - {*LIMITS, *_ONLY_SHOWN})
+        return cls(
+            arms,
+            frozenset(kind for name, arm in arms.items() for kind in _chosen(arm) or [name]),
+            {key: value(option) for key, option in use.options.items() if key in LIMITS},
+            (*map(spelled, use.validators), *(f"{k}={value(use.options[k])}" for k in others)),
+        )
+
+    def __str__(self) -> str:
+        extras = [*self.rules, *(f"{key}={value}" for key, value in sorted(self.limits.items()))]
+        union = " | ".join(sorted(self.arms or self.kinds))
+        return f"{union} ({', '.join(extras)})" if extras else union
+
+
+def _lower(name: re.Match[str]) -> str:
+    return name[0].lower()
+
+
+def _chosen(arm: Place) -> list[str]:
+    """The types of a Literal's choices; nothing for any other type."""
+    types = Types()
+    name, choices = types.generic(types.followed(arm))
+    return [type(types.value(choice)).__name__ for choice in choices] if name == "Literal" else []
 
 
 @dataclass(frozen=True)
@@ -26,6 +72,7 @@ class Shared:
 
     name: str
     uses: Mapping[str, Parameter]
+    types: Mapping[str, Type]
     cases: Cases
 
     @property
@@ -33,55 +80,181 @@ class Shared:
         return next(iter(self.uses.values()))
 
     @property
-    def nullable(self) -> bool:
-        return any(NONE in use.arms for use in self.uses.values())
+    def conflicts(self) -> bool:
+        """False if one case's type takes in the others': the rest is checked case by case."""
+        types = self.types.values()
+        if len(set(map(str, types))) == 1:
+            return False
+        every = frozenset[str]().union(*(own.kinds for own in types))
+        # Beside a list or an object, the SDK decodes text that looks like JSON.
+        takes_json = not every <= {"str", "int", "float", "bool"}
+        return (
+            every not in (own.kinds for own in types)
+            or (takes_json and any(own.kinds == {"str"} for own in types))
+            or len({own.rules for own in types}) > 1
+            or any(use.validators for use in self.uses.values())
+        )
 
     @cached_property
-    def uniform(self) -> bool:
-        """Whether every case needs it, or every case has the same plain default for it."""
-        defaults = {(use.default is None, repr(use.default_value)) for use in self.uses.values()}
-        plain = all(is_known(use.default_value) and not use.foreign for use in self.uses.values())
-        everywhere = len(self.uses) == len(self.cases)
-        return everywhere and len(defaults) == 1 and (plain or self.first.default is None)
+    def arms(self) -> dict[str, Place]:
+        every = {name: arm for own in self.types.values() for name, arm in own.arms.items()}
+        return {
+            name: arm
+            for name, arm in every.items()
+            if not ((kinds := _chosen(arm)) and every.keys() >= set(kinds))
+        }
+
+    @cached_property
+    def options(self) -> dict[str, Place]:
+        """The keywords of its Field that hold in every case."""
+        limits = [own.limits for own in self.types.values()]
+        return {
+            key: option
+            for key, option in self.first.options.items()
+            if all(own.get(key) == limits[0].get(key) for own in limits)
+        }
+
+    def is_narrower(self, case: str) -> bool:
+        """Whether the merged function lets a value through that this case refused."""
+        own = self.types[case]
+        return own.arms.keys() != self.arms.keys() or not own.limits.keys() <= self.options.keys()
+
+    @property
+    def required(self) -> bool:
+        return len(self.uses) == len(self.cases) and all(u.required for u in self.uses.values())
+
+    @cached_property
+    def is_passed_on(self) -> bool:
+        """Whether every case has it alike, so that there is nothing to check."""
+        uses = self.uses.values()
+        return (
+            len(uses) == len(self.cases)
+            and len({(use.required, use.nullable, repr(use.default_value)) for use in uses}) == 1
+            and is_known(self.first.default_value)
+            and not any(map(self.is_narrower, self.uses))
+        )
+
+    @property
+    def may_be_omitted(self) -> bool:
+        return not (self.is_passed_on or self.required)
+
+    @cached_property
+    def nullable(self) -> bool:
+        """Whether its type lists None. A null is accepted, as left out, either way."""
+        uses = self.uses.values()
+        if any(map(null_is_a_value, uses)):
+            return True
+        # The SDK would decode JSON in a `str | None` that has a validator around it.
+        is_checked_text = self.may_be_omitted and "str" in self.arms and self._is_checked
+        return all(use.nullable for use in uses) and not is_checked_text
+
+    @property
+    def _is_checked(self) -> bool:
+        return bool(self.first.validators or self.options.keys() & LIMITS.keys())
+
+    @property
+    def refuses_blanks(self) -> bool:
+        """Whether null or "" would fail validation before the case is even looked at."""
+        takes_both = self.nullable and "str" in self.arms and not self._is_checked
+        return self.may_be_omitted and not takes_both
 
     @cached_property
     def description(self) -> str:
-        def facts(use: Parameter) -> dict[str, Any]:
-            told = use.default_value is not None and is_known(use.default_value)
-            return {"default": use.default_value} if told and not self.uniform else {}
+        def facts(case: str, use: Parameter) -> dict[str, Any]:
+            told: dict[str, Any] = {}
+            if self.is_narrower(case):
+                own = _union(use.arms) | {k: use.schema.get(k) for k in LIMITS.values()}
+                keys = ("enum" if "enum" in own else "type", *LIMITS.values())
+                told = {k: own[k] for k in keys if own.get(k) not in (None, self._type.get(k))}
+            if self.may_be_omitted and is_known(use.default_value):
+                told["default"] = use.default_value
+            return told
 
-        uses = {c: Use(u.description, u.default is None, facts(u)) for c, u in self.uses.items()}
+        uses = {c: Use(u.description, u.required, facts(c, u)) for c, u in self.uses.items()}
         return describe(uses, self.cases)
 
-    @property
-    def schema(self) -> dict[str, Any]:
-        widest = max(self.uses.values(), key=lambda use: NONE in use.arms)
-        dropped = ("description",) if self.uniform else ("description", "default")
-        schema = {key: value for key, value in widest.schema.items() if key not in dropped}
-        return schema | ({"description": self.description} if self.description else {})
+    @cached_property
+    def _type(self) -> Schema:
+        kept = (LIMITS.get(key, key) for key in self.options)
+        limits = {key: self.first.schema[key] for key in kept if key in self.first.schema}
+        return _union(list(self.arms.values())) | limits
 
-    def code(self, imports: Imports) -> Code:
+    @property
+    def schema(self) -> Schema:
+        schema = _union(list(self.arms.values()))
+        limits = {key: value for key, value in self._type.items() if key not in schema}
+        if self.nullable and schema:
+            schema = {"anyOf": [*schema.get("anyOf", [schema]), {"type": "null"}]}
+        if self.is_passed_on and not self.required:
+            limits["default"] = self.first.default_value
+        return schema | limits | ({"description": self.description} if self.description else {})
+
+    def code(self, imports: Imports, marks: Sequence[str]) -> Code:
+        """`marks` are the names of the helper's OMITTED and OR_BLANK, where they are needed."""
         first = self.first
         if first.role != "argument":
-            return first.code
+            return as_written(first, imports)
+        union = " | ".join([*map(imports.code, self.arms.values()), *["None"] * self.nullable])
         options: list[Code] = [Text("description", self.description)] if self.description else []
-        if first.foreign:
-            written = [first.annotation]
-        else:
-            arms = [arm for arm in first.arms if arm != NONE] + [NONE] * self.nullable
-            written = [" | ".join(arms), *first.metadata]
-            options += [f"{key}={value}" for key, value in first.checks.items()]
-        if not self.uniform:  # a factory keeps the marker out of the schema, and unvalidated
-            options.append(f"default_factory=lambda: {OMITTED}")
-        default = f" = {first.default}" if self.uniform and first.default else ""
-        if not options and len(written) == 1:
-            return f"{self.name}: {written[0]}{default}"
-        field = [Group(f"{imports.name('pydantic', 'Field')}(", options, ")")] if options else []
-        annotated = imports.name("typing", "Annotated")
-        return Group(f"{self.name}: {annotated}[", [*written, *field], f"]{default}")
+        options += [f"{key}={imports.code(option)}" for key, option in self.options.items()]
+        # A factory keeps the marker out of the schema, and unvalidated.
+        options += [f"default_factory=lambda: {omitted}" for omitted in marks[:1]]
+        has_default = self.is_passed_on and first.default
+        default = f" = {default_code(first, imports)}" if has_default else ""
+        return _annotated(f"{self.name}: ", union, first, options, imports, marks[1:], default)
+
+    def own_type(self, case: str, imports: Imports) -> Code:
+        """An entry of the `types` that the helper checks for this case."""
+        use = self.uses[case]
+        limits = [f"{k}={imports.code(option)}" for k, option in use.options.items() if k in LIMITS]
+        union = " | ".join(map(imports.code, use.arms))
+        return _annotated(f'"{use.name}": ', union, use, limits, imports)
 
 
-def shared_parameters(cases: Cases) -> list[Shared]:
+def _annotated(
+    opening: str,
+    union: str,
+    use: Parameter,
+    options: Sequence[Code],
+    imports: Imports,
+    wrappers: Sequence[str] = (),
+    closing: str = "",
+) -> Code:
+    field = [Group(f"{imports.name('pydantic', 'Field')}(", options, ")")] if options else []
+    if not (extras := [*map(imports.code, use.validators), *field, *wrappers]):
+        return f"{opening}{union}{closing}"
+    annotated = imports.name("typing", "Annotated")
+    return Group(f"{opening}{annotated}[", [union, *extras], f"]{closing}")
+
+
+def _union(arms: Sequence[Place]) -> Schema:
+    schemas = [Types().schema(arm) for arm in arms]
+    return schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
+
+
+def null_is_a_value(use: Parameter) -> bool:
+    """Whether a null means something else than leaving it out."""
+    return use.nullable and (use.required or use.default_value is not None)
+
+
+def default_code(use: Parameter, imports: Imports) -> str:
+    assert use.default
+    code = imports.code(use.default)
+    if not use.has_factory:
+        return code
+    return f"({code})()" if isinstance(use.default.node, cst.Lambda) else f"{code}()"
+
+
+def as_written(use: Parameter, imports: Imports) -> str:
+    place, node = use.written, use.written.node
+    assert isinstance(node, cst.Param)
+    code = use.name
+    if node.annotation:
+        code += f": {imports.code(unquoted(place.at(node.annotation.annotation)))}"
+    return f"{code} = {imports.code(place.at(node.default))}" if node.default else code
+
+
+def shared_parameters(cases: Cases, site: Place) -> list[Shared]:
     """In order of appearance. The cases' context parameters become one, whatever their names."""
     uses: dict[str, dict[str, Parameter]] = {}
     context = ""
@@ -91,44 +264,9 @@ def shared_parameters(cases: Cases) -> list[Shared]:
                 context = context or parameter.name
             name = context if parameter.role == "context" else parameter.name
             uses.setdefault(name, {})[case] = parameter
-    return [Shared(name, own, cases) for name, own in uses.items() if name != CASE]
-
-
-@dataclass(frozen=True)
-class Returns:
-    """A return type under which each case's result reaches the client as it did."""
-
-    code: str = ""
-    as_dict: bool = False  # the cases return different objects, each sent as its fields
-    agree: bool = True
-
-
-def returned_code(tool: PythonTool) -> str:
-    return code_of(tool.function.returns.annotation) if tool.function.returns else ""
-
-
-def merged_returns(cases: Cases) -> Returns:
-    written = [returned_code(tool) for tool in cases.values()]
-    if len({meaning(code) for code in written}) == 1:
-        return Returns(written[0])
-    types = Types()
-    places = [
-        Place(tool.registration.module, tool.function.returns.annotation)
-        for tool in cases.values()
-        if tool.function.returns
+    spelling = Imports(site)
+    return [
+        Shared(name, own, {case: Type.of(use, spelling) for case, use in own.items()}, cases)
+        for name, own in uses.items()
+        if name != CASE
     ]
-    schemas = [types.schema(place) for place in places]
-    bare = {"", "dict", "list", "tuple", "set"}.intersection(written)  # these have no structure
-    if not bare and all(schema.get("type") == "object" for schema in schemas):
-        return Returns(as_dict=True)
-    if not bare and all(_is_wrapped(schema) for schema in schemas):
-        arms = (meaning(code_of(arm.node)) for place in places for arm in types.arms(place))
-        return Returns(" | ".join(dict.fromkeys(arm.strip("'") for arm in arms)))
-    return Returns(agree=False)
-
-
-def _is_wrapped(schema: Mapping[str, Any]) -> bool:
-    """Whether servers send it as `{"result": ...}`, as they do a union."""
-    if "anyOf" in schema:
-        return all(arm.get("type") == "object" or _is_wrapped(arm) for arm in schema["anyOf"])
-    return schema.get("type") not in (None, "object", "null") and schema.get("items") != {}

@@ -1,9 +1,10 @@
 """Python modules parsed on demand, and what a name in one of them refers to."""
 
 import os
+import posixpath
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_NESTING, MAX_REFERRER_BYTES
 from skillmerge.registry.tools.files import Files
 from skillmerge.registry.tools.python.parsing import parse
+
+Scope = tuple[cst.FunctionDef | cst.ClassDef, ...]  # the definitions around a node, outermost first
 
 # Never looked for in the registry, where a folder may well be called `mcp`.
 _LIBRARIES = sys.stdlib_module_names | {"mcp", "mcp_types", "fastmcp", "pydantic"}
@@ -28,11 +31,91 @@ class Imported:
 
 @dataclass(frozen=True)
 class Place:
-    """A node, with the module in which its names are looked up."""
+    """A node, with the module and the definitions in which its names are looked up."""
 
     module: "Module"
     node: cst.CSTNode
     name: str = ""  # that it is bound to there
+    scope: Scope = ()
+
+    def at(self, node: cst.CSTNode, name: str = "") -> "Place":
+        return Place(self.module, node, name, self.scope)
+
+    def resolve(self, depth: int = 0) -> "Place | str":
+        """Where a name leads: a node in the registry, or a dotted name outside it.
+
+        An object stands for its class, so `self.find` and `Finder().find` lead to the method.
+        """
+        if not isinstance(self.node, cst.Name | cst.Attribute):
+            return self
+        base: cst.CSTNode = self.node
+        attributes: list[str] = []
+        while isinstance(base, cst.Attribute):
+            attributes.insert(0, base.attr.value)
+            base = base.value
+        if isinstance(base, cst.Name):
+            return self._follow(base.value, attributes, depth)
+        return self.at(base)._attribute(attributes, depth) or code_of(self.node)
+
+    def _follow(self, name: str, attributes: list[str], depth: int) -> "Place | str":
+        bound, dotted = self.binding(name), ".".join([name, *attributes])
+        if bound is None or depth >= MAX_NESTING:
+            return dotted
+        if isinstance(bound, Place):
+            return bound._attribute(attributes, depth + 1) or dotted
+        parts = [*bound.dotted.split("."), *attributes]
+        for cut in range(len(parts) - 1, -1 if bound.level else 0, -1):
+            other = self.module.imports(parts[:cut], bound.level)
+            # In a package, `from . import tools` names a module and not itself.
+            if other and (other is not self.module or self.scope):
+                return Place(other, other.tree)._follow(parts[cut], parts[cut + 1 :], depth + 1)
+        return ".".join(parts)
+
+    def binding(self, name: str) -> "Place | Imported | None":
+        """What `name` is bound to here. A method's `self` is bound to its class."""
+        for depth in range(len(self.scope), -1, -1):
+            scope = self.scope[:depth]
+            owner = scope[-1] if scope else None
+            if isinstance(owner, cst.ClassDef) and depth < len(self.scope):
+                continue  # a class's names are not seen from inside its methods
+            bound = (names_in(owner.body) if owner else self.module.names).get(name)
+            if bound is not None:
+                if isinstance(bound, Imported):
+                    return bound
+                return Place(self.module, bound, name, scope)
+            if isinstance(owner, cst.FunctionDef):
+                for index, parameter in enumerate(parameters_of(owner)):
+                    if parameter.name.value != name:
+                        continue
+                    if index == 0 and takes_self(owner, scope[:-1]):
+                        return Place(self.module, scope[-2], name, scope[:-2])
+                    return Place(self.module, parameter, name, scope)
+        return None
+
+    def _attribute(self, attributes: list[str], depth: int) -> "Place | str | None":
+        owner = self.resolve(depth)
+        if not attributes or depth >= MAX_NESTING:
+            return owner
+        if isinstance(owner, Place) and isinstance(owner.node, cst.Call):
+            owner = owner.at(owner.node.func).resolve(depth + 1)
+        if not (isinstance(owner, Place) and isinstance(owner.node, cst.ClassDef)):
+            return None
+        if isinstance(member := names_in(owner.node.body).get(attributes[0]), cst.CSTNode):
+            inside = replace(owner.at(member, attributes[0]), scope=(*owner.scope, owner.node))
+            return inside._attribute(attributes[1:], depth + 1)
+        parents = (owner.at(base.value) for base in owner.node.bases[:2])
+        inherited = (parent._attribute(attributes, depth + 8) for parent in parents)
+        return next((found for found in inherited if isinstance(found, Place)), None)
+
+
+def parameters_of(function: cst.FunctionDef) -> list[cst.Param]:
+    declared = function.params
+    return [*declared.posonly_params, *declared.params, *declared.kwonly_params]
+
+
+def takes_self(function: cst.FunctionDef, scope: Scope) -> bool:
+    is_static = any(code_of(d.decorator) == "staticmethod" for d in function.decorators)
+    return bool(scope) and isinstance(scope[-1], cst.ClassDef) and not is_static
 
 
 def code_of(node: cst.CSTNode) -> str:
@@ -71,7 +154,7 @@ def bindings(body: Sequence[cst.CSTNode]) -> Iterator[tuple[str, cst.CSTNode | I
                 yield from bindings(block.body)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def names_in(block: cst.Module | cst.BaseSuite) -> Mapping[str, cst.CSTNode | Imported]:
     return dict(bindings(block.body))
 
@@ -88,74 +171,70 @@ def _imports(node: cst.Import | cst.ImportFrom) -> Iterator[tuple[str, Imported]
         yield alias.evaluated_alias or name, imported
 
 
+@dataclass(eq=False)
+class Project:
+    """The Python files in and around a registry. Each is parsed once, and only if it is needed."""
+
+    files: Files
+    _modules: dict[str, "Module"] = field(default_factory=dict)
+    _found: dict[tuple[str, str, int], str] = field(default_factory=dict)
+
+    def module(self, path: str) -> "Module":
+        if path not in self._modules:
+            self._modules[path] = Module(self, path, self.files.data(path, MAX_REFERRER_BYTES))
+        return self._modules[path]
+
+    def find(self, importer: str, parts: Sequence[str], level: int) -> str:
+        """The file that an import in `importer` loads, or nothing if it is a library's."""
+        if not level and parts[0] in _LIBRARIES:
+            return ""
+        key = (posixpath.dirname(importer), "/".join(parts), level)
+        if key not in self._found:
+            self._found[key] = self._search(*key)
+        return self._found[key]
+
+    def _search(self, folder: str, stem: str, level: int) -> str:
+        registry = self.files.registry
+        start = Path(os.path.normpath(registry.folder / folder))
+        above = [start, *start.parents]
+        if level:
+            roots = above[level - 1 : level]
+        else:
+            top, inside = stem.partition("/")[0], registry.tree.root
+            roots = [r for r in above if r.is_relative_to(inside) or r / top in above]
+        for root in roots:
+            base = Path(os.path.relpath(root / stem, registry.folder)).as_posix()
+            for path in (posixpath.normpath(f"{base}/__init__.py"), f"{base}.py"):
+                if self.files.exists(path):
+                    return path
+        return ""
+
+
 @dataclass(frozen=True, eq=False)
 class Module:
-    files: Files
+    project: Project = field(repr=False)
     path: str
-    others: dict[str, "Module"] = field(default_factory=dict, repr=False)  # those it imports
+    data: bytes = field(repr=False)
 
     @cached_property
     def tree(self) -> cst.Module:
-        return parse(self.files.data(self.path, MAX_REFERRER_BYTES))
+        return parse(self.data)
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode(self.tree.encoding)
 
     @cached_property
     def names(self) -> Mapping[str, cst.CSTNode | Imported]:
-        return names_in(self.tree)
+        return dict(bindings(self.tree.body))
 
     @cached_property
-    def imported(self) -> list[str]:
-        return [bound.dotted for bound in self.names.values() if isinstance(bound, Imported)]
+    def imported(self) -> list[Imported]:
+        return [bound for bound in self.names.values() if isinstance(bound, Imported)]
 
-    def resolve(self, node: cst.CSTNode, depth: int = 0) -> Place | str:
-        """Where a name leads: a node in the registry, or a dotted name outside it."""
-        if not isinstance(node, cst.Name | cst.Attribute):
-            return Place(self, node)
-        base: cst.CSTNode = node
-        while isinstance(base, cst.Attribute):
-            base = base.value
-        if not isinstance(base, cst.Name):
-            return code_of(node)
-        return self._follow((get_full_name_for_node(node) or "").split("."), depth)
-
-    def _follow(self, parts: list[str], depth: int) -> Place | str:
-        bound = self.names.get(parts[0])
-        if isinstance(bound, cst.Name | cst.Attribute) and depth < MAX_NESTING and not parts[1:]:
-            return self.resolve(bound, depth + 1)
-        if isinstance(bound, cst.ClassDef) and len(parts) == 2:
-            member = names_in(bound.body).get(parts[1])
-            if isinstance(member, cst.CSTNode):
-                return Place(self, member, parts[1])
-        if isinstance(bound, cst.CSTNode) and not parts[1:]:
-            return Place(self, bound, parts[0])
-        if not isinstance(bound, Imported) or depth >= MAX_NESTING:
-            return ".".join(parts)
-        parts = [*bound.dotted.split("."), *parts[1:]]
-        for cut in range(len(parts) - 1, -1 if bound.level else 0, -1):
-            if module := self._module(parts[:cut], bound.level):
-                return module._follow(parts[cut:], depth + 1)
-        return ".".join(parts)
-
-    def _module(self, parts: list[str], level: int) -> "Module | None":
-        if not level and parts[0] in _LIBRARIES:
-            return None
-        registry = self.files.registry
-        above = (registry.folder / self.path).resolve().parents
-        if level:
-            roots = list(above)[level - 1 : level]
-        else:
-            inside = registry.tree.root
-            roots = [r for r in above if r.is_relative_to(inside) or r / parts[0] in above]
-        for root in roots:
-            stem = Path(os.path.relpath(root.joinpath(*parts), registry.folder)).as_posix()
-            for path in (f"{stem}.py", os.path.normpath(f"{stem}/__init__.py")):
-                if self.files.exists(path):
-                    module = self.others.setdefault(path, Module(self.files, path, self.others))
-                    return module if module._parses else None
-        return None
-
-    @cached_property
-    def _parses(self) -> bool:
+    def imports(self, parts: Sequence[str], level: int) -> "Module | None":
         try:
-            return bool(self.tree)
+            path = self.project.find(self.path, parts, level)
+            return module if path and (module := self.project.module(path)).tree else None
         except SkillmergeError:
-            return False  # what it would have defined is reported as unknown
+            return None  # what it would have defined is reported as unknown

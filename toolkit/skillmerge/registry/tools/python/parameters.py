@@ -1,127 +1,156 @@
-"""A function's parameters, as a client sees them and as they are written."""
+"""A function's parameters and docstring, as a client sees them and as they are written."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import libcst as cst
+from docstring_parser import DocstringStyle, ParseError, parse
 
-from skillmerge.registry.tools.python.docstrings import parameter_descriptions
-from skillmerge.registry.tools.python.modules import Module, Place, code_of
+from skillmerge.registry.tools.python.modules import Place, parameters_of, takes_self
 from skillmerge.registry.tools.python.schemas import Schema, Types, field_options, is_field
 from skillmerge.registry.tools.python.values import is_known, last_name, unknown
+from skillmerge.text import one_line
 
 _INJECTORS = ("Depends", "Resolve", "Progress", "Current", "TokenClaim")
+_ANY_SECTION = re.compile(
+    r"^(?:(?:Args|Arguments|Parameters|Returns?|Raises|Yields|Examples?)(?::[ \t]*\n[ \t]|\n-{3,})"
+    r"|:(?:param|returns?|raises?)\b)",
+    re.MULTILINE,
+)
+_PARAMETER_SECTIONS = {
+    DocstringStyle.GOOGLE: r"(?m)^(?:Args|Arguments|Parameters):[ \t]*\n(?:[ \t].*\n?|\n)*",
+    DocstringStyle.NUMPYDOC: r"(?m)^Parameters\n-{3,}\n(?:(?!\w.*\n-{3,}$).*(?:\n|\Z))*",
+    DocstringStyle.REST: r"(?m)^:(?:param|type) .*\n?(?:(?:[ \t]|:param |:type ).*\n?)*",
+}
+
+
+@dataclass(frozen=True)
+class Docstring:
+    prose: str  # all that is not about one of the function's parameters
+    parameters: Mapping[str, str]
+
+
+def read_docstring(text: str, names: set[str]) -> Docstring:
+    """The parser is given the section alone: it refuses a whole docstring for one odd line."""
+    for style, pattern in _PARAMETER_SECTIONS.items():
+        if not (section := re.search(pattern, text)):
+            continue
+        try:
+            items = parse(f"Summary.\n\n{section[0]}\n", style).params
+        except ParseError:
+            continue
+        said = {
+            name.strip(): one_line(item.description or "")
+            for item in items
+            for name in item.arg_name.split(",")
+        }
+        others = "".join(
+            f"{n}: {words}".rstrip(": ") + "\n" for n, words in said.items() if n not in names
+        )
+        if names & said.keys():
+            prose = text[: section.start()] + others + text[section.end() :]
+            return Docstring(prose.strip(), said)
+    return Docstring(text, {})
+
+
+def summary(docstring: str) -> str:
+    """What comes before the first section, which is all that FastMCP lists."""
+    return _ANY_SECTION.split(docstring, maxsplit=1)[0].strip() or docstring
 
 
 @dataclass(frozen=True, kw_only=True)
 class Parameter:
     name: str
-    code: str  # the whole parameter, as written
-    annotation: str = "Any"
+    written: Place  # the whole parameter
     role: Literal["argument", "context", "injected"] = "argument"
     listed_name: str = ""
     schema: Schema = field(default_factory=dict)
     description: str = ""
-    arms: tuple[str, ...] = ()  # the code of each type in its union
-    checks: Mapping[str, str] = field(default_factory=dict)  # Field's other keywords, as code
-    metadata: tuple[str, ...] = ()  # the code of validators and the like
-    default: str | None = None  # as code
+    arms: tuple[Place, ...] = ()  # each type in its union but None
+    nullable: bool = False
+    options: Mapping[str, Place] = field(default_factory=dict)  # the other keywords of its Field
+    validators: tuple[Place, ...] = ()  # whatever else it is annotated with
+    default: Place | None = None
+    has_factory: bool = False  # `default` is to be called
     default_value: Any = None
     own_default: bool = True  # whether a plain call that leaves it out gets that default
-    foreign: bool = False  # whether any of that code is written in another module's names
+    is_whole: bool = True  # False where only running the code would tell some of this
+
+    @property
+    def required(self) -> bool:
+        return self.default is None
 
 
-def read_parameters(
-    types: Types, module: Module, function: cst.FunctionDef, describe: bool
-) -> Iterator[Parameter]:
+def read_parameters(types: Types, function: Place, describe: bool) -> Iterator[Parameter]:
     """`describe` says whether the server lists what the docstring says of each."""
-    documented = parameter_descriptions(function.get_docstring() or "")
-    declared = function.params
-    for node in (*declared.posonly_params, *declared.params, *declared.kwonly_params):
-        if node.name.value not in ("self", "cls"):
-            yield _parameter(types, module, node, documented.get(node.name.value, ""), describe)
+    assert isinstance(function.node, cst.FunctionDef)
+    nodes = parameters_of(function.node)[takes_self(function.node, function.scope) :]
+    names = {node.name.value for node in nodes}
+    documented = read_docstring(function.node.get_docstring() or "", names).parameters
+    for node in nodes:
+        yield _parameter(types, function.at(node), documented.get(node.name.value, ""), describe)
 
 
-def _parameter(
-    types: Types, module: Module, node: cst.Param, documented: str, describe: bool
-) -> Parameter:
+def _parameter(types: Types, written: Place, documented: str, describe: bool) -> Parameter:
+    node = written.node
+    assert isinstance(node, cst.Param)
     name = node.name.value
-    bare = node.with_changes(
-        comma=cst.MaybeSentinel.DEFAULT, whitespace_after_param=cst.SimpleWhitespace("")
-    )
-    written = Place(module, node.annotation.annotation if node.annotation else cst.Name("Any"))
-    annotation = types.unwrapped(written)
+    declared = node.annotation.annotation if node.annotation else cst.Name("Any")
+    annotation = types.unwrapped(written.at(declared))
     arms = list(types.arms(annotation.type))
-    default = Place(module, node.default) if node.default else None
+    default = written.at(node.default) if node.default else None
     extras = [*annotation.metadata, *([default] if default else [])]
     if any(types.generic(types.followed(arm))[0] == "Context" for arm in arms):
-        return Parameter(name=name, code=code_of(bare), role="context")
-    if any(_injects(types.followed(extra)) for extra in extras):
-        return Parameter(name=name, code=code_of(bare), role="injected")
+        return Parameter(name=name, written=written, role="context")
+    if any(_injects(extra) for extra in extras):
+        return Parameter(name=name, written=written, role="injected")
 
     options: dict[str, Place] = {}
-    metadata = []
+    validators = []
     schema = types.schema(annotation.type)
     for extra in extras:
-        if is_field(target := types.followed(extra)):
-            options |= {k: Place(target.module, v) for k, v in field_options(target).items()}
+        if isinstance(target := extra.resolve(), Place) and is_field(target):
+            options |= field_options(target)
             schema |= types.constraints(target)
         elif extra is default:
             options["default"] = extra
-        elif isinstance(text := types.value(extra.module, extra.node), str):
+        elif isinstance(text := types.value(extra), str):
             documented = text
         else:
-            metadata.append(extra)
-    options.pop("description", None)
-    foreign = any(_is_foreign(p, module) for p in (*arms, *options.values(), *metadata))
+            validators.append(extra)
+    if "description" in options:
+        documented = types.value(options.pop("description")) or documented
+    if describe and documented and isinstance(documented, str):
+        schema["description"] = documented
     given, factory = options.pop("default", None), options.pop("default_factory", None)
-    value = types.value(given.module, given.node) if given else None
+    value = types.value(given) if given else None
     if given and is_known(value):
         schema["default"] = value
-    if describe and documented:
-        schema.setdefault("description", documented)
-    alias = options.get("alias")
-    listed = types.value(alias.module, alias.node) if alias else name
+    listed = types.value(options["alias"]) if "alias" in options else name
+    plain = tuple(arm for arm in arms if last_name(arm) != "None") or tuple(arms)
     return Parameter(
         name=name,
-        code=code_of(bare),
-        annotation=_type_code(types, written),
+        written=written,
         listed_name=listed if isinstance(listed, str) else name,
         schema=schema,
-        description=str(schema.get("description", documented)),
-        arms=tuple(_type_code(types, arm) for arm in arms),
-        checks={key: code_of(place.node) for key, place in options.items()},
-        metadata=tuple(code_of(place.node) for place in metadata),
-        default=_default_code(given, factory),
+        description=str(documented),
+        arms=plain,
+        nullable=len(plain) < len(arms) or last_name(plain[0]) in ("Any", "object"),
+        options=options,
+        validators=tuple(validators),
+        default=factory or given,
+        has_factory=bool(factory),
         default_value=unknown(factory.node) if factory else value,
         # Pydantic copies a mutable default for each call, and Python would not.
         own_default=given is default and not factory and not isinstance(value, list | dict),
-        foreign=foreign,
+        is_whole=is_known(documented) and "**" not in options,
     )
 
 
-def _default_code(given: Place | None, factory: Place | None) -> str | None:
-    if factory:
-        code = code_of(factory.node)
-        return f"({code})()" if isinstance(factory.node, cst.Lambda) else f"{code}()"
-    return code_of(given.node) if given else None
-
-
-def _injects(place: Place) -> bool:
-    node = place.node
-    return isinstance(node, cst.Call) and last_name(place.module, node.func).startswith(_INJECTORS)
-
-
-def _type_code(types: Types, arm: Place) -> str:
-    quoted = isinstance(arm.node, cst.SimpleString)
-    return str(types.value(arm.module, arm.node)) if quoted else code_of(arm.node)
-
-
-def _is_foreign(place: Place, module: Module) -> bool:
-    def names_any(node: cst.CSTNode) -> bool:
-        if isinstance(node, cst.Name):
-            return node.value in place.module.names
-        return any(map(names_any, node.children))
-
-    return place.module.path != module.path and names_any(place.node)
+def _injects(extra: Place) -> bool:
+    place = extra.resolve()
+    if not (isinstance(place, Place) and isinstance(place.node, cst.Call)):
+        return False
+    return last_name(place.at(place.node.func)).startswith(_INJECTORS)

@@ -1,21 +1,14 @@
 """Finding the places where a module gives a function to an MCP server."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import libcst as cst
 
 from skillmerge.limits import MAX_NESTING
-from skillmerge.registry.tools.python.modules import (
-    Imported,
-    Module,
-    Place,
-    bindings,
-    blocks,
-    code_of,
-)
-from skillmerge.registry.tools.python.values import keywords
+from skillmerge.registry.tools.python.modules import Module, Place, blocks, code_of
+from skillmerge.registry.tools.python.values import keywords, last_name
 
 Framework = Literal["mcp2", "mcp1", "fastmcp", ""]
 Block = cst.Module | cst.BaseSuite
@@ -29,125 +22,204 @@ _FRAMEWORKS: tuple[tuple[str, Framework], ...] = (
 )
 
 
+@dataclass(frozen=True)
+class Server:
+    id: str  # FILE:NAME, where it is made
+    framework: Framework
+    is_traced: bool = True  # False for one that is passed in, or that a bare `@tool` leaves open
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Registration:
-    module: Module
-    block: Block  # that holds `statement`
-    statement: cst.CSTNode  # the decorated function, or the line that adds one
-    decorator: cst.Decorator | None
+    site: Place  # the decorated function, or the line that adds one
+    block: Block  # that holds the site
+    server: Server
+    register: str  # the code of a decorator that would add another tool there, such as `mcp.tool`
+    reference: str  # how that block names the function
     function: Place | None  # None where only running the code would tell
-    reference: str  # how the block names that function
-    register: str  # the code of a decorator that would add another tool, such as `mcp.tool`
-    options: Mapping[str, cst.BaseExpression]  # `**` holds what is unpacked
-    server: str
-    framework: Framework
+    decorator: cst.Decorator | None = None  # the one on the function that makes it a tool
+    options: Mapping[str, Place] = field(default_factory=dict)  # `**` holds what is unpacked
+    is_one_of_many: bool = False  # the site adds a whole list
+
+    @property
+    def module(self) -> Module:
+        return self.site.module
+
+    @property
+    def is_by_decorator(self) -> bool:
+        return isinstance(self.site.node, cst.FunctionDef)
 
 
 def registrations(module: Module) -> Iterator[Registration]:
-    return _in_block(module, module.tree, {})
+    return _in_block(Place(module, module.tree), module.tree, {})
 
 
 def _in_block(
-    module: Module, block: Block, local: Mapping[str, cst.CSTNode | Imported]
+    around: Place, block: Block, looped: Mapping[str, Sequence[Place]]
 ) -> Iterator[Registration]:
+    """`looped` has the functions that the variable of each loop around the block goes through."""
     for statement in block.body:
-        uses: list[tuple[cst.BaseExpression, cst.Decorator | None, cst.CSTNode]] = []
+        site, inside, going = around.at(statement), around, looped
         if isinstance(statement, cst.FunctionDef):
-            uses = [(d.decorator, d, statement) for d in statement.decorators]
+            yield from _by_decorator(site, block)
         elif isinstance(statement, cst.SimpleStatementLine):
-            calls = (getattr(small, "value", None) for small in statement.body)
-            uses = [
-                (c, None, given) for c in calls if isinstance(c, cst.Call) and (given := _fn(c))
-            ]
-        for use, decorator, node in uses:
-            if found := _registration(module, block, statement, use, decorator, node, local):
-                yield found
+            for small in statement.body:
+                if isinstance(call := getattr(small, "value", None), cst.Call):
+                    yield from _by_call(site, block, call, looped)
+        elif isinstance(statement, cst.For) and (items := _items(site.at(statement.iter))):
+            going = {**looped, code_of(statement.target): items}
+        if isinstance(statement, cst.FunctionDef | cst.ClassDef):
+            inside = replace(around, scope=(*around.scope, statement))
         for inner in blocks(statement):
-            scope = isinstance(statement, cst.FunctionDef)
-            names = {**local, **dict(bindings(inner.body))} if scope else local
-            yield from _in_block(module, inner, names)
+            yield from _in_block(inside, inner, going)
 
 
-def _fn(call: cst.Call) -> cst.BaseExpression | None:
-    first = next((arg.value for arg in call.args[:1] if not arg.keyword), keywords(call).get("fn"))
+def _by_decorator(site: Place, block: Block) -> Iterator[Registration]:
+    assert isinstance(site.node, cst.FunctionDef)
+    for decorator in site.node.decorators:
+        callee, options = _callee_and_options(site.at(decorator.decorator))
+        if _is_standalone(callee):
+            server: Server | None = Server(site.module.path, "fastmcp", is_traced=False)
+        else:
+            server = _server_of(callee)
+        if server:
+            yield Registration(
+                site=site,
+                block=block,
+                server=server,
+                register=code_of(callee.node),
+                reference=site.node.name.value,
+                function=site,
+                decorator=decorator,
+                options=options,
+            )
+
+
+def _by_call(
+    site: Place, block: Block, call: cst.Call, looped: Mapping[str, Sequence[Place]]
+) -> Iterator[Registration]:
+    """`mcp.add_tool(f)`, `mcp.tool(f)`, `mcp.tool(...)(f)` or `FastMCP(tools=[f])`."""
+    if "tools" in keywords(call) and last_name(site.at(call.func)) in ("FastMCP", "MCPServer"):
+        line = site.node.children[0]
+        name = code_of(line.targets[0].target) if isinstance(line, cst.Assign) else "server"
+        server = Server(f"{site.module.path}:{name}", _framework(site.at(call), site.module) or "")
+        tools = site.at(keywords(call)["tools"])
+        for item in _items(tools) or [tools]:
+            yield replace(_added(site, block, server, name, item, {}), is_one_of_many=True)
+        return
+    is_curried = isinstance(call.func, cst.Call)
+    callee, options = _callee_and_options(
+        site.at(call.func if is_curried else call), skipped=0 if is_curried else 1
+    )
+    if not (given := _first_argument(call)) or not (found := _server_of(callee)):
+        return
+    receiver = code_of(callee.node).rpartition(".")[0]
+    for item in looped.get(code_of(given), [site.at(given)]):
+        added = _added(site, block, found, receiver, item, options)
+        yield replace(added, is_one_of_many=code_of(given) in looped)
+
+
+def _added(
+    site: Place,
+    block: Block,
+    server: Server,
+    receiver: str,
+    given: Place,
+    options: Mapping[str, Place],
+) -> Registration:
+    call = given.node
+    if isinstance(call, cst.Call) and code_of(call.func).endswith("Tool.from_function"):
+        options = {**_callee_and_options(given, skipped=1)[1], **options}
+        given = given.at(_first_argument(call) or call)
+    function = given.resolve()
+    added = Registration(
+        site=site,
+        block=block,
+        server=server,
+        register=f"{receiver}.tool",
+        reference=code_of(given.node),
+        function=None,
+        options=options,
+    )
+    if not (isinstance(function, Place) and isinstance(function.node, cst.FunctionDef)):
+        return added
+    for decorator in function.node.decorators:
+        callee, own = _callee_and_options(function.at(decorator.decorator))
+        if _is_standalone(callee):
+            added = replace(added, decorator=decorator, options={**own, **options})
+    return replace(added, function=function)
+
+
+def _first_argument(call: cst.Call) -> cst.BaseExpression | None:
+    named = keywords(call).get("fn") or keywords(call).get("tool")
+    first = next((arg.value for arg in call.args[:1] if not arg.keyword), named)
     return None if isinstance(first, cst.BaseString) else first
 
 
-def _registration(
-    module: Module,
-    block: Block,
-    statement: cst.CSTNode,
-    use: cst.BaseExpression,
-    decorator: cst.Decorator | None,
-    given: cst.CSTNode,
-    local: Mapping[str, cst.CSTNode | Imported],
-) -> Registration | None:
-    call = use if isinstance(use, cst.Call) else None
-    skipped = 0 if decorator else 1  # positional arguments before the name
-    if call and not decorator and isinstance(call.func, cst.Call):  # mcp.tool(...)(function)
-        call, skipped = call.func, 0
-    callee = call.func if call else use
-    framework: Framework | None
-    if isinstance(callee, cst.Attribute) and callee.attr.value in ("tool", "add_tool"):
-        receiver = _lookup(module, callee.value, local)
-        framework, register = _framework(receiver, module), f"{code_of(callee.value)}.tool"
-        named = isinstance(receiver, Place) and receiver.name
-        home = receiver.module.path if isinstance(receiver, Place) else module.path
-        server = f"{home}:{named or code_of(callee.value)}"
-    elif isinstance(callee, cst.Name) and _is_standalone(module.names.get(callee.value)):
-        framework, register, server = "fastmcp", callee.value, module.path
-    else:
-        return None
-    if framework is None:
-        return None
-    options = keywords(call) if call else {}
-    options.pop("fn", None)
-    for position, arg in enumerate(call.args if call else ()):
+def _callee_and_options(use: Place, skipped: int = 0) -> tuple[Place, dict[str, Place]]:
+    """`skipped` counts the positional arguments before the tool's name."""
+    if not isinstance(call := use.node, cst.Call):
+        return use, {}
+    options = {key: node for key, node in keywords(call).items() if key not in ("fn", "tool")}
+    for position, arg in enumerate(call.args):
         if arg.star:
             options["**"] = arg.value
         elif not arg.keyword and skipped <= position < skipped + 3:
             options[("name", "title", "description")[position - skipped]] = arg.value
-    target = _lookup(module, given, local)
-    is_function = isinstance(target, Place) and isinstance(target.node, cst.FunctionDef)
-    return Registration(
-        module=module,
-        block=block,
-        statement=statement,
-        decorator=decorator,
-        function=target if isinstance(target, Place) and is_function else None,
-        reference=code_of(given.name if isinstance(given, cst.FunctionDef) else given),
-        register=register,
-        options=options,
-        server=server,
-        framework=framework,
-    )
+    return use.at(call.func), {key: use.at(node) for key, node in options.items()}
 
 
-def _is_standalone(bound: cst.CSTNode | Imported | None) -> bool:
-    dotted = bound.dotted if isinstance(bound, Imported) else ""
-    return dotted.startswith("fastmcp.") and dotted.endswith(".tool")
+def _items(sequence: Place) -> list[Place]:
+    if not isinstance(sequence.node, cst.Name | cst.Attribute | cst.List | cst.Tuple):
+        return []
+    found = sequence.resolve()
+    if isinstance(found, Place) and isinstance(found.node, cst.List | cst.Tuple):
+        return [found.at(element.value) for element in found.node.elements]
+    return []
 
 
-def _lookup(
-    module: Module, node: cst.CSTNode, local: Mapping[str, cst.CSTNode | Imported]
-) -> Place | str:
-    if isinstance(node, cst.Name) and isinstance(bound := local.get(node.value), cst.CSTNode):
-        return Place(module, bound, node.value)
-    return module.resolve(node)
+def _is_standalone(callee: Place) -> bool:
+    """FastMCP's own `tool`, which marks a function and leaves it to be added elsewhere."""
+    if not (isinstance(callee.node, cst.Name) or code_of(callee.node) == "fastmcp.tools.tool"):
+        return False
+    dotted = callee.resolve()
+    return isinstance(dotted, str) and dotted.startswith("fastmcp.") and dotted.endswith(".tool")
 
 
-def _framework(receiver: Place | str, module: Module) -> Framework | None:
-    """The library of a server; "" if it cannot be told, and None if it is not an MCP server."""
-    origins = list(_origins(receiver)) if isinstance(receiver, Place) else []
-    if origins and not any("mcp" in origin.lower() for origin in origins):
-        return None  # other agent libraries have a `tool` decorator too
-    homes = (receiver.module, module) if isinstance(receiver, Place) else (module,)
-    imported = [dotted for home in homes for dotted in home.imported]
-    for dotted in (*origins, *imported):
+def _server_of(callee: Place) -> Server | None:
+    """The server of `mcp.tool` or `mcp.add_tool`; None for any other callee."""
+    node = callee.node
+    if not (isinstance(node, cst.Attribute) and node.attr.value in ("tool", "add_tool")):
+        return None
+    receiver, written = callee.at(node.value).resolve(), code_of(node.value)
+    framework = _framework(receiver, callee.module)
+    if framework is None or not (framework or "mcp" in callee.module.text.lower()):
+        return None
+    if isinstance(receiver, Place) and not isinstance(receiver.node, cst.Param):
+        return Server(f"{receiver.module.path}:{receiver.name or written}", framework)
+    return Server(f"{callee.module.path}:{written}", framework, is_traced=False)
+
+
+def framework_in(*modules: Module) -> Framework:
+    return _named([imported.dotted for module in modules for imported in module.imported])
+
+
+def _named(dotted_names: Sequence[str]) -> Framework:
+    for dotted in dotted_names:
         for prefix, framework in _FRAMEWORKS:
             if f"{dotted}.".startswith(prefix):
                 return framework
     return ""
+
+
+def _framework(receiver: Place | str, module: Module) -> Framework | None:
+    """The library of a server; "" if it cannot be told, and None if it is not an MCP server."""
+    if not isinstance(receiver, Place):
+        return framework_in(module)
+    origins = list(_origins(receiver))
+    if origins and not any("mcp" in origin.lower() for origin in origins):
+        return None  # other agent libraries have a `tool` decorator too
+    return _named(origins) or framework_in(receiver.module, module)
 
 
 def _origins(place: Place, depth: int = 0) -> Iterator[str]:
@@ -159,7 +231,7 @@ def _origins(place: Place, depth: int = 0) -> Iterator[str]:
             parents = [base.value for base in bases[:2]]
         case _:
             parents = []
-    for target in (place.module.resolve(parent) for parent in parents):
+    for target in (place.at(parent).resolve() for parent in parents):
         if isinstance(target, str):
             yield target
         elif depth < MAX_NESTING // 4:

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import libcst as cst
 
-from skillmerge.registry.tools.python.modules import Module, Place, bindings
+from skillmerge.registry.tools.python.modules import Place, bindings
 from skillmerge.registry.tools.python.values import Evaluator, is_known, keywords, last_name
 
 Schema = dict[str, Any]
@@ -22,8 +23,8 @@ _TYPES = {
     "object": "dict Dict Mapping",
 }
 _JSON_TYPE = {name: kind for kind, names in _TYPES.items() for name in names.split()}
-_FIELD_KEYWORDS = {
-    **{name: name for name in ("description", "title", "pattern", "examples", "default")},
+LIMITS = {  # Field's keywords, and JSON Schema's for them
+    "pattern": "pattern",
     "ge": "minimum",
     "le": "maximum",
     "gt": "exclusiveMinimum",
@@ -32,6 +33,7 @@ _FIELD_KEYWORDS = {
     "max_length": "maxLength",
     "multiple_of": "multipleOf",
 }
+_FIELD_KEYWORDS = LIMITS | {name: name for name in ("description", "title", "examples", "default")}
 
 
 @dataclass(frozen=True)
@@ -46,17 +48,25 @@ def _subscripts(node: cst.Subscript) -> list[cst.BaseExpression]:
     return [item.slice.value for item in node.slice if isinstance(item.slice, cst.Index)]
 
 
+def unquoted(annotation: Place) -> Place:
+    if isinstance(annotation.node, cst.SimpleString):
+        with suppress(cst.ParserSyntaxError):
+            return annotation.at(cst.parse_expression(str(annotation.node.evaluated_value)))
+    return annotation
+
+
 def is_field(place: Place) -> bool:
     node = place.node
-    return isinstance(node, cst.Call) and last_name(place.module, node.func) == "Field"
+    return isinstance(node, cst.Call) and last_name(place.at(node.func)) == "Field"
 
 
-def field_options(place: Place) -> dict[str, cst.BaseExpression]:
+def field_options(place: Place) -> dict[str, Place]:
     """The arguments of a call to pydantic's `Field`. `...` stands for no default."""
     assert isinstance(place.node, cst.Call)
     first = [arg.value for arg in place.node.args[:1] if not (arg.keyword or arg.star)]
     options = ({"default": first[0]} if first else {}) | keywords(place.node)
-    return {key: node for key, node in options.items() if not isinstance(node, cst.Ellipsis)}
+    options.update(("**", arg.value) for arg in place.node.args if arg.star)
+    return {k: place.at(node) for k, node in options.items() if not isinstance(node, cst.Ellipsis)}
 
 
 @dataclass
@@ -68,20 +78,16 @@ class Types(Evaluator):
 
     def followed(self, place: Place) -> Place:
         """`place` with an alias or a quoted annotation replaced by what it stands for."""
-        if isinstance(place.node, cst.SimpleString):
-            try:
-                place = Place(place.module, cst.parse_expression(str(place.node.evaluated_value)))
-            except cst.ParserSyntaxError:
-                return place
-        target = place.module.resolve(place.node)
+        place = unquoted(place)
+        target = place.resolve()
         return target if isinstance(target, Place) else place
 
     def generic(self, place: Place) -> tuple[str, list[Place]]:
         """`list` and `[int]` for `list[int]`."""
         if isinstance(place.node, cst.Subscript):
-            arguments = [Place(place.module, node) for node in _subscripts(place.node)]
-            return last_name(place.module, place.node.value), arguments
-        return last_name(place.module, place.node), []
+            arguments = [place.at(node) for node in _subscripts(place.node)]
+            return last_name(place.at(place.node.value)), arguments
+        return last_name(place), []
 
     def unwrapped(self, place: Place, depth: int = 0) -> Annotation:
         self.spend(depth)
@@ -97,11 +103,11 @@ class Types(Evaluator):
         target = self.followed(place)
         name, parts = self.generic(target)
         if isinstance(node := target.node, cst.BinaryOperation):
-            parts = [Place(target.module, node.left), Place(target.module, node.right)]
+            parts = [target.at(node.left), target.at(node.right)]
         elif name == "Optional":
-            parts.append(Place(target.module, cst.Name("None")))
+            parts.append(target.at(cst.Name("None")))
         elif name != "Union":
-            yield place
+            yield unquoted(place)
             return
         for part in parts:
             yield from self.arms(part, depth + 1)
@@ -130,18 +136,20 @@ class Types(Evaluator):
         if not is_field(place := self.followed(place)):
             return {}
         values = {
-            _FIELD_KEYWORDS[key]: self.value(place.module, node)
-            for key, node in field_options(place).items()
+            _FIELD_KEYWORDS[key]: self.value(option)
+            for key, option in field_options(place).items()
             if key in _FIELD_KEYWORDS
         }
-        return {key: value for key, value in values.items() if is_known(value)}
+        return {
+            key: value for key, value in values.items() if is_known(value) or isinstance(value, str)
+        }
 
     def _plain(self, place: Place, depth: int) -> Schema:
         if isinstance(place.node, cst.ClassDef):
-            return self._class(place.module, place.node, depth)
+            return self._class(place, place.node, depth)
         name, arguments = self.generic(place)
         if name == "Literal":
-            return _choices([self.value(item.module, item.node) for item in arguments])
+            return _choices([self.value(item) for item in arguments])
         if name in ("Required", "NotRequired") and arguments:
             return self.schema(arguments[0], depth)
         kind = _JSON_TYPE.get(name)
@@ -152,26 +160,28 @@ class Types(Evaluator):
             return {"type": kind, "additionalProperties": values or True}
         return {"type": kind} if kind else {}
 
-    def _class(self, module: Module, node: cst.ClassDef, depth: int) -> Schema:
-        if any(last_name(module, base.value).endswith("Enum") for base in node.bases):
+    def _class(self, place: Place, node: cst.ClassDef, depth: int) -> Schema:
+        if any(last_name(place.at(base.value)).endswith("Enum") for base in node.bases):
             members = (v for _, v in bindings(node.body.body) if isinstance(v, cst.BaseExpression))
-            return _choices([self.value(module, member) for member in members])
+            return _choices([self.value(place.at(member)) for member in members])
         properties: Schema = {}
         required = []
         for base in node.bases:
-            inherited = self.schema(Place(module, base.value), depth)
+            inherited = self.schema(place.at(base.value), depth)
             properties |= inherited.get("properties", {})
             required += inherited.get("required", [])
         lines = (line for line in node.body.body if isinstance(line, cst.SimpleStatementLine))
         for item in (small for line in lines for small in line.body):
             if isinstance(item, cst.AnnAssign) and isinstance(item.target, cst.Name):
-                schema = self.schema(Place(module, item.annotation.annotation), depth)
-                if item.value and is_field(given := Place(module, item.value)):
+                schema = self.schema(place.at(item.annotation.annotation), depth)
+                is_optional = item.value is not None
+                if item.value and is_field(given := place.at(item.value)):
                     schema |= self.constraints(given)
-                elif item.value and is_known(default := self.value(module, item.value)):
+                    is_optional = bool({"default", "default_factory"} & field_options(given).keys())
+                elif item.value and is_known(default := self.value(place.at(item.value))):
                     schema["default"] = default
                 properties[item.target.value] = schema
-                required += [] if "default" in schema else [item.target.value]
+                required += [] if is_optional or "default" in schema else [item.target.value]
         described = {"description": inspect.cleandoc(node.get_docstring() or "")}
         found = described | {"type": "object", "properties": properties, "required": required}
         return {key: value for key, value in found.items() if value}

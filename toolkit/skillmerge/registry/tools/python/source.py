@@ -1,95 +1,172 @@
-"""The tools of one Python file."""
+"""The tools that Python files register."""
 
 import inspect
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import libcst as cst
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Tool
-from skillmerge.registry.tools.files import Files, Finding, Unread, Unsure, check_version
+from skillmerge.paths import shared_length
+from skillmerge.registry.tools.files import (
+    READ_LIVE,
+    Files,
+    Finding,
+    Unread,
+    Unsure,
+    check_version,
+    is_test,
+)
 from skillmerge.registry.tools.json_tools import camel_case
-from skillmerge.registry.tools.python.docstrings import summary
-from skillmerge.registry.tools.python.modules import Module, Place, code_of, names_in
-from skillmerge.registry.tools.python.parameters import Parameter, read_parameters
+from skillmerge.registry.tools.python.modules import Module, Place, Project, code_of
+from skillmerge.registry.tools.python.parameters import (
+    Parameter,
+    read_docstring,
+    read_parameters,
+    summary,
+)
 from skillmerge.registry.tools.python.parsing import TOO_DEEP
-from skillmerge.registry.tools.python.registrations import Registration, registrations
+from skillmerge.registry.tools.python.registrations import (
+    Registration,
+    Server,
+    framework_in,
+    registrations,
+)
 from skillmerge.registry.tools.python.schemas import Types
 from skillmerge.registry.tools.python.values import is_known
 
 MARK = "# Merged by skillmerge, format"
+FORMAT = 2  # format 1 could call only functions of its own block, by their plain names
 _FORMAT = re.compile(rf"^[ \t]*{MARK} (\d+)", re.MULTILINE)
 _CASE = re.compile(
-    r'^[ \t]*# case (\S+): was (\S+?)(?:, calls ((?!\d)\w+))?(?:: (".*"))?\r?$', re.MULTILINE
+    r"^[ \t]*# case (\S+): was (\S+?)(?:, calls ((?!\d)\w+(?:(?:\(\))?\.(?!\d)\w+)*))?"
+    r'(?:: (".*"))?\r?$',
+    re.MULTILINE,
 )
 _LOW_LEVEL = re.compile(r"^[ \t]*@\w+\.list_tools\(|\bon_list_tools=", re.MULTILINE)
-_LIVE = "Name the server as stdio:COMMAND to read it live."
+_MAKES_SERVER = re.compile(
+    rb"^[ \t]*([\w.]+)(?::[^=\n]+)? *= *(?:\w+\.)*(?:\w*FastMCP|MCPServer)[(\[]", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PythonTool(Tool):
     registration: Registration = field(compare=False, repr=False)
-    parameters: tuple[Parameter, ...] = ()
+    parameters: tuple[Parameter, ...] = field(default=(), compare=False, repr=False)
     options: Mapping[str, Any] = field(default_factory=dict)  # the decorator's, evaluated
     cases: Mapping[str, "PythonTool | None"] = field(default_factory=dict)  # None: it is gone
+    format: int = 0  # of a merged tool
+
+    @property
+    def place(self) -> Place:
+        """Where its function is defined, which may not be where it is registered."""
+        assert self.registration.function
+        return self.registration.function
 
     @property
     def function(self) -> cst.FunctionDef:
-        place = self.registration.function
-        assert place and isinstance(place.node, cst.FunctionDef)
-        return place.node
+        assert isinstance(self.place.node, cst.FunctionDef)
+        return self.place.node
+
+    @cached_property
+    def prose(self) -> str:
+        """Its description, less the section on its parameters."""
+        return read_docstring(self.description, {p.name for p in self.parameters}).prose
 
 
-def read_python(files: Files, path: str) -> Iterator[Finding]:
-    module = Module(files, path)
-    try:
-        found = list(registrations(module))
-    except RecursionError as error:
-        raise SkillmergeError(TOO_DEEP, remedy="Simplify it.") from error
-    text = files.data(path).decode(module.tree.encoding)
-    if _LOW_LEVEL.search(text) and "mcp" in text:
-        yield Unread(f"It lists its tools in a handler, which only runs in the server. {_LIVE}")
-    lines = _definition_lines(text)
-    for registration in found:
-        if not registration.framework and "mcp" not in text.lower():
-            continue
-        if not registration.function:
-            yield Unread(f"`{registration.reference}` is made a tool at run time. {_LIVE}")
-            continue
+def read_python(files: Files, paths: Sequence[str]) -> Iterator[tuple[str, Finding]]:
+    """They are read together, since one file may register what another defines."""
+    project = Project(files)
+    found: list[Registration] = []
+    for path in paths:
         try:
-            tool = _with_cases(_tool(registration), MARK in text)
-        except SkillmergeError as error:
-            yield Unread(f"`{registration.reference}`: {error.advice}")
+            module = project.module(path)
+            found += registrations(module)
+        except (SkillmergeError, RecursionError) as error:
+            too_deep = SkillmergeError(TOO_DEEP, remedy="Simplify it.")
+            yield path, Unread((error if isinstance(error, SkillmergeError) else too_deep).advice)
             continue
-        except RecursionError:
-            yield Unread(f"`{registration.reference}` is nested too deeply. Simplify it.")
-            continue
-        for key in ("name", "description", "annotations", "**"):
-            if not is_known(tool.options.get(key)):
-                what = "options" if key == "**" else key
-                yield Unsure(f"The {what} of '{tool.name}' can only be told at run time. {_LIVE}")
-        yield replace(tool, line=lines.get(tool.function.name.value, 1))
+        if _LOW_LEVEL.search(module.text) and "mcp" in module.text:
+            cause = "It lists its tools in a handler, which only runs in the server."
+            yield path, Unread(f"{cause} {READ_LIVE}")
+    added = {r.decorator for r in found if r.decorator and not r.is_by_decorator}
+    servers = _Servers(project)
+    for registration in found:
+        if not (registration.is_by_decorator and registration.decorator in added):
+            placed = replace(registration, server=servers.of(registration))
+            yield from ((registration.module.path, finding) for finding in _findings(placed))
+
+
+@dataclass
+class _Servers:
+    project: Project
+
+    @cached_property
+    def _made(self) -> list[tuple[str, str]]:
+        """The file and the name of each server that is made in the registry."""
+        files = self.project.files
+        own = files.registry.file
+        made: list[tuple[str, str]] = []
+        for path in [own] if own else [path for path in files.paths(".py") if not is_test(path)]:
+            with suppress(SkillmergeError):
+                names = _MAKES_SERVER.findall(self.project.module(path).data)
+                made += [(path, name.decode()) for name in dict.fromkeys(names)]
+        return made
+
+    def of(self, registration: Registration) -> Server:
+        """A server that is passed in, as to `register(mcp)`, is the one made nearest, if one is."""
+        if (server := registration.server).is_traced:
+            return server
+        folders = registration.module.path.split("/")
+        nearness = [shared_length(folders, path.split("/")) for path, _ in self._made]
+        if not nearness or nearness.count(max(nearness)) > 1:
+            return server
+        path, name = self._made[nearness.index(max(nearness))]
+        framework = server.framework
+        with suppress(SkillmergeError):
+            framework = framework_in(self.project.module(path)) or framework
+        return replace(server, id=f"{path}:{name}", framework=framework)
+
+
+def _findings(registration: Registration) -> Iterator[Finding]:
+    if not registration.function:
+        yield Unread(f"`{registration.reference}` is made a tool at run time. {READ_LIVE}")
+        return
+    try:
+        tool = _with_cases(_tool(registration))
+    except SkillmergeError as error:
+        yield Unread(f"`{registration.reference}`: {error.advice}")
+        return
+    except RecursionError:
+        yield Unread(f"`{registration.reference}` is nested too deeply. Simplify it.")
+        return
+    for key in ("name", "description", "annotations", "**"):
+        if not is_known(tool.options.get(key)):
+            what = "options" if key == "**" else key
+            yield Unsure(f"The {what} of '{tool.name}' can only be told at run time. {READ_LIVE}")
+    yield replace(tool, line=_lines(registration.module).get(registration.reference, 1))
 
 
 def _tool(registration: Registration) -> PythonTool:
     types, place = Types(), registration.function
     assert place and isinstance(place.node, cst.FunctionDef)
-    function = place.node
-    options = {k: types.value(registration.module, v) for k, v in registration.options.items()}
+    options = {key: types.value(option) for key, option in registration.options.items()}
     if isinstance(unpacked := options.get("**"), dict):
         options |= unpacked
-    fast = registration.framework == "fastmcp"
-    docstring = function.get_docstring() or ""
-    parameters = tuple(read_parameters(types, place.module, function, describe=fast))
+    fast = registration.server.framework == "fastmcp"
+    docstring = place.node.get_docstring() or ""
+    parameters = tuple(read_parameters(types, place, describe=fast))
     hidden = _typed(options, "exclude_args", list)
     listed = [p for p in parameters if p.role == "argument" and p.name not in hidden]
     schema = {"type": "object", "properties": {p.listed_name: p.schema for p in listed}}
-    required = [p.listed_name for p in listed if p.default is None]
-    name = _typed(options, "name", str) or function.name.value
+    required = [p.listed_name for p in listed if p.required]
+    name = _typed(options, "name", str) or place.node.name.value
     hints = _typed(options, "annotations", dict)
     return PythonTool(
         id=name,
@@ -101,7 +178,7 @@ def _tool(registration: Registration) -> PythonTool:
         input_schema=schema | ({"required": required} if required else {}),
         annotations={camel_case(k): v for k, v in hints.items() if v is not None and is_known(v)},
         source="python",
-        server=registration.server,
+        server=registration.server.id,
         definition={key: value for key, value in options.items() if is_known(value)},
         registration=registration,
         parameters=parameters,
@@ -113,30 +190,27 @@ def _typed(options: Mapping[str, Any], key: str, kind: type) -> Any:
     return value if isinstance(value := options.get(key), kind) else kind()
 
 
-def _with_cases(tool: PythonTool, possible: bool) -> PythonTool:
+def _with_cases(tool: PythonTool) -> PythonTool:
     """A merged tool with its former tools, which its comments name."""
-    code = code_of(tool.function.body) if possible else ""
+    code = code_of(tool.function.body) if MARK in tool.place.module.text else ""
     if not (marked := _FORMAT.search(code)):
         return tool
-    check_version(int(marked[1]), 1, f"The merged tool '{tool.name}'")
-    registration = tool.registration
-    local = names_in(registration.block)
+    check_version(int(marked[1]), FORMAT, f"The merged tool '{tool.name}'")
     cases: dict[str, PythonTool | None] = {}
     comments = _CASE.findall(code)
     for case, former, called, description in comments:
-        reference = called or former
         cases[case] = None
-        if isinstance(
-            node := local.get(reference) or registration.module.names.get(reference),
-            cst.FunctionDef,
-        ):
-            place = Place(registration.module, node)
-            own = {"name": cst.SimpleString(json.dumps(former))}
-            own |= {"description": cst.SimpleString(json.dumps(_unquoted(description)))}
-            options = {**registration.options, **own}
-            member = replace(registration, function=place, reference=reference, options=options)
-            cases[case] = _tool(member)
-    return replace(tool, cases=cases, former_names=tuple(former for _, former, *_ in comments))
+        reference = called or former
+        with suppress(cst.ParserSyntaxError):
+            function = tool.place.at(cst.parse_expression(reference)).resolve()
+            if isinstance(function, Place) and isinstance(function.node, cst.FunctionDef):
+                said = {"name": former, "description": _unquoted(description)}
+                own = {k: tool.place.at(cst.SimpleString(repr(text))) for k, text in said.items()}
+                options = {**tool.registration.options, **own}
+                member = replace(tool.registration, function=function, reference=reference)
+                cases[case] = _tool(replace(member, options=options))
+    former_names = tuple(former for _, former, *_ in comments)
+    return replace(tool, cases=cases, former_names=former_names, format=int(marked[1]))
 
 
 def _unquoted(quoted: str) -> str:
@@ -146,7 +220,9 @@ def _unquoted(quoted: str) -> str:
         return quoted.strip('"')  # empty, or reworded by hand
 
 
-def _definition_lines(text: str) -> dict[str, int]:
-    """LibCST's own positions would cost as much again as parsing."""
-    found = (re.match(r"\s*(?:async\s+)?def\s+(\w+)", line) for line in text.split("\n"))
-    return {match[1]: number for number, match in enumerate(found, 1) if match}
+@lru_cache(maxsize=1)
+def _lines(module: Module) -> dict[str, int]:
+    """Where each function is defined or added. LibCST's positions would cost a second parse."""
+    mark = re.compile(r"^\s*(?:async\s+)?def\s+(\w+)|tool\((?:.*\)\()?([\w.]+)[,)]")
+    found = enumerate(map(mark.search, module.text.split("\n")), 1)
+    return {match[1] or match[2]: number for number, match in found if match}

@@ -10,7 +10,7 @@ import libcst as cst
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_ALIAS_NODES, MAX_NESTING, MAX_SKILL_BYTES
-from skillmerge.registry.tools.python.modules import Module, Place, code_of
+from skillmerge.registry.tools.python.modules import Place, code_of
 
 _CONSTANTS = {"True": True, "False": False, "None": None}
 _PURE: dict[str, Callable[[Any], Any]] = {
@@ -30,6 +30,10 @@ class Unknown:
         return f"{{{self.code}}}"
 
 
+class PartlyKnown(str):
+    """Text with `{code}` where only running that code would tell the words."""
+
+
 def unknown(node: cst.CSTNode) -> Unknown:
     return Unknown(" ".join(code_of(node).split()))
 
@@ -37,12 +41,14 @@ def unknown(node: cst.CSTNode) -> Unknown:
 def is_known(value: Any) -> bool:
     if isinstance(value, dict):
         return all(isinstance(key, str) and is_known(item) for key, item in value.items())
-    return all(map(is_known, value)) if isinstance(value, list) else not isinstance(value, Unknown)
+    if isinstance(value, list):
+        return all(map(is_known, value))
+    return not isinstance(value, Unknown | PartlyKnown)
 
 
-def last_name(module: Module, node: cst.CSTNode) -> str:
+def last_name(place: Place) -> str:
     """`Field` for `Field`, `pydantic.Field` and any alias of them."""
-    target = module.resolve(node)
+    target = place.resolve()
     return target.rpartition(".")[2] if isinstance(target, str) else target.name
 
 
@@ -62,19 +68,20 @@ class Evaluator:
             cause = "Its constants or types refer to each other too often or too deeply"
             raise SkillmergeError(cause, remedy="Simplify them, or read the server live.")
 
-    def value(self, module: Module, node: cst.CSTNode, depth: int = 0) -> Any:
+    def value(self, place: Place, depth: int = 0) -> Any:
         self.spend(depth)
+        node = place.node
 
         def of(child: cst.CSTNode) -> Any:
-            return self.value(module, child, depth + 1)
+            return self.value(place.at(child), depth + 1)
 
         match node:
             case cst.Name(value=name) if name in _CONSTANTS:
                 return _CONSTANTS[name]
             case cst.Name() | cst.Attribute():
-                target = module.resolve(node)
+                target = place.resolve()
                 if isinstance(target, Place) and isinstance(target.node, cst.BaseExpression):
-                    found = self.value(target.module, target.node, depth + 1)
+                    found = self.value(target, depth + 1)
                     return unknown(node) if isinstance(found, Unknown) else found
             case cst.Integer() | cst.Float():
                 return node.evaluated_value
@@ -103,28 +110,29 @@ class Evaluator:
             case cst.Dict():
                 return _mapping(node, of)
             case cst.Call():
-                return self._called(module, node, of)
+                return self._called(place.at(node.func), node, of)
         return unknown(node)
 
     def _joined(self, separator: str, parts: list[Any]) -> str:
         texts = list(map(str, parts))
         self.spend(0, sum(len(separator) + len(text) for text in texts))
-        return separator.join(texts)
+        text = separator.join(texts)
+        return text if is_known(parts) else PartlyKnown(text)
 
-    def _called(self, module: Module, call: cst.Call, of: Callable[[cst.CSTNode], Any]) -> Any:
-        if last_name(module, call.func) in _MODELS and all(arg.keyword for arg in call.args):
+    def _called(self, callee: Place, call: cst.Call, of: Callable[[cst.CSTNode], Any]) -> Any:
+        if last_name(callee) in _MODELS and all(arg.keyword for arg in call.args):
             return {key: of(value) for key, value in keywords(call).items()}
-        target = module.resolve(call.func)
+        target = callee.resolve()
         if isinstance(target, str) and len(call.args) == 1:
             given = of(call.args[0].value)
             if target in _PURE and isinstance(given, str):
-                return _PURE[target](given)
+                return type(given)(_PURE[target](given))
             if target in ("set", "frozenset", "list", "tuple") and isinstance(given, list):
                 return given
         if isinstance(call.func, cst.Attribute) and isinstance(text := of(call.func.value), str):
             arguments = [of(arg.value) for arg in call.args]
             if call.func.attr.value == "strip" and not arguments:
-                return text.strip()
+                return type(text)(text.strip())
             if call.func.attr.value == "join" and arguments and isinstance(arguments[0], list):
                 return self._joined(text, arguments[0])
         return unknown(call)

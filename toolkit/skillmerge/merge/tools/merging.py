@@ -1,25 +1,98 @@
-"""The change set for merges of tools, verified by reading the result back."""
+"""From merges of tools that are asked for to proposals, and from those to a verified change set."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from skillmerge.changes import Change, ChangeSet
 from skillmerge.errors import RefusedError, SkillmergeError
-from skillmerge.merge.proposal import Proposal
-from skillmerge.merge.tools.draft import CASE, Draft, Names, make_draft
+from skillmerge.merge.permissions import permissions_of
+from skillmerge.merge.proposal import Blocker, MergeSpec, Outcome, Proposal
+from skillmerge.merge.tools.blockers import common_blockers, spec_blockers
+from skillmerge.merge.tools.draft import CASE, Draft, Merged, Names, bare_draft, make_draft
 from skillmerge.merge.tools.json_edit import edit_json
-from skillmerge.merge.tools.json_tool import stored_definition
+from skillmerge.merge.tools.json_tool import json_blockers, merged_json, stored_definition
+from skillmerge.merge.tools.mentions import mentions
 from skillmerge.model import Blob, Tool
 from skillmerge.registry import Registry, read_registry
 from skillmerge.registry.tools import former_tools
 from skillmerge.registry.tools.files import Files
+from skillmerge.registry.tools.live import SNAPSHOT
+from skillmerge.text import estimate_tokens
+
+
+def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
+    names = Names(registry, reserved={spec.name for spec in specs})
+    proposals = []
+    for spec in specs:
+        draft = make_draft(registry, spec, names)
+        merged = _merged(draft)
+        tool = replace(
+            draft.host,
+            name=draft.spec.name,
+            description=draft.spec.description,
+            input_schema=merged.input_schema,
+        )
+        owners = [owner for member in draft.members for owner in registry.owners_of(member)]
+        proposal = Proposal(
+            spec=draft.spec,
+            target=draft.target(merged.path),
+            owners=tuple(dict.fromkeys([*owners, *merged.owners])),
+            tokens_before=sum(estimate_tokens(member.resident) for member in draft.members),
+            tokens_after=estimate_tokens(tool.resident),
+            preview=merged.preview,
+            notes=merged.notes,
+        )
+        blockers = [*common_blockers(draft), *spec_blockers(draft, names), *merged.blockers]
+        proposals.append(proposal.blocked_by([*blockers, *_rule_blockers(draft, draft.spec.name)]))
+        names.claim(draft.spec.name, draft.host.server)
+    return proposals
+
+
+def fit_together(
+    registry: Registry, ids: Sequence[str], allow: frozenset[str] = frozenset()
+) -> bool:
+    """Whether nothing about these members would block their merge. No words are chosen."""
+    blockers = _member_blockers(bare_draft(registry, ids))
+    return all(blocker.liftable and blocker.code in allow for blocker in blockers)
+
+
+def _member_blockers(draft: Draft) -> Iterator[Blocker]:
+    yield from common_blockers(draft)
+    if draft.host.source == "python":
+        from skillmerge.merge.tools.python.blockers import member_blockers
+        from skillmerge.merge.tools.python.function import Function
+
+        yield from member_blockers(Function(draft))
+    else:
+        yield from json_blockers(draft)
+    yield from _rule_blockers(draft, draft.host.name)
+
+
+def _rule_blockers(draft: Draft, name: str) -> Iterator[Blocker]:
+    names = [member.name for member in draft.members]
+    return permissions_of(draft.registry).tool_blockers(names, name)
+
+
+def _merged(draft: Draft) -> Merged:
+    sources = {member.source for member in draft.members}
+    if len(sources) > 1:
+        return Merged(preview="", input_schema={}, path=draft.host.path)
+    if sources == {"python"}:
+        from skillmerge.merge.tools.python import merged_python
+
+        return merged_python(draft)
+    return merged_json(draft)
 
 
 def build(registry: Registry, proposals: Sequence[Proposal]) -> ChangeSet:
+    return build_tools(registry, proposals).changes
+
+
+def build_tools(registry: Registry, proposals: Sequence[Proposal]) -> Outcome:
     names, files = Names(registry), Files(registry)
-    drafts = [make_draft(registry, proposal.spec, names, ()) for proposal in proposals]
+    drafts = [make_draft(registry, proposal.spec, names) for proposal in proposals]
     by_source: dict[str, list[Draft]] = {}
     for draft in drafts:
         if len({member.source for member in draft.members}) > 1:
@@ -30,17 +103,16 @@ def build(registry: Registry, proposals: Sequence[Proposal]) -> ChangeSet:
     if "python" in by_source:
         from skillmerge.merge.tools.python.edit import edit_python
 
-        written |= edit_python(files, by_source["python"])
+        written |= edit_python(by_source["python"])
     if "live" in by_source:
         written |= _simulated_listing(registry, drafts)
     changes = ChangeSet(tuple(_changes(files, written)))
-    _verify(registry, drafts, changes, exact=not any(p.blockers for p in proposals))
-    return changes
+    after = _verified(registry, drafts, changes, exact=not any(p.blockers for p in proposals))
+    retired = {m.name for draft in drafts for m in draft.members} - after.by_name.keys()
+    return Outcome(changes=changes, merged=tuple(proposals), questions=mentions(after, retired))
 
 
 def _simulated_listing(registry: Registry, drafts: Sequence[Draft]) -> dict[str, bytes]:
-    from skillmerge.registry.tools.live import SNAPSHOT
-
     listed = [tool.definition for tool in _untouched(registry, drafts)]
     return {SNAPSHOT: json.dumps([*listed, *map(stored_definition, drafts)]).encode()}
 
@@ -58,7 +130,11 @@ def _changes(files: Files, written: Mapping[str, bytes | None]) -> Iterable[Chan
         yield Change(tree_path if before else None, tree_path if after else None, before, after)
 
 
-def _verify(registry: Registry, drafts: Sequence[Draft], changes: ChangeSet, exact: bool) -> None:
+def _verified(
+    registry: Registry, drafts: Sequence[Draft], changes: ChangeSet, exact: bool
+) -> Registry:
+    """The registry as the changes would leave it, once it reads back as planned."""
+
     def refuse(cause: str) -> RefusedError:
         remedy = "Nothing was changed. Merge these by hand, and report the input."
         return RefusedError(
@@ -83,6 +159,7 @@ def _verify(registry: Registry, drafts: Sequence[Draft], changes: ChangeSet, exa
         named = after.by_name.get(draft.spec.name, ())
         if not any(isinstance(tool, Tool) and _is_whole(tool, draft, exact) for tool in named):
             raise refuse(f"{draft.spec.name} does not read back with all of its cases")
+    return after
 
 
 def _is_whole(tool: Tool, draft: Draft, exact: bool) -> bool:

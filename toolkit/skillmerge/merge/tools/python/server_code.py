@@ -1,0 +1,184 @@
+"""What the rest of a server's code says of its tools: when each file is loaded, and who is named.
+
+It takes every file of the package, so it uses `ast`, which is many times faster than LibCST.
+"""
+
+import ast
+import posixpath
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.paths import ancestors, is_within
+from skillmerge.registry.tools.files import is_test
+from skillmerge.registry.tools.python.modules import Project
+
+_STARTS_A_SERVER = re.compile(rb"__main__|\bdef main\(|(?i:mcp|server|app)\.run\w*\(")
+_RULE_HOLDERS = (ast.List, ast.Set, ast.Tuple, ast.Dict, ast.Compare, ast.MatchValue)
+_TOOL_METHODS = ("disable", "enable", "fn")  # of what FastMCP 2 puts in a function's place
+
+Load = list[str]  # the files that one block imports, in order
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A place where a name is a whole string, or is used as a tool object."""
+
+    path: str
+    line: int
+    function: str  # the innermost that it is in, or that it decorates
+    is_rule: bool  # it is listed or compared, and not just passed to something
+
+
+@lru_cache(maxsize=8)
+def server_code(project: Project, server: str, paths: frozenset[str]) -> "ServerCode":
+    return ServerCode(project, server.rpartition(":")[0] or server, paths)
+
+
+@dataclass(frozen=True, eq=False)
+class ServerCode:
+    project: Project
+    home: str  # the file that makes the server
+    registering: frozenset[str]  # the files that register its tools
+
+    @cached_property
+    def _sources(self) -> dict[str, bytes]:
+        """The files of the package that holds the server, less its tests."""
+        files = self.project.files
+        own = [path for path in (self.home, *self.registering) if not path.startswith("../")]
+        folder = posixpath.commonpath(list(map(posixpath.dirname, own)))
+        while folder and files.exists(posixpath.join(posixpath.dirname(folder), "__init__.py")):
+            folder = posixpath.dirname(folder)
+        around = [p for p in files.paths(".py") if is_within(p, folder) and not is_test(p)]
+        sources = {}
+        for path in dict.fromkeys([self.home, *sorted(self.registering), *around]):
+            with suppress(SkillmergeError):
+                sources[path] = self.project.module(path).data
+        return sources
+
+    @cached_property
+    def _loads(self) -> dict[str, list[Load]]:
+        """By file: what it always imports, then what each branch or function does."""
+        return {
+            path: self._loads_in(path, _tree(data).body) for path, data in self._sources.items()
+        }
+
+    def _loads_in(self, path: str, body: Iterable[ast.AST]) -> list[Load]:
+        loads: list[Load] = [[]]
+        for node in body:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                loads[0] += self._imported(path, node)
+            elif not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.unparse(node.test)):
+                for key in ("body", "orelse", "handlers", "finalbody", "cases"):
+                    inner = getattr(node, key, None)
+                    loads += filter(None, self._loads_in(path, inner)) if inner else ()
+        return loads
+
+    def _imported(self, path: str, node: ast.Import | ast.ImportFrom) -> Iterator[str]:
+        for alias in node.names:
+            package, level = getattr(node, "module", "") or "", getattr(node, "level", 0)
+            parts = f"{package}.{alias.name}".strip(".").split(".")
+            for count in range(0 if level else 1, len(parts) + 1):
+                if found := self.project.find(path, parts[:count], level):
+                    yield found
+
+    def _loaded_by(self, paths: Iterable[str], started: Collection[str] = ()) -> list[str]:
+        """Each file that importing these loads, in the order in which they finish."""
+        seen, finished = set(started), []
+        stack = [("", iter(paths))]
+        while stack:
+            path, rest = stack[-1]
+            if following := next((other for other in rest if other not in seen), ""):
+                seen.add(following)
+                stack.append((following, iter(self._loads.get(following, [[]])[0])))
+            else:
+                finished.append(path)
+                stack.pop()
+        return finished[:-1]
+
+    def _runs(self, paths: Collection[str]) -> list[list[str]]:
+        """What is loaded in each way that the server can be started, where any of `paths` is."""
+        programs = [
+            path
+            for path, data in self._sources.items()
+            if _STARTS_A_SERVER.search(data) and (path == self.home or path not in paths)
+        ]
+        imported = {found for loads in self._loads.values() for load in loads for found in load}
+        for starts in (programs, [path for path in self._sources if path not in imported]):
+            runs = []
+            for start in starts:
+                always = self._loaded_by([start])
+                maybe = [load for path in always for load in self._loads.get(path, [[]])[1:]]
+                runs += [always, *([*always, *self._loaded_by(load, always)] for load in maybe)]
+            if runs := [run for run in runs if not set(paths).isdisjoint(run)]:
+                return runs
+        return []
+
+    def loads_together(self, paths: Collection[str]) -> bool:
+        """Whether no way to start the server is seen to give it only some of these files."""
+        runs = self._runs(paths)
+        return bool(runs) and all(set(paths) <= set(run) for run in runs)
+
+    def loaded_last(self, paths: Collection[str]) -> str:
+        order = next(iter(self._runs(paths)), []) if len(paths) > 1 else []
+        return max(sorted(paths), key=lambda path: order.index(path) if path in order else -1)
+
+    def would_loop(self, path: str, source: str) -> bool:
+        """Whether an import of `source` at the top of `path` would come back to `path`."""
+        packages = (posixpath.join(folder, "__init__.py") for folder in ancestors(path))
+        return path in self._loaded_by([source], set(packages) - {path, source})
+
+    def is_taken_from(self, path: str, name: str) -> bool:
+        """Whether another file imports `name` from this one."""
+        return any(
+            isinstance(node, ast.ImportFrom)
+            and any(alias.name in (name, "*") for alias in node.names)
+            and list(self._imported(other, node))[-1:] == [path]
+            for other, data in self._sources.items()
+            for node in _tree(data).body
+        )
+
+    def namings(self, name: str) -> Iterator[Naming]:
+        for path, data in self._sources.items():
+            if name.encode() in data:
+                yield from _namings(path, data).get(name, ())
+
+
+@lru_cache(maxsize=1024)
+def _tree(data: bytes) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(data)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+@lru_cache(maxsize=1024)
+def _namings(path: str, data: bytes) -> dict[str, list[Naming]]:
+    found = defaultdict(list)
+    if not (tree := _tree(data)).body:  # newer than this Python, so any string may be a rule
+        for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
+            for name in re.findall(r"""(?<!name=)["']([\w.-]+)["']""", line):
+                found[name].append(Naming(path, number, "", is_rule=True))
+    stack: list[tuple[ast.AST, ast.AST, str]] = [(tree, tree, "")]
+    while stack:
+        node, parent, function = stack.pop()
+        match node:
+            case ast.Assign(targets=[ast.Name(id="__all__")]):
+                continue
+            case ast.Call(func=ast.Attribute(attr="tool" | "add_tool" | "from_function")):
+                continue
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                function = node.name
+            case ast.Constant(value=str(name)):
+                is_rule = isinstance(parent, _RULE_HOLDERS)
+                found[name].append(Naming(path, node.lineno, function, is_rule))
+            case ast.Attribute(value=ast.Name(id=name)) if node.attr in _TOOL_METHODS:
+                found[name].append(Naming(path, node.lineno, function, is_rule=True))
+        stack += ((child, node, function) for child in ast.iter_child_nodes(node))
+    return found
