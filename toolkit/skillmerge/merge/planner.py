@@ -76,7 +76,7 @@ def build(registry: Registry, proposals: Sequence[Proposal], *, simulated: bool 
     elif registry.kind == "tool":
         from skillmerge.merge import tools
 
-        outcome = Outcome(changes=tools.build(registry, going), merged=tuple(going))
+        outcome = tools.build_tools(registry, going)
     else:
         from skillmerge.merge.skills.build import build_skills
 
