@@ -2,26 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clients.odd_skills import ODD_SKILLS
 from helpers import run, run_json, skill_text, write
 from skillmerge import api
 from skillmerge.clients.known import CLIENTS
 from skillmerge.clients.listing import listing
 from skillmerge.clients.project import names_to_avoid
 from skillmerge.model import Skill
-
-ODD = {
-    "plain/SKILL.md": skill_text("plain"),
-    "plain/inner/SKILL.md": skill_text("inner"),
-    "group/grouped/SKILL.md": skill_text("grouped"),
-    "manual/SKILL.md": skill_text("manual", extra="disable-model-invocation: true\n"),
-    "explicit/SKILL.md": skill_text("explicit"),
-    "explicit/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n",
-    "scoped/SKILL.md": skill_text("scoped", extra="paths: src/**\n"),
-    "long/SKILL.md": skill_text("long", "\N{ROCKET}" * 600),
-    "colon/SKILL.md": "---\nname: colon\ndescription: Use when: asked\n---\n",
-    "bom/SKILL.md": "\ufeff" + skill_text("bom"),
-    "lower/skill.md": skill_text("lower"),
-}
 
 
 def crowd(root, folder, count=400):
@@ -40,11 +27,10 @@ def crowd(root, folder, count=400):
     ],
 )
 def test_each_client_lists_its_own_choice_of_odd_skills(tmp_path, id, unlisted):
-    write(tmp_path / CLIENTS[id].skills[0], ODD)
+    write(tmp_path / CLIENTS[id].skills[0], ODD_SKILLS)
     every = set(api.load(tmp_path).by_name)
-    assert every - set(run_json("resident", tmp_path, "--client", id)["names"]) == {
-        *unlisted.split()
-    }
+    listed = set(run_json("resident", tmp_path, "--client", id)["names"])
+    assert every - listed == {f"odd-{name}" for name in unlisted.split()}
 
 
 @given(
@@ -94,12 +80,12 @@ def findings(root, *rules):
 
 
 def test_check_fails_only_for_a_client_that_the_repo_uses(tmp_path):
-    colon = {"colon/SKILL.md": ODD["colon/SKILL.md"]}
+    colon = {"odd-colon/SKILL.md": ODD_SKILLS["odd-colon/SKILL.md"]}
     write(tmp_path / ".claude/skills", colon)
     assert findings(tmp_path, "not-loaded") == []
     write(tmp_path, {".github/copilot-instructions.md": "Be brief.\n"})
     assert findings(tmp_path, "not-loaded") == [
-        (True, "Copilot CLI does not load colon: a value in its frontmatter needs quotes.")
+        (True, "Copilot CLI does not load odd-colon: a value in its frontmatter needs quotes.")
     ]
 
 

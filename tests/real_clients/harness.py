@@ -76,7 +76,7 @@ class Run:
         return "\n".join(_strings(self.requests[turn]))
 
     def tools(self, turn=-1):
-        return mock_model.offered_tools(self.requests[turn])
+        return mock_model.tool_names(self.requests[turn])
 
 
 def install():

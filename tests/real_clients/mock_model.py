@@ -16,15 +16,13 @@ from pathlib import Path
 PORT = 8400
 
 
-def offered_tools(request):
-    """Each tool's name, with its namespace if it has one."""
+def tool_names(request):
     inputs = [item for item in request.get("input", ()) if isinstance(item, dict)]
-    offered = {}
+    names = []
     for tool in (tool for holder in (request, *inputs) for tool in holder.get("tools") or ()):
         for inner in tool.get("tools") or tool.get("functionDeclarations") or [tool]:
-            if name := inner.get("function", inner).get("name"):
-                offered[name] = tool["name"] if tool.get("type") == "namespace" else None
-    return offered
+            names.append(inner.get("function", inner).get("name", ""))
+    return names
 
 
 def anthropic(turn, call):
@@ -45,9 +43,9 @@ def anthropic(turn, call):
 
 
 def responses(turn, call):
-    if call:
-        item = {"type": "function_call", "call_id": f"call_{turn}"} | call
-        item["arguments"] = json.dumps(call["arguments"])
+    if call:  # Codex's default model has one tool for all: it runs a script
+        item = {"type": "custom_tool_call", "call_id": f"call_{turn}", "name": call["name"]}
+        item["input"] = call["arguments"]
     else:
         content = [{"type": "output_text", "text": "Done."}]
         item = {"type": "message", "id": f"msg_{turn}", "role": "assistant", "content": content}
@@ -91,7 +89,7 @@ class Model(BaseHTTPRequestHandler):
         if speak is None:
             return self.send_error(404)
         call = None
-        if tools := offered_tools(request):  # a request for a title has none
+        if tools := tool_names(request):  # a request for a title has none
             self.server.requests.append(request)
             call = self.next_call(tools)
         self.send_response(200)
@@ -107,10 +105,8 @@ class Model(BaseHTTPRequestHandler):
         if not self.server.calls:
             return None
         ending, arguments = self.server.calls.pop(0)
-        name = max((name for name in tools if name.endswith(ending)), key=len, default=ending)
-        name = ending if ending in tools and ending.isalpha() else name
-        namespace = {"namespace": tools[name]} if tools.get(name) else {}
-        return {"name": name, "arguments": arguments} | namespace
+        named = (name for name in (*tools, ending) if name.endswith(ending))
+        return {"name": ending if ending in tools else next(named), "arguments": arguments}
 
     def log_message(self, *_):
         pass
