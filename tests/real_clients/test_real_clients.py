@@ -21,10 +21,9 @@ from skillmerge.merge.permissions import permissions_of
 pytestmark = pytest.mark.clients
 every_client = pytest.mark.parametrize("id", CLIENTS)
 
-SKILLFIRST_SCAN = "collected"
-MERGE = str(Path(sys.executable).with_name("skillmerge"))
+SKILLMERGE = str(Path(sys.executable).with_name("skillmerge"))
 LOKI, SPLUNK = "Ask Grafana Loki first.", "Ask Splunk first."
-FIRST_SCAN = "collected"
+SCAN = "at depot"
 MERGE = api.Selection(merge=[["loki-logs", "splunk-logs"]], into=["log-query"])
 
 
@@ -50,7 +49,6 @@ def assert_listed_as_counted(id, registry, sent):
     seen = (len(described), len(named) - len(described), len(registry.skills) - len(named))
     shown = limit.listing
     counted = tuple(map(len, (shown.described, shown.named_only, shown.left_out)))
-    print(id, "sent", seen, "counted", counted)
     assert counted == pytest.approx(seen, rel=0.05)
 
 
@@ -79,7 +77,8 @@ def test_a_client_lists_just_the_odd_skills_that_it_is_said_to(tmp_path, id):
     write(tmp_path / CLIENTS[id].skills[0], ODD_SKILLS)
     commit(tmp_path)
     sent = run_client(id, tmp_path).text()
-    assert {*re.findall(r"odd-[a-z]+", sent)} == {*api.resident(tmp_path, client=id).names}
+    listed = re.findall(r"(?:^- |<name>)(odd-[a-z]+)", sent, re.MULTILINE)
+    assert {*listed} == {*api.resident(tmp_path, client=id).names}
 
 
 def test_codex_leaves_no_skill_out_once_the_catalogue_is_fitted(tmp_path):
@@ -227,4 +226,4 @@ def test_a_deferred_tool_is_found_and_called(tmp_path, id):
         calls.insert(1, calls[0])
     done = run_client(id, tmp_path, calls=calls, options=options.get(id, ()))
     assert "track_parcel" not in done.text(0)
-    assert FIRST_SCAN in done.text() and FIRST_SCAN not in done.text(-2)
+    assert SCAN in done.text() and SCAN not in done.text(-2)
