@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from skillmerge.changes import ChangeSet
 from skillmerge.merge.proposal import Blocker
@@ -19,6 +19,8 @@ from skillmerge.merge.skills.guards.rule_files import (
     RuleFiles,
     line_rules,
     with_items,
+    with_left_rules,
+    without_left_rules,
 )
 from skillmerge.model import Blob
 from skillmerge.paths import is_within
@@ -27,7 +29,7 @@ from skillmerge.registry.patterns import Rule, escape, fits, floats, line_end
 
 __all__ = ["Guards", "Relocation"]
 
-_LEFT_BEHIND = "# From {}, for files that other clones still have there"
+_ANY_BYTES = "surrogateescape"
 
 
 class Guards:
@@ -72,8 +74,9 @@ class Guards:
         for file, replaced in by_file.items():
             bom = BOM * edits.text(file).startswith(BOM.encode())
             text = bom + with_items(files.text(file), replaced)
-            edits.edit(file, text.encode(errors="surrogateescape"))
-        self._leave_rules_behind(relocations, edits)
+            edits.edit(file, text.encode(errors=_ANY_BYTES))
+        moves = {old: new for relocation in relocations for old, new in relocation.moves.items()}
+        self._leave_rules_behind(moves, edits)
 
     def faults(self, relocations: Sequence[Relocation], changes: ChangeSet) -> list[list[Blocker]]:
         """What git itself finds wrong with the finished change set, for each relocation."""
@@ -105,43 +108,26 @@ class Guards:
             remedy = "Have it cover all the members or none."
         return Blocker(code, cause, relocation.remedy(remedy, "files in" in fault.cause))
 
-    def _leave_rules_behind(self, relocations: Sequence[Relocation], edits: Edits) -> None:
+    def _leave_rules_behind(self, moves: Mapping[str, str | None], edits: Edits) -> None:
         """A member's own rules move with it, but in other clones the files that they hide stay."""
         tree = self._tree
         for name, kind in ((".gitignore", GIT_IGNORE), (".gitattributes", ATTRIBUTES)):
-            if tree.is_private(name) and name in tree.files:
+            leaving = {o: n for o, n in moves.items() if o != n and o.endswith(f"/{name}")}
+            if not leaving or (tree.root / name).is_symlink():
                 continue
-            text = was = (
-                edits.text(name).decode(errors="surrogateescape") if name in tree.files else ""
-            )
-            newline = line_end(text)
-            shared = {rule.text for rule in line_rules(kind, name, text) if floats(rule.written)}
-            for old, new in (move for r in relocations for move in r.moves.items()):
-                if old == new or posixpath.basename(old) != name:
-                    continue
-                if new:  # it is back where it came from
-                    heading, folder = _LEFT_BEHIND.format(new), escape(posixpath.dirname(new))
-                    own_lines = rf"(?:!?/{re.escape(folder)}/.*\n)*"
-                    text = re.sub(rf"(?:\r?\n)?{re.escape(heading)}\r?\n{own_lines}", "", text)
-                if old not in tree.index.modes or tree.is_private(old):
-                    continue
-                rules = line_rules(kind, old, self._files.text(old))
-                lines = [
-                    _from_the_top(r)
-                    for r in rules
-                    if kind.protects(r.effect) and r.text not in shared
-                ]
-                still_used = any(
-                    is_within(p, posixpath.dirname(old)) for r in relocations for p in r.roots
-                )
-                if lines and not still_used:
-                    gap = newline * (bool(text) + (bool(text) and not text.endswith("\n")))
-                    text += gap + newline.join([_LEFT_BEHIND.format(old), *lines, ""])
-            data = text.encode(errors="surrogateescape")
-            if text != was and name not in tree.files:
-                edits.create(name, Blob(data))
-            elif text != was:
-                edits.edit(name, data) if text else edits.move({name: None})
+            text = was = self._files.text(name) and edits.text(name).decode(errors=_ANY_BYTES)
+            for old, new in leaving.items():
+                text = without_left_rules(text, new) if new else text
+                if (old in tree.index.modes or not new) and not tree.is_private(old):
+                    text = with_left_rules(kind, text, old, self._files.text(old))
+            if text == was:
+                continue
+            if not tree.mode(name):
+                edits.create(name, Blob(text.encode(errors=_ANY_BYTES)))
+            elif text:
+                edits.edit(name, text.encode(errors=_ANY_BYTES))
+            else:
+                edits.move({name: None})
 
 
 def _is_indifferent(rule: Rule, names: set[str]) -> bool:
@@ -149,8 +135,3 @@ def _is_indifferent(rule: Rule, names: set[str]) -> bool:
     segments = rule.pattern.segments
     is_bare = len(segments) == 2 and segments[0] == "**"
     return is_bare and not any(fits(name, segments[1]) for name in names)
-
-
-def _from_the_top(rule: Rule) -> str:
-    written = f"**/{rule.written}" if floats(rule.written) else rule.written.lstrip("/")
-    return f"{rule.before}/{escape(rule.base)}/{written}{rule.after}"

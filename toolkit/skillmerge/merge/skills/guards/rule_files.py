@@ -16,10 +16,11 @@ from skillmerge.limits import MAX_SETTINGS_BYTES
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.codeowners import read_codeowners
-from skillmerge.registry.patterns import Pattern, Rule, RuleList, floats, line_end, lines_of
+from skillmerge.registry.patterns import Pattern, Rule, RuleList, escape, floats, line_end, lines_of
 from skillmerge.registry.tree import Tree, read_rules
 
 BOM = "\ufeff"
+_LEFT_BEHIND = "# From {}, for files that other clones still have there"
 
 
 def _never(effect: Any) -> bool:
@@ -370,3 +371,22 @@ def with_items(text: str, items: Mapping[Rule, Sequence[str]]) -> str:
                 head = re.sub(rf"(?:{gap})\Z", "", head)
         text = head + rule.separator.join(items[rule]) + tail
     return text
+
+
+def with_left_rules(kind: Kind, top: str, file: str, text: str) -> str:
+    """`top`, the file at the repo's root, with what `file` protects in its own folder."""
+    everywhere = {rule.text for rule in line_rules(kind, "", top) if floats(rule.written)}
+    lines = [
+        f"{rule.before}/{escape(rule.base)}/{'**/' * floats(rule.written)}"
+        f"{rule.written.lstrip('/')}{rule.after}"
+        for rule in line_rules(kind, file, text)
+        if kind.protects(rule.effect) and rule.text not in everywhere
+    ]
+    opening = [top] if top else []
+    return line_end(top).join([*opening, _LEFT_BEHIND.format(file), *lines, ""]) if lines else top
+
+
+def without_left_rules(top: str, file: str) -> str:
+    heading, folder = _LEFT_BEHIND.format(file), escape(posixpath.dirname(file))
+    block = rf'{re.escape(heading)}\r?\n(?:"?/{re.escape(folder)}/.*\n)*'
+    return re.sub(rf"\r?\n{block}|\A{block}(?:\r?\n)?", "", top)
