@@ -1,7 +1,5 @@
 """What a path stood for still holds after a merge or a split, or the change is refused."""
 
-import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -17,15 +15,13 @@ from skillmerge.merge.skills.guards.rule_files import (
     BOM,
     GIT_IGNORE,
     RuleFiles,
-    line_rules,
     with_items,
     with_left_rules,
     without_left_rules,
 )
 from skillmerge.model import Blob
-from skillmerge.paths import is_within
 from skillmerge.registry import Registry
-from skillmerge.registry.patterns import Rule, escape, fits, floats, line_end
+from skillmerge.registry.patterns import Rule, fits
 
 __all__ = ["Guards", "Relocation"]
 
