@@ -41,7 +41,7 @@ def detect(
         return take_survey(registry, detection)
     from skillmerge.merge.opinion import groups_to_review, second_opinion
 
-    announce = logging.getLogger("skillmerge").warning
+    announce = logging.getLogger("skillmerge").info
     groups = groups_to_review(detection)
     opinions = second_opinion(registry, groups, llm, announce=announce, progress=progress)
     return take_survey(registry, detection, opinions)

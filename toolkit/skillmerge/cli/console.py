@@ -102,11 +102,12 @@ def progress_bar() -> Iterator["Progress"]:
 
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        warn(f"Warning: {record.getMessage()}")
+        warn("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
 
 
 def warn_on_stderr() -> None:
     logger = logging.getLogger("skillmerge")
     if not logger.handlers:
-        logger.addHandler(_Stderr(logging.WARNING))
+        logger.addHandler(_Stderr())
+        logger.setLevel(logging.INFO)
         logger.propagate = False
