@@ -1,8 +1,9 @@
 import json
+import re
 
 import pytest
 
-from helpers import run, run_json, skill_text, write
+from helpers import PROJECT, run, run_json, skill_text, write
 from skillmerge import api
 from skillmerge.llm.chat import Endpoint
 from skillmerge.merge.opinion import groups_to_review, second_opinion
@@ -168,3 +169,14 @@ def test_detect_proposes_no_merge_that_the_model_doubts(registry, serving, tmp_p
         (cluster,) = run_json("detect", repo, "--llm", "--llm-url", url)["clusters"]
     assert cluster["verdict"] == "likely"
     assert "Second opinion: Both search logs." in cluster["evidence"]
+
+
+def test_the_review_skills_example_is_a_merge_that_a_plan_takes(tmp_path):
+    skill = api.load(PROJECT / "skills").find("review-skill-merges")
+    (example,) = re.findall(r"(?s)```yaml\n(.*?)```", skill.body)
+    files = {f"repo/{name}/SKILL.md": skill_text(name) for name in ("go-testing", "rust-testing")}
+    write(tmp_path, files | {"plan.yaml": f"merges:\n{example}"})
+    summary = run(
+        "diff", tmp_path / "repo", "--plan", tmp_path / "plan.yaml", "--format", "markdown"
+    )
+    assert "unit-testing" in summary.stdout

@@ -68,10 +68,6 @@ def case_conditions(members: Sequence[Member]) -> list[str]:
     return [leading(reading.sentences, CONDITION_LIMIT) for reading in _group(members).readings]
 
 
-def case_condition(member: Member, members: Sequence[Member]) -> str:
-    return case_conditions(members)[members.index(member)]
-
-
 def _group(members: Sequence[Member]) -> Group:
     """Each member less its sentences that send the reader to another, which is now itself."""
     names = [member.name for member in members]

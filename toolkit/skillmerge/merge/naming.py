@@ -18,7 +18,6 @@ from skillmerge.merge.wording.candidates import (
     tool_names,
     verbs_of,
 )
-from skillmerge.merge.wording.former import suggest_name
 from skillmerge.merge.wording.group import GENERAL, Words, group_of
 from skillmerge.merge.wording.lexicon import (
     CONNECTIVES,
@@ -27,7 +26,7 @@ from skillmerge.merge.wording.lexicon import (
 )
 from skillmerge.merge.wording.reading import Reading, tokens
 
-__all__ = ["MAX_NAME_LENGTH", "is_portable", "suggest_name", "tokens"]
+__all__ = ["MAX_NAME_LENGTH", "is_portable", "tokens"]
 
 RESERVED_CASES = frozenset({"scripts", "references", "assets", "agents", "evals"})
 
@@ -133,7 +132,6 @@ def case_names(
         unique = (w for w in tokens(reading.opening) if group.said[key(w)] == 1 and is_telling(w))
         yield from ([word] for word in unique)
         yield from (reading.tokens, [GENERAL], ["other"])
-        yield from (["case", str(number)] for number in range(1, 2 * group.size + 64))
 
     for reading, own in zip(group.readings, group.own, strict=True):
         found = filter(is_open, map(separator.join, candidates(reading, own)))
