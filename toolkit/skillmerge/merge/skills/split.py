@@ -110,7 +110,7 @@ def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Sit
             common.append(path)
     if is_only_merged(tree, root, [rename.old_folder for rename in renames]):
         common = [path for path in common if path != f"{root}/{CODEX_FILE}"]
-    created = {}
+    created: dict[str, list[str]] = {}
     for case, rename in zip(skill.cases, renames, strict=True):
         moves[case_file(root, case, skill.inline)] = rename.new_file
         created |= {rename.new_folder + path[len(root) :]: [path] for path in common}
