@@ -117,10 +117,11 @@ def _in_place_blockers(draft: Draft) -> Iterator[Blocker]:
 def _text_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     yield from link_label_blockers(draft.members if draft.inline else ())
     for member in draft.members:
-        yield from command_blockers(member, draft.inline)
+        yield from command_blockers(member, inline=draft.inline or bool(member.cases))
     # Text that is inline already draws the next case in with it, fit or not.
     unsettled = not draft.inline or (draft.obstacle and not draft.spec.layout)
-    if unsettled and (user := next((m for m in draft.members if variables(m)), None)):
+    texts = [member for member in draft.members if member.inline or not member.cases]
+    if unsettled and (user := next(filter(variables, texts), None)):
         obstacle = f"the layout is {draft.spec.layout}" if draft.spec.layout else draft.obstacle
         yield Blocker(
             "placeholder",

@@ -8,6 +8,7 @@ from skillmerge.model import Skill
 
 NEARLY_ALL = 0.9
 
+_MARKUP = re.compile(r"[^\w\n]+")
 _FENCE_OR_HEADING = re.compile(
     r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|^(#{1,3}) +([^\n]+)", re.MULTILINE | re.DOTALL
 )
@@ -30,14 +31,19 @@ def own_sections(skill: Skill, other: Skill) -> list[str]:
 
 def own_lines(skill: Skill, other: Skill) -> list[str]:
     """The lines of `skill` that `other` lacks, whatever their markup."""
-    said = {"", *(" ".join(words(line)) for line in other.body.splitlines())}
-    return [line.strip() for line in skill.body.splitlines() if " ".join(words(line)) not in said]
+    said = {"", *_plain_lines(other.body)}
+    lines = zip(skill.body.split("\n"), _plain_lines(skill.body), strict=True)
+    return [line.strip() for line, plain in lines if plain not in said]
 
 
 def share_held(skill: Skill, other: Skill) -> float:
     """How much of the text of `skill` is in `other`, line for line."""
     whole = sum(len(line.strip()) for line in skill.body.splitlines())
     return 1 - sum(map(len, own_lines(skill, other))) / max(whole, 1)
+
+
+def _plain_lines(body: str) -> list[str]:
+    return _MARKUP.sub("", body.casefold()).split("\n")
 
 
 def _sections(body: str) -> Iterator[tuple[str, str]]:

@@ -158,7 +158,7 @@ def _layout_notes(draft: Draft, preview: str) -> Iterator[str]:
 
 def _keep_suggestion(around: Surroundings, draft: Draft) -> Iterator[str]:
     leader, *others = draft.members
-    if all(not m.cases and share_held(m, leader) >= NEARLY_ALL for m in draft.members):
+    if not leader.cases and all(share_held(other, leader) >= NEARLY_ALL for other in others):
         label = around.registry.label(leader)
         going = "; ".join(_what_goes(around, other, leader) for other in others)
         yield f"{label} holds nearly all of the rest. --keep {label} would drop only: {going}."
