@@ -80,6 +80,8 @@ class Run:
 
 
 def install():
+    missing = [name for name in ("npm", "unshare", "ip", "rg") if not shutil.which(name)]
+    assert not missing, "These tests need Node, util-linux, iproute2 and, for opencode, ripgrep."
     pinned = {client.package: client.version for client in CLIENTS.values()}
     manifests = {name: INSTALLED / "node_modules" / name / "package.json" for name in pinned}
     present = {n: json.loads(m.read_text())["version"] for n, m in manifests.items() if m.exists()}

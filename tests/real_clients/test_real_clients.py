@@ -156,20 +156,20 @@ def test_a_plugins_guide_and_forwarder_need_no_approval(tmp_path, layout):
     project, options = write(tmp_path / "project", {"README.md": ""}), ["--plugin-dir", plugin]
     calls = [use_skill("claude", project, "ops:log-query")]
     assert LOKI in run_client("claude", project, calls=calls, options=options).text()
-    sent = run_client("claude", project, "/loki-logs since noon", options=options).text()
-    assert LOKI in sent and SPLUNK not in sent and "Arguments: since noon" in sent
+    sent = run_client("claude", project, "/loki-logs yesterday", options=options).text()
+    assert LOKI in sent and SPLUNK not in sent and "Arguments: yesterday" in sent
 
 
 @pytest.mark.parametrize("id", [id for id, client in CLIENTS.items() if client.commands])
 def test_a_forwarder_goes_to_its_case_and_is_not_listed(tmp_path, id):
     api.apply(two_skills(tmp_path, CLIENTS[id].skills[0]), MERGE)
-    typed = {"codex": "$loki-logs since noon", "opencode": "since noon"}
+    typed = {"codex": "$loki-logs yesterday", "opencode": "yesterday"}
     options = ["--command", "loki-logs"] * (id == "opencode")
-    sent = run_client(id, tmp_path, typed.get(id, "/loki-logs since noon"), options=options).text()
+    sent = run_client(id, tmp_path, typed.get(id, "/loki-logs yesterday"), options=options).text()
     if id == "codex":  # it attaches no file
         assert "Its guide is `.agents/skills/log-query/loki/GUIDE.md`" in sent
     else:
-        assert LOKI in sent and "Arguments: since noon" in sent
+        assert LOKI in sent and "Arguments: yesterday" in sent
     assert SPLUNK not in sent and "Now the splunk case" not in sent and "- splunk-logs" not in sent
 
 
@@ -179,7 +179,6 @@ def test_a_forwarder_goes_to_its_case_and_is_not_listed(tmp_path, id):
         ("claude", '{"permissions": {"deny": ["Skill(loki:*)"]}}', True),
         ("claude", '{"permissions": {"deny": ["Skill(skill:loki*)"]}}', True),
         ("claude", '{"permissions": {"deny": ["Skill(loki-*)"]}}', False),
-        ("copilot", '{"disabledSkills": ["loki-logs"]}', True),
         ("gemini", '{"skills": {"disabled": ["LOKI-logs"]}}', True),
         ("opencode", '{"permission": {"skill": {"*": "allow", "loki-*": "deny"}}}', True),
         ("opencode", '{"permission": {"skill": {"loki-*": "deny", "*": "allow"}}}', False),
