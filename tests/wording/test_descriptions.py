@@ -52,6 +52,12 @@ def test_a_pointer_to_an_outside_skill_stays_unless_it_rules_out_a_case():
     assert "slo-alerts" not in merged_description([alerting, SPLUNK])
 
 
+def test_what_every_member_rules_out_stays():
+    text = "Reset the {} database. " + "It takes a while. " * 20 + "Never run it in production."
+    merged = described(staging=text.format("staging"), sandbox=text.format("sandbox"))
+    assert merged == "Reset the staging or sandbox database. Never run it in production."
+
+
 def test_a_duplicate_leads_with_its_own_words_and_adds_the_others_products():
     text = described("duplicate", bun="Run scripts with Bun.", runtime="Use Bun to serve SQLite.")
     assert text == "Run scripts with Bun. Covers SQLite."

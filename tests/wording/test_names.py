@@ -42,6 +42,7 @@ def merged_name(root, members):
         ("arrays-hdf5 arrays-zarr", "arrays-hdf5-or-zarr"),
         ("dicom-series-preflight dicom-series-export", "dicom-series-preflight-or-export"),
         ("lint lint-strict", "lint-and-strict"),
+        ("lint-general lint-strict", "lint-general-or-strict"),
         ("api-design graphql-api-design", "general-or-graphql-api-design"),
         ("claude-review-web claude-review-api", "review-web-or-api"),
     ],
@@ -144,6 +145,7 @@ def test_names_in_another_script_draw_on_the_descriptions():
         ("create_page update_page", "create_or_update_page"),
         ("get_page get_page_history", "get_page_or_history"),
         ("getUser deleteUser", "get_or_delete_user"),
+        ("user_get group_get", "user_or_group_get"),
         ("get_user nuke_user", "get_or_nuke_user"),
         ("manage_subscription manage_team_subscription", "manage_any_subscription"),
         ("delete_user delete_group delete_user_policy", "delete_user_group_or_user_policy"),
@@ -168,7 +170,10 @@ def test_an_illegal_name_is_a_usage_error(tmp_path, name):
 
 
 WORDS = st.sampled_from(
-    ["get", "delete", "logs", "to", "or", "a", "v2", "7", "claude", "scripts", "日志", "x" * 40]
+    [
+        *("get", "delete", "logs", "to", "or", "a", "v2", "java8", "7", "based", "general"),
+        *("claude", "scripts", "日志", "x" * 40),
+    ]
 )
 NAMES = st.lists(st.lists(WORDS, min_size=1, max_size=4).map("-".join), min_size=2, max_size=9)
 
@@ -183,4 +188,4 @@ def test_any_members_get_legal_names(names, duplicate, umbrella):
     assert len(set(cases) - RESERVED_CASES) == len(names)
     tool = tool_name(names, names, lambda _: True, "-")
     assert tool not in names
-    assert "delete" in tool or not any(name.startswith("delete") for name in names)
+    assert "delete" in tool or not any("delete" in name for name in names)

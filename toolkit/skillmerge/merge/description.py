@@ -54,13 +54,19 @@ def merged_description(
     english = sum(reading.is_english for reading in group.readings) * 2 > group.size
     cases = [plain(member.case) for member in members]
     if duplicate:
-        text = _led_by_first(group, room, min(limit, most))
-        room, cases = min(limit, max(room, len(text) + _LEAST_GIST)), [GENERAL] * len(cases)
+        text = _led_by_first(group, max(_LEAST_ROOM, room - _LEAST_GIST), min(limit, most))
+        room, cases = min(limit, len(text) + _LEAST_GIST), [GENERAL] * len(cases)
     elif english and not umbrella and (opening := shared_opening(group, cases)):
         text = _sentence(opening)
     else:
         text = _job_by_job(group, _within(group.labels(cases), limit), room, english, umbrella)
-    return cut(_with_details(text, group, cases, room) if english else text, limit)
+    # What every member rules out, such as production, holds for the merge whatever the room.
+    refusals = [
+        s for s in group.readings[0].refusals if all(s in r.refusals for r in group.readings)
+    ]
+    if english:
+        text = _with_details(text, group, cases, room - sum(map(len, refusals)))
+    return cut(" ".join([text, *(s for s in refusals if s not in text)]), limit)
 
 
 def case_conditions(members: Sequence[Member]) -> list[str]:
@@ -201,8 +207,8 @@ def _with_details(text: str, group: Group, cases: Sequence[str], room: int) -> s
     covered = take(products, most)
     quoted += take(phrases, _MOST_LISTED - len(quoted))
     triggers += take((c for c in clauses if len(c + "".join(triggers)) < 170), 1, new_words=3)
-    refusals = take(_refusals(group), 1)
-    if not (triggers or told.triggers) or len(covered) == 1:
+    pointers = take(_pointers(group), 1)
+    if labelled and (not (triggers or told.triggers) or len(covered) == 1):
         covered += take(_in_turn(reading.topics for reading in readings), most - len(covered))
 
     only = "only " if all(r.triggers and r.triggers[0].only for r in readings) else ""
@@ -213,7 +219,7 @@ def _with_details(text: str, group: Group, cases: Sequence[str], room: int) -> s
         f"{covers} {listed(covered, 'and')}." if covered[is_alone:] else "",
         f"Use {only}{', or '.join(triggers)}." if triggers else "",
         f"Triggers on {listed(quoted)}." if quoted else "",
-        *refusals,
+        *pointers,
     ]
     return " ".join(filter(None, parts))
 
@@ -239,15 +245,14 @@ def _trigger_clauses(group: Group, cases: Sequence[str]) -> list[str]:
     return sorted(clauses, key=breadth, reverse=True)
 
 
-def _refusals(group: Group) -> Iterator[str]:
-    """Those that point to a skill outside the merge, unless they rule out another case's job."""
+def _pointers(group: Group) -> Iterator[str]:
+    """Refusals that name a skill outside the merge, unless they rule out another case's job."""
     for reading in group.readings:
-        for sentence in reading.sentences:
-            if sentence not in reading.claims and REFUSAL.search(sentence):
-                pointer = _POINTER.search(sentence)
-                ruled_out = keys_of(sentence[: pointer.start()]) if pointer else set()
-                if ruled_out and all(group.said[k] <= (k in reading.keys) for k in ruled_out):
-                    yield sentence
+        for sentence in reading.refusals:
+            pointer = _POINTER.search(sentence)
+            ruled_out = keys_of(sentence[: pointer.start()]) if pointer else set()
+            if ruled_out and all(group.said[k] <= (k in reading.keys) for k in ruled_out):
+                yield sentence
 
 
 def _in_turn(lists: Iterable[Iterable[str]]) -> list[str]:

@@ -20,6 +20,7 @@ from skillmerge.merge.wording.candidates import (
 )
 from skillmerge.merge.wording.group import GENERAL, Words, group_of
 from skillmerge.merge.wording.lexicon import (
+    BOUND,
     CONNECTIVES,
     is_telling,
     key,
@@ -69,7 +70,10 @@ def skill_name(
     own = ["-".join(reading.tokens) for reading in group.readings]
     kept = own[:1] if len(set(own)) == 1 else map("-".join, kept_names(group) if duplicate else ())
     found = skill_names(group, umbrella, lambda words: not (rivals and rivals.claim(words, names)))
-    fresh = ("-".join(filter(is_portable, words)) for words in found)
+    portable = (list(filter(is_portable, words)) for words in found)
+    fresh = (
+        "-".join(words) for words in portable if {"and", "or"}.isdisjoint(words[:1] + words[-1:])
+    )
     candidates = chain(kept, (name for name in fresh if name not in own))
     return _first_free((n for n in candidates if not name_fault(n) and is_portable(n)), is_free)
 
@@ -124,7 +128,7 @@ def case_names(
 
     def candidates(reading: Reading, own: Words) -> Iterator[Words]:
         if own:
-            yield list(dict.fromkeys(own))
+            yield from [] if own[0] in BOUND else [list(dict.fromkeys(own))]
             yield reading.tokens[max(0, reading.tokens.index(own[0]) - 1) :]
             yield reading.tokens
         yield from [[GENERAL]] if reading.tokens else []

@@ -8,6 +8,7 @@ from skillmerge.merge.wording.group import GENERAL, Group, Words
 from skillmerge.merge.wording.lexicon import (
     CONNECTIVES,
     COPY_MARKS,
+    DELETING,
     READING,
     action_of,
     is_telling,
@@ -74,10 +75,12 @@ def skill_names(
     yield from shared + group.phrases
     yield from ([*words, nouns[0]] for words in whole)
     yield from spelled
-    if _weight(job := head + tail) and job[-1] not in CONNECTIVES:
-        yield [*job, nouns[0]] if len(job) == 1 else job
+    job = head + tail
+    if job and job[-1] not in CONNECTIVES and (_weight(job) or all(map(group.is_true, job))):
+        yield job if job[1:] and _weight(job) else [*job, nouns[0]]
     yield from _sampled(group)
-    yield from ([*words, noun] for words in (*subjects, *spelled, job) for noun in nouns)
+    last = (*subjects, *spelled, job, ["combined"])  # for names with no Latin letters
+    yield from ([*words, noun] for words in last if words for noun in nouns)
 
 
 def _is_whole_job(group: Group, words: Words) -> bool:
@@ -110,7 +113,7 @@ def _spelled(group: Group, cases: Sequence[Words], in_full: bool = False) -> Ite
         and not (topic and leads and (topic[1:] or len(whole) < group.size + 2))
     ):
         yield whole
-    if head and not tail and items[0] == [GENERAL]:  # the job stands for it: `lint-and-strict`
+    if head and not tail and [] in cases:  # the job stands for it: `lint-and-strict`
         head = group.readings[cases.index([])].tokens
         items = items[1:] if items[2:] else [["and", *items[1]]]
     if topic and action_of(topic[0]):
@@ -175,13 +178,14 @@ def verbs_of(group: Group) -> Words:
     """The verb in each tool's name, or nothing where none can be told."""
     names = [reading.tokens or [""] for reading in group.readings]
     place = max((0, -1), key=lambda place: sum(bool(action_of(name[place])) for name in names))
-    known = [
-        next((w for w in (name[place], *name) if action_of(w) and w[-1] != "s"), "")
-        for name in names
-    ]
+
+    def verb_of(name: Words) -> str:
+        verbs = [word for word in (name[place], *name) if action_of(word) and word[-1] != "s"]
+        return min(verbs, key=lambda verb: action_of(verb) != DELETING, default="")
+
     # A verb that is not in the lexicon stands where the other names have theirs.
     has_verbs = any(action_of(name[place]) for name in names)
-    return [verb or name[place] * has_verbs for verb, name in zip(known, names, strict=True)]
+    return [verb_of(name) or name[place] * has_verbs for name in names]
 
 
 def shows(verbs: Words, name: Words) -> bool:

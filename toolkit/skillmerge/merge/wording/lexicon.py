@@ -67,6 +67,7 @@ _GENERIC_KEYS = frozenset(map(key, _GENERIC))
 
 # The verbs of one line are one action in other words.
 READING = "find search query look list get fetch read show view retrieve browse describe download"
+DELETING = "delete remove purge prune truncate destroy drop erase uninstall"
 _ACTIONS = (
     READING,
     "create generate build write draft author make produce compose put prepare scaffold assemble",
@@ -80,7 +81,7 @@ _ACTIONS = (
     "convert migrate upgrade port translate transform turn",
     "deploy release publish ship",
     "reset refresh wipe clear reseed restore",
-    "delete remove purge prune truncate destroy drop erase uninstall",
+    DELETING,
     "run execute launch invoke start",
     "monitor track watch",
 )

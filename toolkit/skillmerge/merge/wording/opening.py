@@ -169,6 +169,7 @@ def _mended(phrase: list[str], job: _Job, opens: bool) -> list[str]:
             kept.insert(0, word)
             continue
         modifies = kept and kept[0] not in STOP_WORDS and word[-1].isalnum()
+        modifies = modifies and bare not in ("no", "not", "never")
         in_list = before in ("and", "or") or before.endswith(",")
         if not modifies or in_list or (before in PREPOSITIONS and bare.endswith("ing")):
             return []

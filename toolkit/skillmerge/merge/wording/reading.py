@@ -133,9 +133,14 @@ class Reading:
         return [ended(s) for s in sentences(plain(self.description[:_MOST_READ]))]
 
     @cached_property
+    def refusals(self) -> list[str]:
+        """The sentences that rule something out. A first one is the job, even "Route tickets"."""
+        return [sentence for sentence in self.sentences[1:] if REFUSAL.search(sentence)]
+
+    @cached_property
     def claims(self) -> list[str]:
         """What it says that it does: its sentences, less what they rule out."""
-        kept = (s for s in self.sentences if not REFUSAL.search(s))
+        kept = (s for s in self.sentences if s not in self.refusals)
         return [_EXCEPTION.split(sentence, maxsplit=1)[0] for sentence in kept]
 
     @cached_property
