@@ -7,6 +7,7 @@ from helpers import skill_text
 from skillmerge.model import Blob
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import Rename, Renames, restore_references, rewrite_references
+from skillmerge.rewrite.questions import Kind
 
 LOKI, SPLUNK = "skills/loki-logs", "skills/splunk-search"
 GUIDE = f"{LOKI}/SKILL.md"
@@ -22,17 +23,18 @@ REPO = {
 }
 
 
-def rename(folder, case, into="log-query", inline=False):
+def rename(folder, case, into="log-query", inline=False, in_place=False):
     parent, name = folder.rsplit("/", 1)
     root = f"{parent}/{into}"
+    new_folder = folder if in_place else f"{root}/{case}" if case else root
     return Rename(
         old_names=(name,),
         old_folder=folder,
         old_file=f"{folder}/SKILL.md",
         new_name=into,
         new_root=root,
-        new_folder=f"{root}/{case}" if case else root,
-        new_file=f"{root}/SKILL.md" if inline or not case else f"{root}/{case}/GUIDE.md",
+        new_folder=new_folder,
+        new_file=f"{root}/SKILL.md" if inline or not case else f"{new_folder}/GUIDE.md",
         case=case,
     )
 
@@ -96,6 +98,8 @@ def restore(tree, merges=MERGES):
             new_folder=merge.old_folder,
             new_file=merge.old_file,
             case="",
+            old_root=merge.new_root,
+            old_case=merge.case,
         )
         for merge in merges
     ]
@@ -115,9 +119,15 @@ def after_split(path, text, merges=MERGES):
     return (restore(tree, merges).edited.get(place) or tree.blob(place)).data.decode()
 
 
-def reasons(path, text, merges=MERGES):
-    """Why a file's names were left alone. It must not have been edited."""
-    result = rewrite({path: text}, merges)
+def asked(path, text, merges=MERGES, **others):
+    """The kinds of question that a file raises. It must not have been edited."""
+    result = rewrite({path: text, **others}, merges)
     assert path not in result.edited
     assert not result.unparsable
-    return [mention.reason for mention in result.mentions if mention.path == path]
+    return [question.kind for question in result.questions]
+
+
+def after_yes(path, text, merges=MERGES):
+    """One file's text once every question is answered with yes."""
+    answers = {f"*/{kind}": True for kind in Kind}
+    return after(path, text, [replace(merge, answers=answers) for merge in merges])

@@ -27,7 +27,6 @@ from skillmerge.rewrite import (
     Renames,
     find_references,
     newly_broken_links,
-    rewrite_references,
 )
 
 PHRASES = st.sampled_from(
@@ -45,20 +44,20 @@ PLACES = st.sampled_from([GUIDE, f"{LOKI}/references/logql.md", "skills/alerts/n
 def test_any_prose_is_rewritten_once_and_comes_back(path, phrases, into):
     text, merges = " ".join(phrases), [*logs(into=into), MERGES[2]]
     merged = merged_tree({path: text}, merges)
-    assert not rewrite_references(merged, Renames(renames=merges)).edited
+    assert not find_references(merged, Renames(renames=merges))
     places = {path: new_place(path, merges)}
     assert not newly_broken_links(tree_of({path: text}), merged, places)
     assert after_split(path, text, merges) == text
 
 
 @given(
-    st.lists(st.sampled_from(["loki-logs", "splunk-search", "video", "x"]), unique=True),
+    st.lists(st.sampled_from(["loki-logs", "splunk-search", "video", "alerts"]), unique=True),
     st.sampled_from([json.dumps, lambda d: json.dumps(d, indent=2), yaml.safe_dump]),
 )
 def test_any_list_has_each_new_name_once_in_order(names, dump):
-    new = {"loki-logs": "log-query", "splunk-search": "log-query", "video": "media", "x": "x"}
-    expected = {"skills": list(dict.fromkeys(new[name] for name in names)), "z": 1}
-    path = "a.yaml" if dump is yaml.safe_dump else "a.json"
+    new = {"loki-logs": "log-query", "splunk-search": "log-query", "video": "media"}
+    expected = {"skills": list(dict.fromkeys(new.get(name, name) for name in names)), "z": 1}
+    path = "evals.yaml" if dump is yaml.safe_dump else "plugin.json"
     assert after(path, dump({"skills": names, "z": 1})) == dump(expected)
 
 
@@ -86,7 +85,7 @@ def test_a_split_lists_what_names_no_one_case():
     )
     result = restore(tree)
     assert not result.edited
-    assert [mention.line for mention in result.mentions] == [1, 2]
+    assert [spot.line for spot in result.questions[0].spots] == [1, 2]
 
 
 def test_a_split_restores_each_inline_section():

@@ -1,6 +1,8 @@
 import pytest
 
-from rewriting import GUIDE, LOKI, after, after_split, reasons, rewrite, tree_of
+from merging import pair
+from rewriting import GUIDE, LOKI, after, after_split, after_yes, asked, rewrite
+from skillmerge import api
 from skillmerge.limits import MAX_REFERRER_BYTES
 from skillmerge.rewrite import find_unparsable
 
@@ -8,20 +10,21 @@ from skillmerge.rewrite import find_unparsable
 @pytest.mark.parametrize(
     ("path", "before", "expected"),
     [
-        ("a.yaml", "skills: [loki-logs, x, 'splunk-search']", "skills: [log-query, x]"),
+        ("a.yaml", "skills: [loki-logs, alerts, 'splunk-search']", "skills: [log-query, alerts]"),
         (
             "a.yaml",
             '\ufeff# 😀\r\nskills:\r\n  - "loki-logs"  # one\r\n  - splunk-search # two\r\nb: no',
             '\ufeff# 😀\r\nskills:\r\n  - "log-query"  # one\r\n  # two\r\nb: no',
         ),
         ("a.yaml", "skills:\n- log-query\n- loki-logs", "skills:\n- log-query"),
-        ("a.yaml", "skill: &s video\n---\nskill: video", "skill: &s media\n---\nskill: media"),
+        ("evals.yaml", "skill: &s video\n---\nskill: video", "skill: &s media\n---\nskill: media"),
         (
             "a.yaml",
             "skills:\n  - path: skills/loki-logs\n  - path: skills/splunk-search\n",
             "skills:\n  - path: skills/log-query\n",
         ),
-        ("a.yaml", "skills:\n  loki-logs: on\n  splunk-search: on\n", "skills:\n  log-query: on\n"),
+        ("a.yaml", "skills: {deny: [loki-logs, splunk-search]}", "skills: {deny: [log-query]}"),
+        ("a.toml", '[[a.jobs]]\nskill = "loki-logs"\n', '[[a.jobs]]\nskill = "log-query"\n'),
         (
             "surfaces.yaml",
             "surfaces:\n  ide:\n    include: [video]",
@@ -39,8 +42,8 @@ from skillmerge.rewrite import find_unparsable
         ),
         (
             "a.md",
-            "---\ndescription: a: b\ndepends-on:\n  - loki-logs\n---\n",
-            "---\ndescription: a: b\ndepends-on:\n  - log-query\n---\n",
+            "---\ndescription: a: b\nrelated-skills:\n  - loki-logs\n---\n",
+            "---\ndescription: a: b\nrelated-skills:\n  - log-query\n---\n",
         ),
         (
             ".claude-plugin/plugin.json",
@@ -54,30 +57,13 @@ from skillmerge.rewrite import find_unparsable
         ),
         ("a.json", '{"skills":["loki-logs","splunk-search"]}', '{"skills":["log-query"]}'),
         (
-            "a.jsonl",
+            "evals/a.jsonl",
             '{"expected_skill": "video"}\n\n{"a": 1}\n',
             '{"expected_skill": "media"}\n\n{"a": 1}\n',
         ),
         ("skillmerge.toml", "pin-core = ['video']  # x\n", "pin-core = ['media']  # x\n"),
-        ("a.py", 'SKILLS = ("loki-logs", "splunk-search")', 'SKILLS = ("log-query",)'),
-        ("a.py", 'SKILLS = "loki-logs", "x", "splunk-search"', 'SKILLS = "log-query", "x"'),
-        ("a.py", "\ufeffé = run(skills={'video'})\r\n", "\ufeffé = run(skills={'media'})\r\n"),
-        ("a.py", 'SKILLS = [A / "loki-logs", A / "splunk-search"]', 'SKILLS = [A / "log-query"]'),
-        ("a.py", 'DEFAULT_SKILL = "video"', 'DEFAULT_SKILL = "media"'),
         ("jobs.yaml", "prompt: /loki-logs api", "prompt: /log-query (loki case) api"),
         ("a.md", "---\rskills: [video]\r---\r\0", "---\rskills: [media]\r---\r\0"),
-        (
-            "a.py",
-            '# coding: latin-1\nskills = "é", "video"',
-            '# coding: latin-1\nskills = "é", "media"',
-        ),
-        ("a.py", 'for skill in ["video"]: pass', 'for skill in ["media"]: pass'),
-        ("a.py", 'A = ["loki-logs", "alerts"]', 'A = ["log-query", "alerts"]'),
-        (
-            "a.py",
-            'load_skill("video")  # the video skill',
-            'load_skill("media")  # the media skill (film case)',
-        ),
     ],
 )
 def test_a_listed_skill_becomes_the_new_one_once(path, before, expected):
@@ -103,55 +89,75 @@ def test_a_path_joined_in_python_follows_its_file(before, expected):
     assert after_split("a.py", before) == before
 
 
+def test_a_path_joined_in_javascript_follows_its_file():
+    before = "path.join(__dirname, '..', 'skills', 'video', 'SKILL.md')"
+    assert after("a.js", before) == before.replace("'video', 'SKILL", "'media', 'film', 'GUIDE")
+
+
 @pytest.mark.parametrize(
-    ("path", "text"),
+    ("path", "text", "kind"),
     [
-        ("compose.yaml", "services:\n  a:\n    depends_on: [loki-logs, splunk-search]"),
-        ("a.yaml", "tags: [loki-logs, video, alerts]"),
-        ("a.yaml", "# loki-logs\nformats: [video, audio]"),
-        ("a.yaml", "skills:\n  loki-logs: on\n  splunk-search: off\n"),
-        ("marketplace.json", '{"plugins": [{"name": "loki-logs"}]}'),
-        ("settings.json", '{"permissions": {"deny": ["Skill(loki-logs)"]}}'),
-        ("settings.json", '{"skillOverrides": {"loki-logs": "off", "splunk-search": "off"}}'),
-        ("settings.json", '{"hooks": {"Skill": [{"matcher": "the loki-logs skill"}]}}'),
-        ("requests.jsonl", '{"request": "Use the video skill", "expected": ["video"]}'),
-        ("requests.csv", "Title\r\nrequest;Expected\r\nUse skills/video/SKILL.md;video"),
-        (
-            f"{LOKI}/evals/evals.json",
-            '{"skill_name": "loki-logs", "expected_skill": "splunk-search"}',
-        ),
-        (GUIDE, "---\nname: loki-logs\nrelated-skills: [splunk-search]\n---\n"),
-        ("a.py", 'OUT / "video" / "a.mp4"'),
-        ("a.py", 'app.get("/loki-logs")'),
-        ("a.py", 'SKILL = "video"\nscript = ROOT / SKILL / "run.sh"'),
-        ("a.py", 'if skill == "loki-logs": a()\nelif skill == "splunk-search": b()'),
-        ("a.py", 'first_skill, second_skill = "loki-logs", "splunk-search"'),
-        ("a.py", 'KINDS = ["video", "audio"]'),
+        ("compose.yaml", "services:\n  a:\n    depends_on: [loki-logs, alerts]", "value"),
+        ("team.yaml", "skills: [loki-logs, python]", "value"),
+        ("team.yaml", "skills: [video, alerts]", "value"),
+        (".github/workflows/a.yml", "matrix: {skill: [loki-logs, alerts]}", "value"),
+        ("a.json", '[{"skill": "loki-logs"}, {"skill": "splunk-search"}]', "value"),
+        ("a.toml", 'note = """\nskills = ["loki-logs"]\n"""\n', "text"),
+        ("a.yaml", "disabled_skills: [loki-logs]", "rule"),
+        ("settings.json", '{"permissions": {"deny": ["Skill(loki-logs)"]}}', "rule"),
+        ("settings.json", '{"skillOverrides": {"loki-logs": "off"}}', "rule"),
+        ("settings.json", '{"hooks": {"Skill": [{"matcher": "the loki-logs skill"}]}}', "rule"),
+        ("a.py", 'SKILLS = ("loki-logs", "splunk-search")\na, b = SKILLS', "code"),
+        ("a.py", 'load_skill("video")  # the video skill', "code"),
     ],
 )
-def test_a_value_that_is_for_a_person_to_change_is_listed(path, text):
-    assert reasons(path, text)
-
-
-def test_a_request_file_is_listed_once_for_each_name():
-    (reason,) = reasons("requests.jsonl", '{"expected": "video"}\n' * 3)
-    assert reason.endswith("(3 lines)")
-
-
-def test_a_list_that_withholds_skills_stays_in_force_and_is_reported():
-    result = rewrite({"a.yaml": "disabled_skills: [video]"})
-    assert result.edited["a.yaml"].data == b"disabled_skills: [media]"
-    assert "every case" in result.mentions[0].reason
+def test_a_value_without_proof_is_a_question(path, text, kind):
+    assert set(asked(path, text)) == {kind}
 
 
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.yaml", "skills:\r\n  - x\r\n  - loki-logs\r\n  - splunk-search\r\n"),
+        (".gitlab-ci.yml", "stages: [alerts, video]\nunit:\n  stage: video\n"),
+        ("package.json", '{"files": ["video", "alerts"]}'),
+        ("marketplace.json", '{"plugins": [{"name": "loki-logs"}]}'),
+        ("requests.jsonl", '{"request": "Use the video skill", "expected": ["video"]}'),
+        ("requests.csv", "Title\r\nrequest;Expected\r\nUse skills/video/SKILL.md;video"),
+        (f"{LOKI}/evals/a.json", '{"skill_name": "loki-logs", "expected_skill": "splunk-search"}'),
+        (GUIDE, "---\nname: loki-logs\nrelated-skills: [splunk-search]\n---\n"),
+        ("a.py", 'KINDS = ["video", "audio"]\nOUT / "video" / "a.mp4"'),
+    ],
+)
+def test_a_value_that_is_meant_to_stay_is_not_asked_about(path, text):
+    assert asked(path, text) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "expected"),
+    [
+        ("a.yaml", "uses: [loki-logs, x, splunk-search]", "uses: [log-query, x]"),
+        ("a.yaml", "skills:\n  loki-logs: on\n  splunk-search: on\n", "skills:\n  log-query: on\n"),
+        (
+            "index.json",
+            '[{"name": "loki-logs", "path": "skills/loki-logs"},'
+            ' {"name": "splunk-search", "path": "skills/splunk-search"}]',
+            '[{"name": "log-query", "path": "skills/log-query"}]',
+        ),
+        ("a.py", 'A = "loki-logs", "splunk-search"', 'A = "log-query", "log-query"'),
+    ],
+)
+def test_a_yes_leaves_one_entry_in_data_and_as_many_as_there_were_in_code(path, before, expected):
+    assert asked(path, before)
+    assert after_yes(path, before) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.yaml", "skills:\r\n  - alerts\r\n  - loki-logs\r\n  - splunk-search\r\n"),
         ("a.yaml", "skills: [loki-logs, splunk-search]"),
         ("a.md", "---\nskills: loki-logs, splunk-search\n---\n"),
         ("plugin.json", '{"skills": [\n  "./skills/loki-logs",\n  "./skills/splunk-search"\n]}'),
-        ("a.py", 'SKILLS = [\n    "loki-logs",\n    "splunk-search",\n]\n'),
     ],
 )
 def test_a_split_expands_an_entry_to_every_member(path, text):
@@ -163,21 +169,23 @@ def test_a_split_expands_an_entry_to_every_member(path, text):
     [
         ("a.json", '{"skills": ["loki-logs"', "Invalid JSON at line 1"),
         ("a.yaml", "a: 1\nskills: [video\nb: }", "Invalid YAML at line 3"),
-        ("a.py", 'print "loki-logs"\n' + "1+" * 50_000 + "1", "Invalid Python"),
-        ("a.py", 'print "skills/video/a"', "Invalid Python at line 1"),
+        ("a.toml", 'skills = ["loki-logs"', "Invalid TOML"),
         ("a.json", b'{"a": "caf\xe9", "skills": ["loki-logs"]}', "not UTF-8"),
         ("a.json", '{"skills": ["loki-logs"]}'.encode("utf-16"), "not UTF-8"),
-        ("a.json", "[" * 100_000 + '"loki-logs"', "nested"),
-        ("a.yaml", "[" * 100_000 + "loki-logs", "nest"),
-        ("a.json", '["loki-logs"]' + " " * MAX_REFERRER_BYTES, "over the limit"),
+        ("plugin.json", "[" * 100_000 + '"loki-logs"', "nested"),
+        ("skills.yaml", "[" * 100_000 + "loki-logs", "nest"),
+        ("plugin.json", '["loki-logs"]' + " " * MAX_REFERRER_BYTES, "over the limit"),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_broken_file_that_names_a_member_is_unparsable(path, data, cause):
+def test_a_broken_file_that_names_a_member_is_unparsable(tmp_path, path, data, cause):
     result = rewrite({path: data})
     assert not result.edited
     assert cause in result.unparsable[0].cause
-    assert find_unparsable(tree_of({path: data}), ["loki-logs", "video"]) == result.unparsable
+    assert (
+        find_unparsable(api.load(pair(tmp_path, {path: data})), ["loki-logs", "video"])
+        == result.unparsable
+    )
 
 
 @pytest.mark.parametrize(
@@ -192,6 +200,6 @@ def test_a_broken_file_that_names_a_member_is_unparsable(path, data, cause):
         ("a.yaml", "a: !Ref b\nskills: [loki-logs]"),
     ],
 )
-def test_a_file_that_can_do_no_harm_blocks_nothing(path, text):
+def test_a_file_that_can_do_no_harm_blocks_nothing(tmp_path, path, text):
     assert not rewrite({path: text}).unparsable
-    assert not find_unparsable(tree_of({path: text}), ["loki-logs", "video"])
+    assert not find_unparsable(api.load(pair(tmp_path, {path: text})), ["loki-logs", "video"])

@@ -1,7 +1,7 @@
 import pytest
 
 from helpers import skill_text
-from rewriting import GUIDE, LOKI, SPLUNK, after, after_split, link, logs, reasons, rename, rewrite
+from rewriting import GUIDE, LOKI, SPLUNK, after, after_split, asked, link, logs, rename, rewrite
 from skillmerge.model import Blob
 
 NOTES = f"{LOKI}/references/logql.md"
@@ -22,13 +22,14 @@ NOTES = f"{LOKI}/references/logql.md"
         ("ci.yml", "run: |\n  ${{ github.workspace }}/skills/loki-logs/scripts/tail.sh\n"),
         ("jobs.json", '{"skill": {"cwd": "skills/loki-logs"}, "a": "x\\nskills/loki-logs/y"}'),
         ("pyproject.toml", 'pythonpath = ["skills/loki-logs/scripts"]'),
-        (".gitignore", "/skills/loki-logs/.env\n!skills/loki-logs/keep\n"),
-        ("skills/.gitattributes", "loki-logs/*.bin binary\n"),
+        ("run.sh", "curl https://example.com/in -d @skills/loki-logs/scripts/tail.sh"),
+        ("run.sh", "echo loki-logs; sh skills/loki-logs/scripts/tail.sh"),
+        ("a.yaml", "- name: loki-logs\n  run: skills/loki-logs/scripts/tail.sh"),
         (GUIDE, "Run `skills/loki-logs/scripts/tail.sh` or .claude/skills/loki-logs/scripts/"),
     ],
 )
 def test_a_path_follows_its_file(path, text):
-    assert after(path, text) == text.replace("loki-logs", "log-query/loki")
+    assert after(path, text) == text.replace("/loki-logs", "/log-query/loki")
     assert after_split(path, text) == text
 
 
@@ -41,7 +42,7 @@ def test_a_path_follows_its_file(path, text):
         (GUIDE, "[a](../alerts/)", "[a](../../alerts/)"),
         (GUIDE, "[a](../../skills/alerts)", "[a](../../../skills/alerts)"),
         (GUIDE, "[a](../splunk-search/SKILL.md)", "[a](../splunk/GUIDE.md)"),
-        (GUIDE, "[a](../../alerts/SKILL.md)", "[a](../../../alerts/SKILL.md)"),
+        (GUIDE, "{baseDir}/scripts/tail.sh", "{baseDir}/loki/scripts/tail.sh"),
         (GUIDE, "${CLAUDE_SKILL_DIR}/../alerts/SKILL.md", "${CLAUDE_SKILL_DIR}/../alerts/SKILL.md"),
         (GUIDE, "[a](../loki-logs/new.md)", "[a](../../log-query/loki/new.md)"),
         (NOTES, "[a](../SKILL.md#steps)", "[a](../GUIDE.md#steps)"),
@@ -66,33 +67,43 @@ def test_a_command_that_installs_a_skill_takes_the_whole_merged_one():
         (NOTES, "[a](../scripts/tail.sh)"),
         ("README.md", "[a](skills/loki-logs-admin/SKILL.md)"),
         ("CODEOWNERS", "/skills/loki-logs/ @acme/platform"),
+        (".gitignore", "/skills/loki-logs/.env"),
+        (".github/workflows/a.yml", "on: {push: {paths: [skills/loki-logs/**]}}"),
+        ("CHANGELOG.md", "Added skills/loki-logs/SKILL.md, the `loki-logs` skill."),
+        ("docs/2026-01-02-launch.md", "Try the `loki-logs` skill."),
+        ("fix.patch", "--- a/skills/loki-logs/SKILL.md"),
+        ("tests/fixtures/a.json", '{"skills": ["loki-logs"]}'),
+        (GUIDE, "```js\nimport a from '../utils'\nread('../../README.md')\n```"),
+        (f"{LOKI}/assets/template.md", "[a](../../../docs/of-the-user.md)"),
+        (f"{LOKI}/scripts/a.sh", 'cat "$(dirname "$0")/../../../README.md" # loki-logs'),
         ("plan.yaml", "# A plan\nskillmerge-plan: 1\nskills: [skills/loki-logs]\n"),
         ("logo.png", b"\x89PNG\0skills/loki-logs/scripts/tail.sh"),
     ],
 )
 def test_what_needs_no_change_is_not_even_listed(path, text):
-    assert reasons(path, text) == []
+    assert asked(path, text) == []
 
 
 @pytest.mark.parametrize(
-    ("path", "text"),
+    ("path", "text", "kind"),
     [
-        ("README.md", "Logs are in /var/log/loki-logs/today and video/audio."),
-        ("README.md", "`other-repo/skills/loki-logs/theirs.py`"),
-        ("CHANGELOG.md", "Added skills/loki-logs/SKILL.md, the `loki-logs` skill."),
-        ("fix.patch", "--- a/skills/loki-logs/SKILL.md"),
-        ("tests/fixtures/a.json", '{"skills": ["loki-logs"]}'),
-        ("tests/test_a.py", 'write(".claude/skills/loki-logs/SKILL.md")'),
-        ("tests/loki-logs/eval.yaml", "scenarios: []"),
-        (f"{LOKI}/scripts/a.py", "ROOT = Path(__file__).parents[3]"),
-        (f"{LOKI}/scripts/a.py", 'open(HERE / "SKILL.md")'),
-        (f"{LOKI}/scripts/a.sh", 'cat "$(dirname "$0")/../../../README.md"'),
-        (f"{LOKI}/scripts/a.sh", 'cd "$(dirname "$0")/../.."'),
-        (f"{LOKI}/assets/template.md", "[a](../../../docs/of-the-user.md)"),
+        ("README.md", "`other-repo/skills/loki-logs/SKILL.md`", "path"),
+        ("skills/alerts/SKILL.md", "Write it to video/SKILL.md in the project.", "path"),
+        ("tests/test_a.py", 'write(".claude/skills/loki-logs/SKILL.md")', "path"),
+        ("tests/loki-logs/eval.yaml", "scenarios: []", "tests"),
+        ("Makefile", "\tshellcheck skills/*/scripts/*.sh", "pattern"),
+        (f"{LOKI}/scripts/a.sh", "sh skills/loki-logs/scripts/tail.sh", "script"),
+        ("skills-lock.json", '{"a": {"skillPath": "skills/loki-logs/SKILL.md"}}', "sealed"),
+        (
+            "README.md",
+            "```\ncurl https://a.io/loki-logs/x \\\n -o ~/.claude/skills/loki-logs/x\n```",
+            "url",
+        ),
+        ("get.sh", "fetch --repo https://example.com/theirs --path skills/loki-logs", "url"),
     ],
 )
-def test_a_doubtful_path_is_listed(path, text):
-    assert reasons(path, text)
+def test_a_path_that_is_not_surely_ours_is_a_question(path, text, kind):
+    assert asked(path, text) == [kind]
 
 
 def test_a_changelog_keeps_its_words_and_its_links_keep_working():
@@ -107,27 +118,43 @@ def test_a_file_about_changelogs_is_no_changelog(path):
 
 def test_code_that_would_miss_a_skill_file_is_listed():
     result = rewrite({"a.sh": 'DIR=skills/loki-logs\ncat "$DIR/SKILL.md"'})
-    assert [mention.line for mention in result.mentions] == [2]
-
-
-def test_code_that_stays_within_its_folder_is_not_listed():
-    assert reasons(f"{LOKI}/scripts/a.py", "ROOT = Path(__file__).parent.parent") == []
+    assert [(q.kind, q.spots[0].line) for q in result.questions] == [("script", 2)]
 
 
 @pytest.mark.parametrize(
-    ("files", "reason"),
+    "files",
     [
-        ({"skills/alerts/skill.oms.sig": ""}, "in a signed skill"),
+        {"skills/alerts/skill.oms.sig": ""},
+        {"skills/alerts/SKILL.md": skill_text("alerts", extra="metadata:\n  generator: x\n")},
+    ],
+)
+def test_a_signed_or_generated_skill_is_never_edited(files):
+    assert asked("skills/alerts/notes/a.md", "Use the `loki-logs` skill.", **files) == ["sealed"]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "expected"),
+    [
+        ("README.md", "[a](skills/loki-logs/SKILL.md)", "[a](skills/loki-logs/GUIDE.md)"),
         (
-            {"skills/alerts/SKILL.md": skill_text("alerts", extra="metadata:\n  generator: x\n")},
-            "in a generated skill",
+            "a.py",
+            'R / "skills" / "loki-logs" / "SKILL.md"',
+            'R / "skills" / "loki-logs" / "GUIDE.md"',
+        ),
+        ("a.sh", "sh skills/loki-logs/scripts/tail.sh ~/.claude/skills/loki-logs/scripts/", None),
+        (GUIDE, "[a](../../README.md) `scripts/tail.sh`", None),
+        (GUIDE, "[a](../splunk-search/SKILL.md)", "[a](../splunk-search/GUIDE.md)"),
+        (GUIDE, "{baseDir}/scripts/tail.sh", "{baseDir}/../loki-logs/scripts/tail.sh"),
+        (
+            "plugin.json",
+            '{"skills": ["./skills/loki-logs", "./skills/splunk-search"]}',
+            '{"skills": ["./skills/log-query"]}',
         ),
     ],
 )
-def test_a_signed_or_generated_skill_is_never_edited(files, reason):
-    result = rewrite(files | {"skills/alerts/notes/a.md": "Use the `loki-logs` skill."})
-    assert not result.edited
-    assert [mention.reason for mention in result.mentions] == [reason]
+def test_in_place_only_the_skill_file_moves(path, before, expected):
+    assert after(path, before, logs(in_place=True)) == (expected or before)
+    assert after_split(path, before, logs(in_place=True)) == before
 
 
 def test_bom_line_ends_stray_bytes_and_mode_stay():
@@ -191,5 +218,5 @@ def test_a_retired_skill_is_replaced_where_the_kept_one_has_the_file():
     keep = [rename(LOKI, "", into="splunk-search")]
     text = "The [loki-logs](skills/loki-logs/SKILL.md) skill"
     assert after("README.md", text, keep) == f"The [splunk-search]({SPLUNK}/SKILL.md) skill"
-    lacking = reasons("a.sh", "skills/loki-logs/scripts/tail.sh", keep)
-    assert lacking == ["the skill that is kept has no such file"]
+    lacking = asked("a.sh", "skills/loki-logs/scripts/tail.sh", keep)
+    assert lacking == ["path"]

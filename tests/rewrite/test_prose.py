@@ -1,19 +1,22 @@
 import pytest
 
 from helpers import skill_text
-from rewriting import GUIDE, after, after_split, logs, reasons, rename, rewrite
+from rewriting import GUIDE, after, after_split, after_yes, asked, logs, rename, rewrite
 
 MARKED = [
     ("Use the `loki-logs` skill.", "Use the `log-query` skill (loki case)."),
     ("Use the loki-logs skill.", "Use the log-query skill (loki case)."),
     ('Use the "loki-logs" skill.', 'Use the "log-query" skill (loki case).'),
     ("The `loki-logs` skill's steps.", "The `log-query` (loki case) skill's steps."),
-    ("Try **`loki-logs`** first.", "Try **`log-query`** (loki case) first."),
+    (
+        'Call Skill("loki-logs", "1h"), then go.',
+        'Call Skill("log-query", "1h") (loki case), then go.',
+    ),
+    ("Call `Skill(skill='video')`.", "Call `Skill(skill='media')` (film case)."),
+    ('```\nSkill("video", f(x))\n```', '```\nSkill("media" (film case), f(x))\n```'),
     ("Type /loki-logs to start.", "Type /log-query (loki case) to start."),
     ("Run `/loki-logs api 1h`.", "Run `/log-query api 1h` (loki case)."),
     ("Ask $splunk-search for it.", "Ask $log-query (splunk case) for it."),
-    ("Not for payments; use splunk-search.", "Not for payments; use log-query (splunk case)."),
-    ("```\n/loki-logs api\n```", "```\n/log-query (loki case) api\n```"),
     ("Use the `video` skill.", "Use the `media` skill (film case)."),
     ("Run /video next.", "Run /media (film case) next."),
     ("Skills: `alerts`, `video`", "Skills: `alerts`, `media` (film case)"),
@@ -34,44 +37,66 @@ def test_a_name_marked_as_a_skill_gains_its_case(before, expected):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "kind"),
     [
-        "We keep loki-logs for a month.",
-        "Upload the video.",
-        "Set `video` to true.",
-        "Editing is a video skill worth having.",
-        "The page is at /video.",
-        "GET /loki-logs",
-        "The `loki-logs` bucket is full.",
-        "Run `kubectl get pods -n loki-logs`.",
-        "Run `npm run build:loki-logs`.",
-        "See https://example.com/skills/loki-logs/SKILL.md",
-        "The [loki-logs](https://example.com/theirs) skill",
-        "Open loki-logs.json.",
-        "Use [loki-logs] for it.",
-        "Ask @acme/loki-logs.",
-        "## The `loki-logs` skill",
-        "```yaml\nbucket: `loki-logs`\n```",
-        "1. Step\n   ```\n   echo `loki-logs`\n   ```",
-        "Deny `Skill(loki-logs)`.",
-        "## Formats\n- **video**: clips",
+        ("We keep loki-logs for a month.", "text"),
+        ("We use loki-logs as our bucket name.", "hand-off"),
+        ("Our code video skill matrix is on the wiki.", "hand-off"),
+        ("Restart the `loki-logs` deployment.", "quoted"),
+        ("Set `video` to true.", "quoted"),
+        ("Use /video to browse the clips.", "command"),
+        ("GET /loki-logs", "command"),
+        ("Mounts:\n\n    cat /loki-logs\n", "code"),
+        ("Run `kubectl get pods -n loki-logs`.", "code"),
+        ("Run `npm run build:loki-logs`.", "code"),
+        ("1. Step\n   ```\n   echo `loki-logs`\n   ```", "code"),
+        ("See https://example.com/skills/loki-logs/SKILL.md", "url"),
+        ("The [loki-logs](https://example.com/theirs) skill", "url"),
+        ("Use [loki-logs] for it.", "text"),
+        ("## The `loki-logs` skill", "hand-off"),
+        ("Deny `Skill(loki-logs)`.", "rule"),
     ],
 )
-def test_a_name_that_may_mean_something_else_is_listed(text):
-    assert len(reasons("README.md", text)) == 1
+def test_a_name_that_may_mean_something_else_is_a_question(text, kind):
+    assert asked("README.md", text) == [kind]
 
 
 @pytest.mark.parametrize(
     "text",
-    ["the `loki-logs-admin` skill", "the `my-loki-logs` skill", "skills/loki-logs2/x", "videos"],
+    [
+        *("the `loki-logs-admin` skill", "the `my-loki-logs` skill", "skills/loki-logs2/x"),
+        *("Upload the video.", "See **video** results.", "## Formats\n- **video**: clips"),
+        *("Open loki-logs.json.", "Ask @acme/loki-logs.", "Logs are in /var/log/loki-logs/today."),
+    ],
 )
-def test_part_of_a_longer_name_is_no_mention(text):
-    assert reasons("README.md", text) == []
+def test_ordinary_words_and_longer_names_are_not_even_asked_about(text):
+    assert asked("README.md", text) == []
 
 
-def test_a_mention_has_its_file_and_line():
-    (mention,) = rewrite({"docs/a.md": "One.\r\n\r\nA video.\r\n"}).mentions
-    assert (mention.path, mention.line, mention.name) == ("docs/a.md", 3, "video")
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ("Try **`loki-logs`** first.", "Try **`log-query`** (loki case) first."),
+        ("```\n/loki-logs api\n```", "```\n/log-query api\n```"),
+        (
+            "The `loki-logs` skill has loki-logs in it.",
+            "The `log-query` skill (loki case) has log-query (loki case) in it.",
+        ),
+        (
+            "```sh\ncp -r skills/loki-logs out\nls out/loki-logs\n```",
+            "```sh\ncp -r skills/log-query out\nls out/log-query\n```",
+        ),
+    ],
+)
+def test_a_line_or_a_block_is_edited_wholly_or_not_at_all(before, expected):
+    assert len(asked("README.md", before)) == 1
+    assert after_yes("README.md", before) == expected
+
+
+@pytest.mark.parametrize("command", ["commands/loki-logs.md", ".gemini/commands/loki-logs.toml"])
+def test_a_command_that_shares_a_members_name_keeps_its_usage(command):
+    files = {command: "", ".claude-plugin/plugin.json": '{"name": "ops"}'}
+    assert asked("README.md", "Run /loki-logs.\nOr `/ops:loki-logs 1h`.", **files) == []
 
 
 def test_names_that_chain_or_contain_each_other_are_replaced_once():
@@ -86,25 +111,20 @@ def test_a_plugins_command_is_rewritten():
     assert after("README.md", "`/ops:video`", **manifest) == "`/ops:media` (film case)"
 
 
-def test_a_name_that_is_also_a_program_needs_a_cue():
-    files = {GUIDE: skill_text("loki-logs", body="pip install loki-logs\n")}
-    assert after("README.md", "Needs `loki-logs`.", **files) == "Needs `loki-logs`."
-
-
 def test_a_members_own_name_and_title_stay_unlisted():
-    assert reasons(GUIDE, skill_text("loki-logs", body="# loki-logs\nAbout `loki-logs`.")) == []
+    assert asked(GUIDE, skill_text("loki-logs", body="# loki-logs\nAbout `loki-logs`.")) == []
 
 
 def test_a_description_is_rewritten_in_its_own_style():
-    text = "---\nname: alerts\ndescription: >\n  Pages people.\n  For clips, see video.\n---\n"
-    assert after("skills/alerts/SKILL.md", text) == text.replace("video", "media (film case)")
+    text = "---\nname: alerts\ndescription: >\n  Pages people.\n  For logs, see loki-logs.\n---\n"
+    assert after("skills/alerts/SKILL.md", text) == text.replace(
+        "loki-logs", "log-query (loki case)"
+    )
 
 
 def test_a_description_that_would_pass_the_limit_stays():
     text = skill_text("alerts", "é" * 1000 + ", or use loki-logs.")
-    assert reasons("skills/alerts/SKILL.md", text) == [
-        "the description would pass 1,024 characters"
-    ]
+    assert asked("skills/alerts/SKILL.md", text) == ["description"]
 
 
 def test_the_limit_counts_characters_not_bytes():
@@ -118,7 +138,7 @@ def test_a_merged_skills_bookkeeping_stays():
         '  merged-cases: \'{"a": ["loki-logs", "../skills/loki-logs/SKILL.md"]}\'\n---\n'
         "- [a](a/GUIDE.md) (was loki-logs): Logs.\n"
     )
-    assert reasons("skills/ops/SKILL.md", text) == []
+    assert asked("skills/ops/SKILL.md", text) == []
 
 
 def test_a_repeated_name_means_the_nearest_skill():
@@ -127,4 +147,4 @@ def test_a_repeated_name_means_the_nearest_skill():
     files |= dict.fromkeys(("a/README.md", "b/README.md", "README.md"), text)
     result = rewrite(files, [rename("a/skills/triage", "first", "support")])
     assert list(result.edited) == ["a/README.md"]
-    assert [mention.path for mention in result.mentions] == ["README.md"]
+    assert [spot.path for question in result.questions for spot in question.spots] == ["README.md"]

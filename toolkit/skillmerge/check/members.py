@@ -3,13 +3,16 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from skillmerge.check.former_wording import FormerWording
+from skillmerge.errors import SkillmergeError
 from skillmerge.model import Case, Entry, Skill, Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import original_of
-from skillmerge.registry.merged import former_id
+from skillmerge.registry.merged import case_file, former_id, with_cases
+from skillmerge.registry.skill_file import parse_skill
+from skillmerge.rewrite import Rename, renames_in
 from skillmerge.text import words
 
 
@@ -52,13 +55,13 @@ def _beside(holder: Entry, name: str) -> str:
 
 
 def members_of(registry: Registry) -> list[Member]:
-    wording = FormerWording(registry.skills)
+    worded = _as_worded_before(registry)
     members, cases = {}, []
     for holder in registry.entries:
-        if own := [Member(case, holder) for case in _cases(holder, wording)]:
+        entry = worded.get(holder.id, holder)
+        if own := [Member(case, holder) for case in _cases(entry)]:
             cases += own
         else:
-            entry = wording.of(holder, holder) if isinstance(holder, Skill) else holder
             members[holder.id] = Member(entry, holder)
     for member in cases:
         if member.entry.id in members:  # it has come back
@@ -67,6 +70,34 @@ def members_of(registry: Registry) -> list[Member]:
         members[member.entry.id] = member
     parted = _parted_mirrors(members.values()) if cases else set()
     return [member for id, member in members.items() if id not in parted]
+
+
+def _as_worded_before(registry: Registry) -> dict[str, Skill]:
+    """The skills whose text a split would change, as it would leave them. They are keyed by id."""
+    skills = {registry.tree_path(s.id): s for s in registry.skills if not s.external}
+    renames = [
+        Rename.splitting(skill, registry.tree_path(skill.path), case)
+        for skill in skills.values()
+        for case in skill.cases
+    ]
+    if not renames:
+        return {}
+    from skillmerge.rewrite import restore_references
+
+    texts = {
+        root: [registry.tree_path(s.path), *(case_file(root, c, s.inline) for c in s.cases)]
+        for root, s in skills.items()
+    }
+    files = [path for paths in texts.values() for path in paths if path in registry.tree.files]
+    edited = restore_references(registry.tree, renames_in(registry, renames), only=files).edited
+    tree, worded = registry.tree.overlaid(edited), {}
+    for root, skill in skills.items():
+        with suppress(SkillmergeError):  # it then counts as it stands
+            if not edited.keys().isdisjoint(texts[root]):
+                read = parse_skill(tree.read(texts[root][0]), skill.path, skill.name)[0]
+                text = {key: getattr(read, key) for key in ("description", "when_to_use", "body")}
+                worded[skill.id] = with_cases(replace(skill, **text), tree, root)
+    return worded
 
 
 def _parted_mirrors(members: Iterable[Member]) -> set[str]:
@@ -88,13 +119,11 @@ def _parted_mirrors(members: Iterable[Member]) -> set[str]:
     return parted
 
 
-def _cases(entry: Entry, wording: FormerWording) -> Iterator[Entry]:
+def _cases(entry: Entry) -> Iterator[Entry]:
     if isinstance(entry, Skill):
         for case in entry.cases:
             if case.member:
-                yield replace(
-                    wording.of(case.member, entry, case.name), id=former_id(entry.id, case)
-                )
+                yield replace(case.member, id=former_id(entry.id, case))
     elif isinstance(entry, Tool) and entry.former_names:
         from skillmerge.registry.tools import former_tools
 

@@ -1,34 +1,9 @@
-"""Rewriting references to skills, one module a file format."""
+"""Rewriting references to skills: what is proven is edited, and the rest is asked.
 
-from skillmerge.rewrite.links import BrokenLink, newly_broken_links
-from skillmerge.rewrite.questions import Mention, Question, mentions_in
-from skillmerge.rewrite.renames import (
-    MEMO_KEY,
-    Reference,
-    Rename,
-    Renames,
-    Rewritten,
-    Unparsable,
-    renames_in,
-)
-from skillmerge.rewrite.repo import find_references, restore_references, rewrite_references
-from skillmerge.rewrite.unparsable import find_unparsable
+`finding` locates names, the readers in `formats` claim each place, `resolving` follows paths, and
+`asking` turns claims into edits and questions. `repo` takes every file through those steps.
+"""
 
-__all__ = [
-    "MEMO_KEY",
-    "BrokenLink",
-    "Mention",
-    "Question",
-    "Reference",
-    "Rename",
-    "Renames",
-    "Rewritten",
-    "Unparsable",
-    "find_references",
-    "find_unparsable",
-    "mentions_in",
-    "newly_broken_links",
-    "renames_in",
-    "restore_references",
-    "rewrite_references",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,117 +1,139 @@
-"""The renames of one run, indexed: where a path goes, and which skill a name means."""
+"""The renames of one run, indexed: which skill a name or a path means, and what it remembers."""
 
+import json
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
+from skillmerge.errors import SkillmergeError
+from skillmerge.model import Skill
 from skillmerge.paths import ancestors, shared_length
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.merged import INLINE_HEAD
+from skillmerge.registry.merged import with_cases
+from skillmerge.registry.packaging import is_manifest, read_object
+from skillmerge.registry.skill_file import metadata_of, parse_skill
 from skillmerge.registry.tree import Tree
-from skillmerge.rewrite.renames import Rename, Renames
+from skillmerge.rewrite.renames import MEMO_KEY, Rename, Renames
+from skillmerge.rewrite.renames import spoken_name as spoken_name
 
+Memo = dict[str, list[Any]]
+"""What a merge's edits cannot show, so that a split can put it back.
 
-def is_inline(rename: Rename) -> bool:
-    """Whether the skill's text is, on one side of the change, a level above its files."""
-    was_beside = posixpath.dirname(rename.old_file) == rename.old_folder
-    return was_beside != (posixpath.dirname(rename.new_file) == rename.new_folder)
+Each key is a file and a field in it, as `agents/ops.md#skills`. Its value has one item for each
+edit there, in order: the case that a value stood for, or the entries that a list had. An entry is
+a case, or `{"case", "after", "text"}` where it stood apart or was a record that had to go.
+`DEAD_LINKS` holds the members' links that led nowhere before the merge.
+"""
+DEAD_LINKS = "dead-links"
 
-
-def spoken_name(name: str, folder: str) -> str:
-    """What people call a skill: its name, or its folder's where the name is a title."""
-    return name if name == name.lower() and " " not in name else posixpath.basename(folder)
+_COMMAND_FILE = re.compile(
+    r"(?:^|/)(?:commands?|prompts|agents)/(?:.*/)?([^/]+?)(?:\.prompt|\.agent)?\.(?:md|toml)$"
+)
 
 
 class Moves:
-    """In a split (`restoring`), the renames of a merged skill's cases share one old root."""
+    """`applied` says that the tree already shows these merges, so only leftovers can be stale."""
 
-    def __init__(self, tree: Tree, renames: Renames, restoring: bool = False) -> None:
+    def __init__(self, tree: Tree, renames: Renames, applied: bool = False) -> None:
         self.tree = tree
-        self.registry = renames.registry
-        self.restoring = restoring
-        self._folders_by_name = renames.folders_by_name
-        moving = [r for r in renames.renames if r.old_folder != r.new_folder]
-        self.by_folder = {r.old_folder: r for r in moving}
-        self.done = {r for r in moving if self._is_done(r)}
+        self.renames = renames
+        self.applied = applied
+        self.restoring = any(rename.old_case for rename in renames.renames)
+        self.by_folder = {rename.old_folder: rename for rename in renames.renames}
         self.by_root: dict[str, list[Rename]] = defaultdict(list)
         self.by_new_root: dict[str, list[Rename]] = defaultdict(list)
         self.roots_by_name: dict[str, dict[str, None]] = defaultdict(dict)
-        for rename in moving:
-            root = self.old_root(rename)
-            self.by_root[root].append(rename)
+        self.folder_names: set[str] = set()  # a path into a member spells one of them
+        for rename in renames.renames:
+            self.by_root[rename.root].append(rename)
             self.by_new_root[rename.new_root].append(rename)
-            for name in filter(None, (*rename.old_names, posixpath.basename(root))):
-                self.roots_by_name[name][root] = None
-        self._answers: dict[Hashable, list[Rename] | None] = {}
-        self.new_names = {rename.new_name for rename in moving}
-
-    def old_root(self, rename: Rename) -> str:
-        return posixpath.dirname(rename.old_folder) if self.restoring else rename.old_folder
-
-    def _is_done(self, rename: Rename) -> bool:
-        """Whether the tree already shows this merge, so that only leftovers can be stale."""
-        if self.restoring:
-            return False
-        if rename.old_file not in self.tree.files:
-            return True
-        if not (rename.case and rename.new_file in self.tree.files):
-            return False
-        if not is_inline(rename):
-            return self._is_merged(rename.new_root)
-        return f"{rename.new_folder}/{INLINE_HEAD}" in self.tree.files
-
-    def _is_merged(self, folder: str) -> bool:
-        file = self.skill_files.get(folder)
-        return bool(file and b"merged-cases" in self.tree.read(file))
-
-    def is_retired(self, rename: Rename) -> bool:
-        """Whether its files are dropped in favour of a skill that is kept."""
-        stays = rename.new_file in self.tree.files and rename.new_folder not in self.by_folder
-        return stays and not (rename.case or self.restoring)
+            for name in filter(None, (*rename.old_names, posixpath.basename(rename.root))):
+                self.roots_by_name[name][rename.root] = None
+            self.folder_names.add(posixpath.basename(rename.root))
+            if rename.old_folder == rename.new_folder:
+                self.folder_names.add(posixpath.basename(rename.old_folder))
+        # A case that has its own folder comes after a whole skill that has the same.
+        by_case = sorted(renames.renames, key=lambda rename: bool(rename.case))
+        self._by_place = {r.new_folder: r for r in by_case} if applied else self.by_folder
+        self._new_names = {rename.new_name for rename in renames.renames}
+        self._meanings: dict[Hashable, list[Rename] | None] = {}
+        self._memos: dict[str, Memo] = {}
+        self._merged: dict[str, Skill | None] = {}
 
     def holder(self, path: str) -> Rename | None:
         """The rename whose old folder holds `path`."""
         return next((self.by_folder[f] for f in ancestors(path) if f in self.by_folder), None)
 
-    def root_above(self, path: str) -> str | None:
-        return next((folder for folder in ancestors(path) if folder in self.by_root), None)
+    def member_at(self, path: str) -> Rename | None:
+        """The member that a file of this tree belongs to."""
+        return next((self._by_place[f] for f in ancestors(path) if f in self._by_place), None)
 
-    def moved(self, path: str, rename: Rename) -> str:
-        if path == rename.old_file:
-            return rename.new_file
-        return rename.new_folder + path[len(rename.old_folder) :]
+    def root_above(self, path: str) -> str | None:
+        """The folder of the skill that answers for `path`, if this change concerns it."""
+        if rename := self.holder(path):
+            return rename.root
+        return next((folder for folder in ancestors(path) if folder in self.by_root), None)
 
     def existed(self, path: str) -> bool:
         """Whether `path` is there, or was until an earlier merge moved it."""
         if self.tree.exists(path):
             return True
-        rename = self.holder(path) if self.done else None
-        return bool(rename and rename in self.done and self.tree.exists(self.moved(path, rename)))
+        rename = self.holder(path) if self.applied else None
+        return bool(rename and self.tree.exists(rename.moved(path)))
+
+    def is_retired(self, rename: Rename) -> bool:
+        """Whether its files are dropped in favour of a skill that is kept."""
+        return rename.old_folder != rename.new_folder and not self.cases_of(rename)
+
+    def cases_of(self, rename: Rename) -> list[str]:
+        """The case that it becomes or was, or else the cases that it has."""
+        if case := rename.case or rename.old_case:
+            return [case]
+        merged = self._merged_skill(rename.root)
+        return [case.name for case in merged.cases] if merged else []
+
+    def memo(self, root: str) -> Memo:
+        if root not in self._memos:
+            merged = self._merged_skill(root)
+            self._memos[root] = memo_of(merged) if merged else {}
+        return self._memos[root]
+
+    def _merged_skill(self, root: str) -> Skill | None:
+        if root not in self._merged:
+            self._merged[root] = None
+            file = self.skill_files.get(root)
+            with suppress(SkillmergeError):  # reading the registry has reported it
+                if file and b"merged-cases" in (data := self.tree.read(file)):
+                    skill = parse_skill(data, file, posixpath.basename(root))[0]
+                    self._merged[root] = with_cases(skill, self.tree, root)
+        return self._merged[root]
 
     @cached_property
     def skill_files(self) -> dict[str, str]:
         """Each skill's folder, with its SKILL.md."""
         return {posixpath.dirname(p): p for p in self.tree.paths if is_skill_file(p)}
 
-    @cached_property
-    def _folders_by_basename(self) -> dict[str, list[str]]:
-        folders = defaultdict(list)
-        for folder in self.skill_files:
-            folders[posixpath.basename(folder)].append(folder)
-        return dict(folders)
-
     def skill_above(self, path: str) -> str | None:
         return next((folder for folder in ancestors(path) if folder in self.skill_files), None)
 
-    def is_skill_name(self, name: str) -> bool:
-        known = (self.roots_by_name, self._folders_by_name, self._folders_by_basename)
-        return name in self.new_names or any(name in names for names in known)
+    @cached_property
+    def _live(self) -> dict[str, list[str]]:
+        """The folders of the skills that answer to each name."""
+        live = defaultdict(list)
+        for name, folders in self.renames.folders_by_name.items():
+            for folder in filter(self.skill_files.__contains__, folders):
+                live[name].append(folder)
+        for folder, file in self.skill_files.items():
+            if not self.renames.is_excluded(file):
+                live[posixpath.basename(folder)].append(folder)
+        return dict(live)
 
-    def live_folders(self, name: str) -> list[str]:
-        """The skills in the tree that answer to `name`."""
-        named = (*self._folders_by_name.get(name, ()), *self._folders_by_basename.get(name, ()))
-        return [folder for folder in dict.fromkeys(named) if folder in self.skill_files]
+    def is_skill_name(self, name: str) -> bool:
+        return name in self.roots_by_name or name in self._live or name in self._new_names
 
     def meant(
         self, name: str, path: str, written: Sequence[str] = (), plugin: str = ""
@@ -122,17 +144,18 @@ class Moves:
         skill that stays, and None when two skills are equally near.
         """
         question = name, path.rpartition("/")[0], tuple(written), plugin
-        if question not in self._answers:
-            self._answers[question] = self._nearest(*question)
-        return self._answers[question]
+        if question not in self._meanings:
+            self._meanings[question] = self._nearest(*question)
+        return self._meanings[question]
 
     def _nearest(
         self, name: str, path: str, written: Sequence[str], plugin: str
     ) -> list[Rename] | None:
-        folders = list(dict.fromkeys((*self.roots_by_name[name], *self.live_folders(name))))
+        roots = self.roots_by_name.get(name, {})
+        folders = list(dict.fromkeys((*roots, *self._live.get(name, ()))))
+        if not roots or (self.applied and len(folders) > len(roots)):
+            return []
         if len(folders) > 1:
-            if any(f not in self.by_root for f in folders) and self._all_done(name):
-                return []
             here = path.split("/")
             nearness = {
                 folder: (
@@ -150,9 +173,36 @@ class Moves:
         outcomes = {tuple((r.new_name, r.case) for r in renames) for renames in tied}
         return tied[0] if len(outcomes) == 1 else None
 
-    def taken(self) -> set[str]:
-        """The merged-away names that a skill has again. Only in a path can they be stale."""
-        return {n for n in self.roots_by_name if self._all_done(n) and self.live_folders(n)}
+    def is_taken(self, name: str) -> bool:
+        """Whether a merged-away name is a skill's again. Only in a path can it then be stale."""
+        return self.applied and name in self._live
 
-    def _all_done(self, name: str) -> bool:
-        return all(self.by_root[root][0] in self.done for root in self.roots_by_name[name])
+    @cached_property
+    def commands(self) -> set[str]:
+        """The names of the slash commands and subagents, which may equal a skill's."""
+        paths = (path for path in self.tree.paths if path.endswith((".md", ".toml")))
+        found = filter(None, map(_COMMAND_FILE.search, paths))
+        return {each[1] for each in found if not self.renames.is_excluded(each.string)}
+
+    def is_its_plugin(self, plugin: str, rename: Rename) -> bool:
+        if plugin in rename.root.split("/")[:-1]:
+            return plugin in rename.new_root.split("/")
+        return plugin in self._plugin_names
+
+    @cached_property
+    def _plugin_names(self) -> set[str]:
+        names = {"skill"}
+        for path in filter(is_manifest, self.tree.paths):
+            manifest = read_object(self.tree, path)
+            with suppress(LookupError, TypeError):  # a broken manifest's names stay questions
+                names |= {entry["name"] for entry in (manifest, *manifest.get("plugins", ()))}
+        return names
+
+
+def memo_of(skill: Skill) -> Memo:
+    """Empty if it is missing or damaged: a split then gives a list every case, or asks."""
+    try:
+        memo = json.loads(str(metadata_of(skill.frontmatter).get(MEMO_KEY, "{}")))
+        return {key: items for key, items in memo.items() if isinstance(items, list)}
+    except (ValueError, AttributeError, RecursionError):
+        return {}

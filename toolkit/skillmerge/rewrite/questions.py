@@ -39,7 +39,7 @@ _REASONS = {
     Kind.PATTERN: "a pattern that will miss its files, a level deeper",
     Kind.RULE: "a rule or setting that would apply to every case",
     Kind.HAND_OFF: "text that seems to send the reader to the skill",
-    Kind.RECORD: "an entry that describes the old skill",
+    Kind.RECORD: "an entry that describes it; of several, a yes keeps the first",
     Kind.WHICH_CASE: "names the merged skill, and no one case of it",
     Kind.COMMAND: "may be its slash command",
     Kind.PATH: "a path that cannot be followed",

@@ -1,188 +1,377 @@
-"""One pass over a repo, for all renames at once."""
+"""One pass over a repo, for all renames at once, and which of its files are ours to edit."""
 
+import json
 import posixpath
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
-from operator import attrgetter
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.limits import MAX_REFERRER_BYTES
+from skillmerge.limits import MAX_REFERRER_BYTES, MAX_SKILL_BYTES
 from skillmerge.model import Blob
+from skillmerge.paths import ancestors, is_within
+from skillmerge.registry import Registry
+from skillmerge.registry.frontmatter import parse_frontmatter, split_document
 from skillmerge.registry.merged import find_section
+from skillmerge.registry.packaging import is_manifest, signature_in
+from skillmerge.registry.skill_file import metadata_of
 from skillmerge.registry.tree import Tree
-from skillmerge.rewrite.exempt import LOG, REQUESTS, is_not_read, record_reason, sealed_reason
-from skillmerge.rewrite.files import PLACE_IN_CODE, rewrite_file, rewrite_symlink
-from skillmerge.rewrite.globs import Globs
-from skillmerge.rewrite.markdown_file import keep_links_working
-from skillmerge.rewrite.markup import MARKDOWN_SUFFIXES
-from skillmerge.rewrite.moves import Moves, is_inline
-from skillmerge.rewrite.plain_text import own_path_marks
-from skillmerge.rewrite.renames import Mention, Reference, Rename, Renames, Rewritten, Unparsable
-from skillmerge.rewrite.scan import Hit, NameScanner, as_bytes, as_text, searchable
-from skillmerge.rewrite.source import Source
-from skillmerge.rewrite.syntax import names_at_risk, syntax_error, syntax_of
+from skillmerge.rewrite import formats
+from skillmerge.rewrite.asking import Decision, decide, memo_items
+from skillmerge.rewrite.finding import (
+    Claim,
+    Hit,
+    NameScanner,
+    Source,
+    as_bytes,
+    as_text,
+    searchable,
+    spliced,
+)
+from skillmerge.rewrite.formats.lists import Listing
+from skillmerge.rewrite.formats.markdown import read_links_alone
+from skillmerge.rewrite.formats.markup import dead_links
+from skillmerge.rewrite.formats.paths import OWN_PATH
+from skillmerge.rewrite.moves import DEAD_LINKS, Memo, Moves
+from skillmerge.rewrite.questions import Kind, Spot, answering_keys, grouped
+from skillmerge.rewrite.renames import Reference, Rename, Renames, Rewritten, Unparsable, renames_in
+from skillmerge.text import decode, some
 
+# Rules on paths, which a merge carries over as patterns.
+_PATH_RULES = re.compile(
+    r"(?:^|/)(?:CODEOWNERS|\.gitattributes|\.[\w-]*ignore|\.aiexclude|\.github/labeler\.ya?ml)$"
+)
+_OWN_FILE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:#.*|---))*+\s*+skillmerge-(?:plan|baseline):")
+_LOCK_FILE = re.compile(
+    r"(?i)[/._-]lock(?:\.\w+)?$|\.(?:lockb|sig|sarif|sha256|spdx(?:\.\w+)?|cdx\.\w+)$"
+    r"|/(?:sha\d+sums?|checksums)(?:\.txt)?$|/\.well-known/"
+)
+_RECORD = re.compile(
+    r"(?i)(?:^|/)(?:change-?log|changes|history|news|versions|release[-_]?notes|releases)"
+    r"(?:[._-](?:v?\d[\d.x]*|[a-z]{2}|archive|old))?(?:\.(?:mdx?|markdown|rst|txt|adoc))?$"
+    r"|(?:^|/)(?:\.changeset|changelog(?:s|\.d)?|release[-_]?notes|releases|_posts|adrs?)/"
+    r"|(?:^|/)(?:_*(?:test[-_]?)?fixtures?_*|test[-_]?data|__snapshots__|golden|evals?/files)/"
+    r"|(?:^|/)20\d\d-\d\d-\d\d[^/]*(?:/|$)|\.(?:snap|patch|diff|log|cff)$"
+    r"|(?:^|[/_.-])(?:usage|logs?)(?:[_.-][^/]*)?\.(?:jsonl|ndjson|csv)$"
+)
+_REQUEST_FILES = (".jsonl", ".ndjson", ".csv", ".tsv")
+_EXPECTED = re.compile(rb"""(?im)"expected"\s*:|(?:^|[,;\t])"?expected"? *(?:[,;\t]|\r?$)""")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|evals?|evaluations?|benchmarks?)/")
+_PATTERN = re.compile(r"(?<![\w.-])([\w.-]+)/\*/([\w.*-]+)")
+_AS_A_VALUE = re.compile(r"""(?:["'\[]|[-:,] |skills/)\s*$""")
 
 
 def rewrite_references(
     tree: Tree, renames: Renames, only: Collection[str] | None = None
 ) -> Rewritten:
-    """Every edit that the renames call for, in the whole tree or `only` in some of its files.
+    """Every edit and question that the renames call for. Members are edited for their new place.
 
-    Members' files are edited for their new place.
+    With `only`, the tree already shows the merges, and just those files are brought up to date.
+    """
+    return _Pass(Moves(tree, renames, applied=only is not None)).run(only).rewritten()
+
+
+def restore_references(
+    tree: Tree, renames: Renames, only: Collection[str] | None = None
+) -> Rewritten:
+    """The inverse, for a split: each rename takes a case back to a skill of its own.
+
+    For an inline case `old_file` is the merged SKILL.md, whose sections are edited in place.
     """
     return _Pass(Moves(tree, renames)).run(only).rewritten()
 
 
-def restore_references(tree: Tree, renames: Renames) -> Rewritten:
-    """The inverse, for a split: each rename takes a case's folder back to a skill's own.
-
-    For an inline case `old_file` is the merged SKILL.md, whose sections are edited in place.
-    """
-    return _Pass(Moves(tree, renames, restoring=True)).run().rewritten()
-
-
 def find_references(tree: Tree, renames: Renames) -> tuple[Reference, ...]:
     """The places that still need an edit, for merges that the tree already shows."""
-    return tuple(sorted(_Pass(Moves(tree, renames), lists_mentions=False).run().references))
+    return tuple(sorted(_Pass(Moves(tree, renames, applied=True)).run().references))
 
 
-@dataclass
+def find_unparsable(registry: Registry | Tree, names: Iterable[str]) -> tuple[Unparsable, ...]:
+    """The files that would block a merge of these names, found without rewriting anything."""
+    if isinstance(registry, Tree):
+        tree, renames = registry, Renames(renames=())
+    else:
+        tree, renames = registry.tree, renames_in(registry, ())
+    found = []
+    scanner = NameScanner(names)
+    for path in filter(formats.is_data, tree.paths):
+        try:
+            blob = tree.blob(path)
+        except SkillmergeError:
+            continue  # a rewrite asks about it
+        data = searchable(path, blob.data)
+        hits = [] if blob.is_link else scanner.hits(data)
+        at_risk = _names_at_risk(path, as_text(data), hits) if hits else ()
+        if at_risk and (error := formats.syntax_error(path, blob.data)):
+            is_others = _is_history(tree, renames, path, data) or _sealed(tree, path)
+            if not (is_others or renames.is_excluded(path) or tree.is_private(path)):
+                found.append(Unparsable(path, at_risk, error))
+    return tuple(found)
+
+
+def is_record(tree: Tree, path: str, registry: str = "") -> bool:
+    """Whether the file is a changelog, a fixture or the like, which an edit would falsify."""
+    found = _RECORD.finditer(path, len(registry) if is_within(path, registry) else 0)
+    # A skill may have such a name.
+    return any(f"{path[: each.end()]}SKILL.md" not in tree.files for each in found)
+
+
 class _Pass:
-    moves: Moves
-    lists_mentions: bool = True
-    edited: dict[str, Blob] = field(default_factory=dict)
-    mentions: set[Mention] = field(default_factory=set)
-    references: set[Reference] = field(default_factory=set)
-    unparsable: list[Unparsable] = field(default_factory=list)
-    core: set[str] = field(default_factory=set)
+    def __init__(self, moves: Moves) -> None:
+        self.moves = moves
+        self.edited: dict[str, Blob] = {}
+        self.asked: list[tuple[str, Kind, Spot]] = []
+        self.references: set[Reference] = set()
+        self.referrers: list[str] = []
+        self.unparsable: list[Unparsable] = []
+        self.core: set[str] = set()
+        self.memos: dict[str, Memo] = defaultdict(dict)  # by new name
+        self.answers = {k: v for r in moves.renames.renames for k, v in r.answers.items()}
+        self.answered: set[str] = set()
+        self.is_merging = not (moves.applied or moves.restoring)
+        names = {*moves.roots_by_name, *moves.folder_names}
+        in_paths_only = {n for n in names if n not in moves.roots_by_name or moves.is_taken(n)}
+        self.scanner = NameScanner(names, in_paths_only)
 
     def run(self, only: Collection[str] | None = None) -> "_Pass":
         moves = self.moves
         if not moves.by_folder:
             return self
-        self.scanner = NameScanner(
-            moves.roots_by_name, () if self.lists_mentions else moves.taken()
-        )
-        self.globs = Globs(moves)
-        homes = {
-            path: rename
-            for folder, rename in sorted(moves.by_folder.items())
-            if rename not in moves.done
-            for path in moves.tree.under(folder)
-        }
+        if self.is_merging:
+            self._start_memos()
         merged = {moves.skill_files.get(root): root for root in moves.by_root if moves.restoring}
-        paths = moves.tree.paths if only is None else sorted(only)
-        for path in paths:
-            home = homes.get(path)
+        for path in moves.tree.paths if only is None else sorted(only):
+            member = moves.member_at(path)
             if path in merged:
                 self._restore_sections(path, moves.by_root[merged[path]])
-            elif not (home and moves.is_retired(home)):
-                self._visit(path, home)
-        if self.lists_mentions:
-            self._list_test_folders(path for path in paths if path not in homes)
+            elif not (member and self.is_merging and moves.is_retired(member)):
+                self._visit(path, member)
+        if self.is_merging:
+            self._ask_about_test_folders()
         return self
 
     def rewritten(self) -> Rewritten:
+        unused = sorted(self.answers.keys() - self.answered) if self.is_merging else []
         return Rewritten(
             edited=self.edited,
-            mentions=tuple(sorted(self.mentions, key=attrgetter("path", "line", "name", "reason"))),
-            referrers=tuple({mention.path for mention in self.mentions}),
+            questions=grouped(self.asked),
+            notes=(f"These answers match no question: {some(unused)}.",) if unused else (),
+            referrers=tuple(self.referrers),
+            memos={n: json.dumps(m, ensure_ascii=False) for n, m in self.memos.items() if m},
             unparsable=tuple(self.unparsable),
             core=frozenset(self.core),
         )
 
-    def _visit(self, path: str, home: Rename | None) -> None:
+    def _start_memos(self) -> None:
+        moves = self.moves
+        for rename in moves.renames.renames:
+            memo, earlier = self.memos[rename.new_name], moves.memo(rename.root)
+            own = dead_links(moves.tree, rename.old_file) if rename.case else []
+            dead = {*memo.get(DEAD_LINKS, ()), *map(str, earlier.get(DEAD_LINKS, ()))}
+            memo |= earlier
+            if dead := dead | {link.ending for link in own}:
+                memo[DEAD_LINKS] = sorted(dead)
+
+    def _visit(self, path: str, member: Rename | None) -> None:
+        moves, tree = self.moves, self.moves.tree
         try:
-            blob = self.moves.tree.blob(path)
-        except SkillmergeError as error:
-            if not stat.S_ISDIR(self.moves.tree.mode(path)):  # a submodule is another repo's
-                self.mentions.add(Mention(path, 1, "", f"not searched: {error.cause}"))
+            blob = tree.blob(path)
+        except SkillmergeError:
+            if not stat.S_ISDIR(tree.mode(path)):  # a submodule is another repo's
+                self._ask("*", Kind.UNREAD, Spot(path, 1))
             return
         data = searchable(path, blob.data)
         hits = self.scanner.hits(data)
-        if self.lists_mentions and not is_not_read(path, data):
-            self.mentions.update(self.globs.missing(path, data))
-        if not (hits or home) or is_not_read(path, data):
+        has_patterns = self.is_merging and b"/*/" in data and not member
+        is_moving = member and not moves.applied
+        if (
+            not (hits or is_moving or has_patterns)
+            or _PATH_RULES.search(path)
+            or _OWN_FILE.match(data)
+        ):
             return
-        source = Source(self.moves, path, as_text(data), hits, home)
+        source = Source(moves, path, as_text(data), hits, member)
+        source.is_code = formats.is_code(path)
+        if not (
+            hits or has_patterns or blob.is_link or source.is_main or OWN_PATH.search(source.text)
+        ):
+            return
+        frozen = self._frozen(source, blob, data)
+        is_excluded = not member and moves.renames.is_excluded(path)
+        if hits and not (is_excluded or frozen is Kind.UNTRACKED):
+            self.referrers.append(path)
+        listings: list[Listing] = []
+        error = formats.syntax_error(path, blob.data) if hits and not blob.is_link else ""
+        is_history = _is_history(tree, moves.renames, path, data)
         if blob.is_link:
-            rewrite_symlink(source)
-        elif self.moves.tree.is_private(path):
-            source.leave(0, len(source.text), "in an untracked file that may hold secrets")
-        elif hits or source.is_main or _may_depend_on_place(source):
-            self._rewrite(source, blob.data)
-        self._collect(source)
-        if source.edits:
-            self.edited[path] = replace(blob, data=as_bytes(source.result()))
-
-    def _rewrite(self, source: Source, data: bytes) -> None:
-        path, whole = source.path, (0, len(source.text))
-        tree, syntax = self.moves.tree, syntax_of(path)
-        sealed = "" if source.home else sealed_reason(tree, path)
-        if reason := sealed or record_reason(tree, path, data, self.moves.registry):
-            if not sealed and path.lower().endswith(MARKDOWN_SUFFIXES):
-                keep_links_working(source)
-            source.leave(*whole, reason)
-            if reason in (REQUESTS, LOG):
-                source.summarise()
-            return
-        error = syntax_error(syntax, data) if syntax else ""
-        if error and (names := names_at_risk(path, source.text, self._members(source))):
-            self.unparsable.append(Unparsable(path, names, error))
-        elif len(data) > MAX_REFERRER_BYTES or searchable(path, data) != data:
-            source.leave(*whole, "in a file that is too large, or not UTF-8")
+            formats.read_symlink(source)
+        elif is_history or is_excluded:
+            if formats.is_markdown(path):
+                read_links_alone(source)
+            elif source.is_code and not is_history:
+                formats.read_paths_alone(source, not error)
+            source.claims = [claim for claim in source.claims if not (claim.doubt or frozen)]
+        elif frozen is Kind.SCRIPT:
+            formats.read_paths_alone(source, not error)
         else:
-            rewrite_file(source, None if error else syntax)
-        if source.edits and syntax and not error:
-            self._parse_again(source)
+            if has_patterns and not formats.is_markdown(path):
+                self._claim_patterns(source)
+            listings = formats.read_file(source, parses=not error)
+            meant = [hit for hit in hits if error and source.meant(hit) != []]
+            names = _names_at_risk(path, source.text, meant) if formats.is_data(path) else ()
+            if names and frozen in (None, Kind.UNREAD):
+                self.unparsable.append(Unparsable(path, names, error))
+                return
+        decision = self._decide(source, listings, frozen)
+        if not decision.edits:
+            return
+        new = as_bytes(spliced(source.text, decision.edits))
+        broken = "" if blob.is_link else formats.syntax_error(path, new)
+        if broken and not formats.syntax_error(path, blob.data):
+            names = tuple(sorted({claim.name for claim in decision.accepted}))
+            self.unparsable.append(Unparsable(path, names, f"Once rewritten: {broken}"))
+        else:
+            self.edited[path] = replace(blob, data=new)
 
-    def _members(self, source: Source) -> list[Hit]:
-        return [hit for hit in source.hits if self.moves.meant(hit.name, source.path) != []]
+    def _frozen(self, source: Source, blob: Blob, searched: bytes) -> Kind | None:
+        """Why a file may not be edited, if it may not."""
+        tree, path = self.moves.tree, source.path
+        if tree.is_private(path):
+            return Kind.UNTRACKED
+        if blob.is_link:
+            return None
+        if len(searched) > MAX_REFERRER_BYTES or searched != blob.data:
+            return Kind.UNREAD
+        if _LOCK_FILE.search(f"/{path}") or (not source.member and _sealed(tree, path)):
+            return Kind.SEALED
+        is_bundled = source.member and not (formats.is_data(path) or formats.is_markdown(path))
+        # A split still undoes what earlier versions did to members' scripts.
+        return Kind.SCRIPT if is_bundled and not self.moves.restoring else None
 
-    def _parse_again(self, source: Source) -> None:
-        syntax = syntax_of(source.path)
-        if syntax and (error := syntax_error(syntax, as_bytes(source.result()))):
-            names = tuple(sorted({edit[3] for edit in source.edits}))
-            self.unparsable.append(Unparsable(source.path, names, f"Once rewritten: {error}"))
-            source.edits.clear()
+    def _decide(
+        self, source: Source, listings: list[Listing], frozen: Kind | None, lines_before: int = 0
+    ) -> Decision:
+        decision = decide(source, listings, self.answers, frozen)
+        self.asked += decision.asked
+        self.answered |= decision.answered
+        changed = {edit.start for edit in decision.edits}
+        for claim in decision.accepted if self.moves.applied else ():
+            if changed.intersection(edit.start for edit in claim.edits) or any(
+                claim in listing.claims.values() for listing in listings
+            ):
+                self.references.add(Reference(source.path, source.line(claim.start), claim.name))
+        if self.is_merging:
+            for rename, key, items in memo_items(source, listings, decision.accepted):
+                self.memos[rename.new_name][key] = items
+            in_core = (
+                c for listing in listings if listing.is_core for c in listing.claims.values()
+            )
+            self.core.update(claim.rename.old_folder for claim in in_core if claim.rename)
+        return decision
 
-    def _collect(self, source: Source, lines_before: int = 0) -> None:
-        if self.lists_mentions:
-            self.mentions |= source.mentions(lines_before)
-        self.references |= source.references()
-        self.core |= source.core
+    def _ask(self, name: str, kind: Kind, spot: Spot) -> None:
+        keys = answering_keys(self.answers, name, kind, [spot])
+        self.answered.update(keys)
+        if all(self.answers[key] for key in keys):
+            self.asked.append((name, kind, spot))
 
     def _restore_sections(self, path: str, renames: list[Rename]) -> None:
         blob = self.moves.tree.blob(path)
         text = original = as_text(blob.data)
-        for rename in filter(is_inline, renames):
-            if span := find_section(text, posixpath.basename(rename.old_folder)):
+        for rename in (rename for rename in renames if rename.is_inline):
+            if span := find_section(text, rename.old_case):
                 section = text[slice(*span)]
                 hits = self.scanner.hits(as_bytes(section))
                 source = Source(self.moves, path, section, hits, rename)
-                rewrite_file(source, None, is_section=True)
-                self._collect(source, text.count("\n", 0, span[0]))
-                text = text[: span[0]] + source.result() + text[span[1] :]
+                listings = formats.read_file(source, parses=True, is_section=True)
+                edits = self._decide(source, listings, None).edits
+                text = text[: span[0]] + spliced(section, edits) + text[span[1] :]
         if text != original:
             self.edited[path] = replace(blob, data=as_bytes(text))
 
-    def _list_test_folders(self, paths: Iterable[str]) -> None:
+    @cached_property
+    def _sinking(self) -> dict[str, dict[str, str]]:
+        """By the name of their parent folder: what members hold at their top, with one who does."""
+        held: dict[str, dict[str, str]] = defaultdict(dict)
+        for folder, rename in self.moves.by_folder.items():
+            is_sinking = rename.case and rename.new_folder != folder
+            parent = posixpath.basename(posixpath.dirname(folder))
+            for path in self.moves.tree.under(folder) if is_sinking else ():
+                if path != rename.old_file:
+                    top = path[len(folder) + 1 :].partition("/")[0]
+                    held[parent].setdefault(top, rename.old_names[0])
+        return dict(held)
+
+    def _claim_patterns(self, source: Source) -> None:
+        """Such as `skills/*/scripts`, which names no skill and yet will miss a case's files."""
+        for found in _PATTERN.finditer(source.text):
+            pattern = found[2].rstrip(".")
+            held = self._sinking.get(found[1], {}) if pattern.strip("*") else {}
+            if name := next((held[top] for top in held if fnmatchcase(top, pattern)), ""):
+                claim = Claim(found.start(), name, None, doubt=Kind.PATTERN, alone=True)
+                source.claims.append(claim)
+
+    def _ask_about_test_folders(self) -> None:
         """Evals that are kept apart from their skill, and tied to it by their folder's name."""
-        listed = set()
-        for path in paths:
-            if found := _TEST_FOLDER.search(path):
+        moves = self.moves
+        folders: dict[tuple[str, str], str] = {}
+        for path in moves.tree.paths:
+            if (found := _TEST_FOLDER.search(path)) and not moves.member_at(path):
                 parts = path[found.end() :].split("/")[:-1]
-                for name in filter(self.moves.roots_by_name.__contains__, parts):
-                    folder = path.partition(f"/{name}/")[0], name
-                    if folder not in listed and self.moves.meant(name, path, parts[:-1]) != []:
-                        listed.add(folder)
-                        reason = "its folder is named after the skill, and stays"
-                        self.mentions.add(Mention(path, 1, name, reason))
+                for name in filter(moves.roots_by_name.__contains__, parts):
+                    renames = moves.meant(name, path, parts[:-1])
+                    if renames != [] and not is_record(moves.tree, path):
+                        folders.setdefault((path.partition(f"/{name}/")[0], name), path)
+        for (_, name), path in folders.items():
+            self._ask(name, Kind.TESTS, Spot(path, 1))
 
 
-def _may_depend_on_place(source: Source) -> bool:
-    return bool(own_path_marks(source.text) or PLACE_IN_CODE.search(source.text))
+def _is_history(tree: Tree, renames: Renames, path: str, data: bytes) -> bool:
+    """Whether its names are meant to stay. In labelled requests they tell the cases apart."""
+    is_requests = path.lower().endswith(_REQUEST_FILES) and bool(_EXPECTED.search(data))
+    return is_requests or is_record(tree, path, renames.registry)
+
+
+def _sealed(tree: Tree, path: str) -> bool:
+    """Whether it is in a skill whose signature an edit would void, or that a generator writes."""
+    for folder in ancestors(posixpath.dirname(path)):
+        files = (posixpath.join(folder, name) for name in ("SKILL.md", "skill.md", "SKILL.MD"))
+        if file := next(filter(tree.files.__contains__, files), ""):
+            return bool(signature_in(tree, folder)) or _is_generated(tree, file)
+    return False
+
+
+def _is_generated(tree: Tree, file: str) -> bool:
+    try:
+        data = tree.read(file, MAX_SKILL_BYTES)
+        document = split_document(decode(data)) if b"generator" in data else None
+        return bool(document and "generator" in metadata_of(parse_frontmatter(document.yaml)[0]))
+    except SkillmergeError:
+        return False
+
+
+def _names_at_risk(path: str, text: str, hits: Iterable[Hit]) -> tuple[str, ...]:
+    """The names that may be values in a list of skills, judged without a parser.
+
+    A skill's own name in its own files is left out, since it stays.
+    """
+    if _LOCK_FILE.search(f"/{path}") or not (
+        is_manifest(path) or "skill" in f"{path}{text}".lower()
+    ):
+        return ()
+    own = posixpath.dirname(path).split("/")
+    names = set()
+    for start, end, name in hits:
+        before = text[max(0, start - 200) : start].rpartition("\n")[2]
+        is_value = _AS_A_VALUE.search(before[-12:]) and re.match(
+            r"""[\s"',\]/]|$""", text[end : end + 1]
+        )
+        if is_value and not (
+            before.lstrip().startswith(("#", "//")) or (name in own and "skills" in own)
+        ):
+            names.add(name)
+    return tuple(sorted(names))

@@ -1,0 +1,167 @@
+"""Deciding a file's claims: which are edits, which are questions, and what a split must be told.
+
+A line, a block of code or an index's record is edited for a name wholly or not at all. So a claim
+in doubt holds back the proven ones beside it, and one yes makes them all.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from skillmerge.rewrite.finding import Claim, Edit, Source, Span, span_at, spliced
+from skillmerge.rewrite.formats.lists import Listing, remembered_entries, without_repeats
+from skillmerge.rewrite.questions import Kind, Spot, answering_keys
+from skillmerge.rewrite.renames import Rename
+from skillmerge.text import one_line
+
+_SHOWN = 40  # characters of a line, on either side of what matters
+_BY_LIKELIHOOD = list(Kind)
+
+
+@dataclass
+class Decision:
+    edits: list[Edit] = field(default_factory=list)
+    accepted: set[Claim] = field(default_factory=set)
+    asked: list[tuple[str, Kind, Spot]] = field(default_factory=list)
+    answered: set[str] = field(default_factory=set)  # the keys of the plan that were used
+
+
+def decide(
+    source: Source,
+    listings: Sequence[Listing],
+    answers: Mapping[str, bool],
+    frozen: Kind | None = None,
+) -> Decision:
+    """`frozen` says why the file may not be edited at all, if it may not."""
+    _doubt_stale_memos(source)
+    decision, doubtful = Decision(), []
+    for is_record, claims in _units(source):
+        doubts = [claim.doubt for claim in claims if claim.doubt and not claim.quiet]
+        if all(claim.quiet for claim in claims) or not any(_changes(source, c) for c in claims):
+            decision.accepted.update(claim for claim in claims if claim.edits and not claim.quiet)
+        elif frozen or any(claim.doubt for claim in claims):
+            kind = max(doubts or [Kind.CODE], key=_BY_LIKELIHOOD.index)
+            doubtful.append((frozen or (Kind.RECORD if is_record else kind), claims))
+        else:
+            decision.accepted.update(claims)
+    places = _Places(source, _edits(source, listings, decision.accepted), frozen)
+    for kind, claims in doubtful:
+        name, spots = claims[0].name, places.spots(claims)
+        keys = answering_keys(answers, name, kind, spots)
+        decision.answered.update(keys)
+        is_yes = bool(keys) and all(answers[key] for key in keys)
+        if is_yes and places.can_edit(claims):
+            decision.accepted.update(claims)
+        elif is_yes or not keys:
+            decision.asked += [(name, kind, spot) for spot in spots]
+    decision.edits = _edits(source, listings, decision.accepted)
+    return decision
+
+
+def memo_items(
+    source: Source, listings: Sequence[Listing], accepted: set[Claim]
+) -> Iterator[tuple[Rename, str, list[Any]]]:
+    """For each merge and each field whose edits hide a case: a rename, a key and its items."""
+    items: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    needed: dict[tuple[str, str], Rename] = {}
+    for claim in sorted(accepted, key=lambda claim: claim.start):
+        if claim.field and claim.rename:
+            rename = claim.rename
+            case = rename.case or source.recall(rename.root, claim.field)
+            items[rename.new_root, claim.field].append(case)
+            needed |= {(rename.new_root, claim.field): rename} if case else {}
+    for listing in listings:
+        for rename, entries in remembered_entries(source, listing, accepted):
+            members = source.moves.by_new_root[rename.new_root]
+            every = [case for member in members for case in source.moves.cases_of(member)]
+            items[rename.new_root, listing.field].append(entries)
+            if entries != every or any(claim.doubt for claim in listing.claims.values()):
+                needed[rename.new_root, listing.field] = rename
+    for key, rename in needed.items():
+        yield rename, source.memo_key(key[1]), items[key]
+
+
+def _doubt_stale_memos(source: Source) -> None:
+    """Where a field has more or fewer values than a merge left in it, their order says nothing."""
+    for (root, name), count in source.recalled.items():
+        if count != len(source.remembered(root, name)):
+            for claim in source.claims:
+                if claim.field == name and claim.rename and claim.rename.root == root:
+                    claim.edits, claim.doubt = (), Kind.WHICH_CASE
+
+
+def _units(source: Source) -> list[tuple[bool, list[Claim]]]:
+    """The claims that stand or fall together, and whether they are an index's record."""
+    records, blocks = _outermost(source.records), _outermost(source.blocks)
+    units: dict[tuple[bool, Span, str], list[Claim]] = defaultdict(list)
+    for claim in sorted(source.claims, key=lambda claim: claim.start):
+        record = span_at(records, claim.start)
+        # A URL in a program says nothing of the rest of it.
+        is_apart = source.is_code and claim.doubt is Kind.URL
+        block = None if is_apart else span_at(blocks, claim.start)
+        own = (claim.start, claim.start) if claim.alone else None
+        unit = record or own or block or source.line_span(claim.start)
+        units[bool(record), unit, claim.name].append(claim)
+    return [(key[0], claims) for key, claims in units.items()]
+
+
+def _outermost(spans: Sequence[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or span[0] >= kept[-1][1]:
+            kept.append(span)
+    return kept
+
+
+def _changes(source: Source, claim: Claim) -> bool:
+    return not claim.edits or any(source.text[e.start : e.end] != e.new for e in claim.edits)
+
+
+def _edits(source: Source, listings: Sequence[Listing], accepted: set[Claim]) -> list[Edit]:
+    removals, repeats = without_repeats(source, listings, accepted)
+    edits = [*removals, *(edit for claim in accepted - repeats for edit in claim.edits)]
+    return sorted(edit for edit in edits if source.text[edit.start : edit.end] != edit.new)
+
+
+class _Places:
+    """Shows claims where they will be once the proven edits are made."""
+
+    def __init__(self, source: Source, proven: list[Edit], frozen: Kind | None) -> None:
+        self._source, self._proven, self._frozen = source, proven, frozen
+        gained = (e.new.count("\n") - source.text.count("\n", e.start, e.end) for e in proven)
+        self._lines_gained = [0, *accumulate(gained)]
+
+    def can_edit(self, claims: Sequence[Claim]) -> bool:
+        return not self._frozen and all(claim.edits for claim in claims)
+
+    def spots(self, claims: Sequence[Claim]) -> list[Spot]:
+        by_line = defaultdict(list)
+        for claim in claims:
+            by_line[self._source.line(claim.start)].append(claim)
+        can_edit = self.can_edit(claims)
+        return [self._spot(line, on_it, can_edit) for line, on_it in by_line.items()]
+
+    def _spot(self, line: int, claims: list[Claim], can_edit: bool) -> Spot:
+        source, first = self._source, claims[0]
+        line += self._lines_gained[bisect_left(self._proven, (first.start,))]
+        home = source.home
+        section = f"#case-{home.case}" if home and home.case and source.leaves_its_files else ""
+        if self._frozen in (Kind.UNTRACKED, Kind.UNREAD):
+            return Spot(source.new_path, line, section=section)
+        line_start, line_end = source.line_span(first.start)
+        start = max(line_start, first.start - _SHOWN)
+        end = min(
+            line_end, max([first.start + len(first.name), *(e.end for e in first.edits)]) + _SHOWN
+        )
+        near = self._proven[bisect_left(self._proven, (start,)) : bisect_left(self._proven, (end,))]
+        offered = [edit for claim in claims for edit in claim.edits]
+
+        def shown(edits: list[Edit]) -> str:
+            text = one_line(spliced(source.text, edits, start, end))
+            return "…" * (start > line_start) + text + "…" * (end < line_end)
+
+        edit = shown([*near, *offered]) if can_edit else ""
+        return Spot(source.new_path, line, shown(near), edit, section)

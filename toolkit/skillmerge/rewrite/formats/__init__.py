@@ -1,0 +1,96 @@
+"""Reading one file by its format. A reader only makes claims; `asking` decides which are edits."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_REFERRER_BYTES
+from skillmerge.rewrite.finding import Source
+from skillmerge.rewrite.formats import trees
+from skillmerge.rewrite.formats.code import python_error, read_code
+from skillmerge.rewrite.formats.fields import Fields
+from skillmerge.rewrite.formats.lists import Listing
+from skillmerge.rewrite.formats.markdown import read_markdown
+from skillmerge.rewrite.formats.markup import MARKDOWN_SUFFIXES
+from skillmerge.rewrite.formats.names import read_names
+from skillmerge.rewrite.formats.paths import claim_path, read_paths
+from skillmerge.rewrite.resolving import Written, follow_symlink
+from skillmerge.text import decode
+
+
+@dataclass(frozen=True)
+class _Data:
+    error: Callable[[str], str]
+    read: Callable[[str], list[trees.Node]]
+
+
+_JSON, _YAML = _Data(trees.json_error, trees.read_json), _Data(trees.yaml_error, trees.read_yaml)
+_DATA = {
+    **dict.fromkeys((".json", ".jsonc", ".jsonl", ".ndjson"), _JSON),
+    **dict.fromkeys((".yaml", ".yml"), _YAML),
+    ".toml": _Data(trees.toml_error, trees.read_toml),
+}
+_PYTHON_SUFFIXES = (".py", ".pyi")
+_PROSE_SUFFIXES = (".txt", ".rst", ".adoc", ".html")
+
+
+def is_data(path: str) -> bool:
+    return _suffix(path) in _DATA
+
+
+def is_markdown(path: str) -> bool:
+    return _suffix(path) in MARKDOWN_SUFFIXES
+
+
+def is_code(path: str) -> bool:
+    return not (is_data(path) or _suffix(path) in (*MARKDOWN_SUFFIXES, *_PROSE_SUFFIXES))
+
+
+def syntax_error(path: str, data: bytes) -> str:
+    """Why a file of data or of Python cannot be parsed; nothing if it can, or is neither."""
+    suffix = _suffix(path)
+    if suffix not in (*_DATA, *_PYTHON_SUFFIXES):
+        return ""
+    if len(data) > MAX_REFERRER_BYTES:
+        return f"{len(data):,} bytes is over the limit of {MAX_REFERRER_BYTES:,}"
+    try:
+        text = decode(data)
+    except SkillmergeError as error:
+        return error.cause
+    return _DATA[suffix].error(text) if suffix in _DATA else python_error(text)
+
+
+def read_file(source: Source, parses: bool, is_section: bool = False) -> list[Listing]:
+    """A file that does not parse is read as text. Returns its lists of skills."""
+    suffix, fields = _suffix(source.path), Fields(source)
+    if suffix in MARKDOWN_SUFFIXES:
+        read_markdown(source, fields, has_frontmatter=not is_section)
+    elif source.is_code:
+        read_code(source, parses and suffix in _PYTHON_SUFFIXES)
+    else:
+        if parses and suffix in _DATA and source.hits:
+            fields.read(_DATA[suffix].read(source.text))
+        read_paths(source)
+        read_names(source)
+    return fields.listings
+
+
+def read_paths_alone(source: Source, parses: bool) -> None:
+    """For code whose names are not ours to judge."""
+    read_code(source, parses and _suffix(source.path) in _PYTHON_SUFFIXES, with_names=False)
+
+
+def read_symlink(source: Source) -> None:
+    """A link named like its target mirrors a skill; any other wants the files."""
+    target = source.text
+    is_mirror = posixpath.basename(source.path) == posixpath.basename(target.rstrip("/"))
+    followed = follow_symlink(source, Written(target, exact=True, as_skill=is_mirror))
+    rename = followed.renames[0] if followed else None
+    stays = followed and followed.is_skill and rename and rename.old_folder == rename.new_folder
+    if followed and not stays and followed.paths != (target,):
+        claim_path(source, followed, 0, len(target), list(followed.paths))
+
+
+def _suffix(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()

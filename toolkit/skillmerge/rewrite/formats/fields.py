@@ -1,0 +1,248 @@
+"""Data of any format: the values that stand for a skill, and what proves that they do."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from skillmerge.limits import MAX_NESTING
+from skillmerge.registry.packaging import is_manifest
+from skillmerge.rewrite.finding import Claim, Edit, Source, is_one_word
+from skillmerge.rewrite.formats.lists import Listing, Values, restored_entries
+from skillmerge.rewrite.formats.markup import MARKDOWN_SUFFIXES
+from skillmerge.rewrite.formats.paths import token_at
+from skillmerge.rewrite.formats.trees import Node
+from skillmerge.rewrite.questions import Kind
+from skillmerge.rewrite.renames import Rename
+from skillmerge.rewrite.resolving import follow
+
+Keys = tuple[str, ...]  # from the top down, in lower case, with `_` between words
+
+_CI_FILE = re.compile(r"\.github/workflows/|\.gitlab/|gitlab-ci\.|(?:azure|bitbucket)-pipelines")
+_CLIENT_SETTINGS = re.compile(r"(?:^|/)(?:\.\w+/settings[\w.]*|opencode)\.jsonc?$")
+_EVALS = re.compile(r"(?i)(?:^|[/_.-])eval(?:s|uations?)?[/_.-]")
+# The rules under these keys are carried over as patterns, or else they block the merge.
+_PATH_FILTERS = re.compile(r"(?:(?:in|ex)clude_)?(?:paths|files)(?:_ignore)?|changes|filters")
+_PERMISSIONS = re.compile(r"permissions?|(?:exclude_|core_)?tools")
+
+_SKILLS = re.compile(r"(?:^|_)(?:sub)?skills?(?:_(?:names?|ids?|slugs?|paths?|dirs?|list))?$")
+_PATH_KEY = re.compile(r"(?:skill_)?(?:path|dir|directory|folder|file|location|source|entry)")
+_GATES = re.compile(r"exclu|disab|enab|deny|denied|block|ignor|skip|forbid|allow")
+_TIERS = ("core", "pin_core", "deferred", "pin_deferred")  # a skill stays in the first that has it
+_NAME_PREFIX = re.compile(r"[/$@]?(?:([\w-]+):)?")
+_LISTED_WORD = re.compile(r"[^\s,]+")
+_COMMA_LIST = re.compile(r"[\w./:@$-]+(?:, *[\w./:@$-]+)+")
+
+
+class Fields:
+    """Reads the values of one file."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.listings: list[Listing] = []
+        path, name = source.path, posixpath.basename(source.path)
+        self._is_ci = bool(_CI_FILE.search(path))
+        self._is_settings = bool(_CLIENT_SETTINGS.search(path))
+        self._is_manifest = is_manifest(path)
+        self._is_frontmatter = path.lower().endswith(MARKDOWN_SUFFIXES)
+        self._is_surfaces = name.startswith("surfaces.")
+        self._has_tiers = name in (source.moves.renames.tiers, "skillmerge.toml", "pyproject.toml")
+
+    def read(self, documents: Iterable[Node]) -> None:
+        for document in documents:
+            self._visit(document, (), 0)
+
+    def _text(self, node: Node) -> str:
+        return self._source.text[node.start : node.end]
+
+    def _visit(self, node: Node, keys: Keys, depth: int) -> None:
+        source, key = self._source, keys[-1] if keys else ""
+        hits = source.open_hits(*node.outer)
+        if depth > MAX_NESTING or not hits:
+            return
+        if self._is_not_ours(keys):
+            source.settle(*node.outer)
+        elif key == "skill_overrides" or (key == "matcher" and "hooks" in keys):
+            for hit in (hit for hit in hits if source.meant(hit) != []):
+                source.claim(Claim(hit.start, hit.name, None, doubt=Kind.RULE), *hit[:2])
+        elif node.kind == "mapping":
+            self._visit_mapping(node, keys, depth)
+        elif node.kind == "list":
+            items = [self._identity(item, keys) or item for item in node.children]
+            self._read_list(replace(node, children=items), keys)
+            for item in (item for item in node.children if item.kind != "string"):
+                self._visit(item, keys, depth + 1)
+        elif words := self._words(node, key):
+            self._read_list(Node("list", node.start, node.end, node.outer, words), keys)
+        else:
+            self._read_value(node, keys)
+
+    def _is_not_ours(self, keys: Keys) -> bool:
+        key = keys[-1] if keys else ""
+        return bool(
+            (key.startswith("merged_") and keys[-2:-1] == ("metadata",))
+            or (self._is_manifest and key in ("name", "keywords", "tags"))  # a plugin's
+            or (self._is_ci and _PATH_FILTERS.fullmatch(key))
+            or (self._is_settings and _PERMISSIONS.fullmatch(key))
+        )
+
+    def _words(self, node: Node, key: str) -> list[Node]:
+        """The entries of a list of skills that is written as one string, with commas."""
+        text, is_plural = self._text(node), self._is_frontmatter and key.endswith("skills")
+        found = _LISTED_WORD.finditer(self._source.text, node.start, node.end)
+        is_list = is_plural or _COMMA_LIST.fullmatch(text)
+        words = [Node("string", *word.span(), word.span()) for word in found if is_list]
+        return words if len(words) == text.count(",") + 1 else []
+
+    def _visit_mapping(self, node: Node, keys: Keys, depth: int) -> None:
+        named = self._named(node)
+        for tier in _TIERS if self._has_tiers else ():
+            if tier in named:
+                self._read_list(_as_list(named[tier]), (*keys, tier), group=node)
+        if _is_about_skills(keys):  # its keys may be their names
+            self._read_list(_as_list(node), keys)
+        elif self._identity(node, keys):
+            self._source.records.append(node.outer)
+        for key, value in node.pairs():
+            self._visit(value, (*keys, _spelled(self._text(key))), depth + 1)
+
+    def _named(self, node: Node) -> dict[str, Node]:
+        return {_spelled(self._text(key)): value for key, value in node.pairs()}
+
+    def _identity(self, node: Node, keys: Keys) -> Node | None:
+        """For a member's record in an index: its name or its path, with the whole as `outer`."""
+        if node.kind != "mapping" or self._is_manifest or not self._source.open_hits(*node.outer):
+            return None
+        named = self._named(node)
+        paths = [value for key, value in named.items() if _PATH_KEY.fullmatch(key)]
+        ends = [self._text(p).removesuffix("SKILL.md").rstrip("/").split("/")[-1] for p in paths]
+        names = [(named[key], self._text(named[key])) for key in ("name", "id") if key in named]
+        for value, name in names or zip(paths, ends, strict=True):
+            is_index = _is_about_skills(keys) or (names and name in ends)
+            if is_index and name in self._source.moves.roots_by_name:
+                return replace(value, outer=node.outer, is_record=len(named) > 1 or bool(names))
+        return None
+
+    def _read_value(self, node: Node, keys: Keys) -> None:
+        source, field = self._source, ".".join(keys) or "values"
+        in_record = source.records and source.records[-1][0] < node.start < source.records[-1][1]
+        is_path = (in_record or _is_about_skills(keys[:-1])) and _PATH_KEY.fullmatch(keys[-1])
+        if not (found := self._values(node, keys, bool(is_path))):
+            return
+        name, values = found
+        value, rename = values[0]
+        # With a fellow in the file, this may be one of two records that would get one name.
+        fellows = {n for r in source.moves.by_new_root[rename.new_root] for n in r.old_names}
+        is_only = len(fellows & source.names) == 1 and self._resolves(keys, [node])
+        doubt = None if is_only or self._is_known(node, keys) else Kind.VALUE
+        new = [value]
+        if rename.old_case:
+            case = source.recall(rename.root, field)
+            new = [value for value, each in values if each.old_case == case]
+            doubt = None if new else Kind.WHICH_CASE
+        edits = tuple(Edit(node.start, node.end, value) for value in new)
+        self._claim(Claim(node.start, name, rename, edits, doubt, field=field), node, keys)
+
+    def _read_list(self, node: Node, keys: Keys, group: Node | None = None) -> None:
+        source, items = self._source, node.children
+        found = {i: each for i, item in enumerate(items) if (each := self._values(item, keys))}
+        listing = Listing(
+            node, ".".join(keys), group or node, group is not None and "core" in keys[-1]
+        )
+        resolves = bool(found) and self._resolves(keys, items)
+        listed = {values[0][1] for _, values in found.values()}
+        for index, (name, values) in found.items():
+            item, (value, rename) = items[index], values[0]
+            is_record = item.is_record and not group
+            is_proven = not is_record and bool(group or resolves or self._is_known(item, keys))
+            claim = Claim(item.start, name, rename, (Edit(item.start, item.end, value),))
+            if rename.old_case:
+                claim.edits = restored_entries(source, listing, index, values, is_proven)
+                claim.doubt = None if claim.edits else Kind.WHICH_CASE
+            elif not is_proven:
+                claim.doubt = Kind.VALUE
+                source.records += [item.outer] * is_record
+            elif self._gates_some(keys, rename, listed):
+                claim.doubt = Kind.RULE
+            if self._claim(claim, item, keys):
+                listing.claims[index] = claim
+        if not source.moves.restoring and (listing.claims or group):
+            self.listings.append(listing)
+
+    def _claim(self, claim: Claim, node: Node, keys: Keys) -> bool:
+        """False if the value needs neither an edit nor a question."""
+        source, member = self._source, self._source.member
+        source.settle(node.start, node.end)
+        is_common = is_one_word(self._text(node)) and not any("skill" in key for key in keys)
+        is_own = member and member.old_case and claim.name == member.new_name
+        # Inside the merged skill, a member's name tells the cases apart.
+        if (claim.doubt and (is_common or is_own)) or (
+            claim.rename and source.is_fellow(claim.rename)
+        ):
+            return False
+        claim.alone = not claim.doubt
+        source.claims.append(claim)
+        return True
+
+    def _values(self, node: Node, keys: Keys, is_path: bool = False) -> tuple[str, Values] | None:
+        """For a string that is wholly a skill's name or folder: the name, and what it becomes."""
+        source = self._source
+        hits = source.open_hits(node.start, node.end) if node.kind == "string" else []
+        if not hits:
+            return None
+        hit = hits[-1]
+        prefix = _NAME_PREFIX.fullmatch(source.text, node.start, hit.start)
+        if prefix and hit.end == node.end:
+            is_command = prefix[0].startswith(("/", "@")) and hit.name in source.moves.commands
+            renames = None if is_command else source.meant(hit, prefix[1] or "")
+            return (hit.name, [(prefix[0] + r.spoken, r) for r in renames]) if renames else None
+        is_path = is_path or self._is_manifest or _is_about_skills(keys)
+        token = token_at(source, hit.start, hit.end) if is_path else None
+        if not token or token.written.variable + token.spell(token.written.path) != self._text(
+            node
+        ):
+            return None
+        followed = follow(source, replace(token.written, as_skill=True))
+        if not followed or followed.doubt or not followed.is_skill:
+            return None
+        paths = (token.written.variable + token.spell(path) for path in followed.paths)
+        return hit.name, [(path, r) for path, r in zip(paths, followed.renames, strict=True) if r]
+
+    def _is_known(self, node: Node, keys: Keys) -> bool:
+        """Whether it is a path that resolves, or is in a field of a format that we know."""
+        if re.search(r".[/\\].", self._text(node)):
+            return True
+        if self._is_surfaces and keys[-1:] in (("include",), ("exclude",)):
+            return True
+        is_known = self._is_frontmatter or self._is_manifest or _EVALS.search(self._source.path)
+        return bool(is_known or self._is_surfaces) and _is_about_skills(keys)
+
+    def _resolves(self, keys: Keys, items: list[Node]) -> bool:
+        """Whether its key says "skill", and all that it holds are skills of this repo.
+
+        A CI job goes on to build paths from such names, as any code may.
+        """
+        names = [self._text(item).rpartition(":")[2] for item in items]
+        is_said = _is_about_skills(keys) or (keys[-2:-1] == ("skills",) and len(items) > 1)
+        are_skills = all(map(self._source.moves.is_skill_name, names))
+        return is_said and are_skills and not (self._is_ci or all(map(is_one_word, names)))
+
+    def _gates_some(self, keys: Keys, rename: Rename, listed: set[Rename]) -> bool:
+        """Whether the list allows or withholds skills, and lacks a member of this merge."""
+        names = {member.old_names for member in self._source.moves.by_new_root[rename.new_root]}
+        return any(map(_GATES.search, keys)) and not names <= {r.old_names for r in listed}
+
+
+def _as_list(node: Node) -> Node:
+    """A mapping by name, as a list whose entries have their values attached."""
+    pairs = node.pairs() if node.kind == "mapping" else ()
+    items = [replace(k, outer=(k.outer[0], v.outer[1]), is_record=True) for k, v in pairs]
+    return replace(node, children=items or node.children)
+
+
+def _spelled(key: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key[:200])).lower().strip("_")
+
+
+def _is_about_skills(keys: Keys) -> bool:
+    return bool(keys and _SKILLS.search(keys[-1]))

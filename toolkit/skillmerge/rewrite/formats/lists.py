@@ -1,0 +1,174 @@
+"""Lists of skills, in their own style. A merge keeps one entry; a split brings back the rest."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from dataclasses import field as default
+from typing import Any
+
+from skillmerge.rewrite.finding import Claim, Edit, Source, Span
+from skillmerge.rewrite.formats.trees import Node
+from skillmerge.rewrite.renames import Rename
+
+_COMMA = re.compile(r"(?:\s|#.*|//.*|/\*(?s:.*?)\*/)*+,")
+_BLANK = re.compile(r"[ \t]*")
+_ENTRY_OPENING = re.compile(r"[ \t]*(?:-[ \t]+)?")
+_LINE_END = re.compile(r"\r\n?|\n")
+
+Values = list[tuple[str, Rename]]  # what an entry becomes: one value, or one a case in a split
+
+
+@dataclass(eq=False)
+class Listing:
+    node: Node
+    field: str
+    group: Node  # lists that share it, as tiers do, hold a skill once between them
+    is_core: bool = False
+    claims: dict[int, Claim] = default(default_factory=dict)  # by the index of their entry
+
+
+def without_repeats(
+    source: Source, listings: Sequence[Listing], accepted: Collection[Claim]
+) -> tuple[list[Edit], set[Claim]]:
+    """The edits that remove entries which would repeat another, and those entries' claims."""
+    edits: list[Edit] = []
+    repeats: set[Claim] = set()
+    seen: dict[Node, set[str]] = defaultdict(set)
+    for listing in listings:
+        items, held = listing.node.children, seen[listing.group]
+        changed = {i: claim for i, claim in listing.claims.items() if claim in accepted}
+        held |= {_value(source, item) for i, item in enumerate(items) if i not in changed}
+        removed = []
+        for index, claim in changed.items():
+            if _same(claim.edits[0].new) in held and not items[index].is_fixed:
+                removed.append(index)
+                repeats.add(claim)
+            held.add(_same(claim.edits[0].new))
+        edits += _removals(source, listing.node, removed) if removed else ()
+    return edits, repeats
+
+
+def remembered_entries(
+    source: Source, listing: Listing, accepted: Collection[Claim]
+) -> Iterator[tuple[Rename, list[Any]]]:
+    """For each merge, one of its renames and the entries that the list had, as a memo has them."""
+    items, moves = listing.node.children, source.moves
+    by_merge: dict[str, list[tuple[int, Rename]]] = defaultdict(list)
+    for index, claim in listing.claims.items():
+        if claim.rename and claim in accepted:
+            by_merge[claim.rename.new_root].append((index, claim.rename))
+    for members in by_merge.values():
+        entries: list[Any] = []
+        first, previous = items[members[0][0]], members[0][0] - 1
+        for index, rename in members:
+            own, details = source.recall(rename.root, listing.field) or moves.cases_of(rename), {}
+            if index != previous + 1:
+                before = listing.claims.get(index - 1)
+                new = before.edits[0].new if before and before in accepted else ""
+                details["after"] = _same(new) or _value(source, items[index - 1])
+            if items[index].is_record and _frame(source, items[index]) != _frame(source, first):
+                details["text"] = source.text[slice(*items[index].outer)] * bool(rename.case)
+            entries += [_details(own[0]) | details, *own[1:]] if own and details else own
+            previous = index
+        if entries:
+            yield members[0][1], entries
+
+
+def restored_entries(
+    source: Source, listing: Listing, index: int, values: Values, is_proven: bool
+) -> tuple[Edit, ...]:
+    """The edits that give a list its members back: those that it had, or else all of them."""
+    items, by_case = listing.node.children, {r.old_case: value for value, r in values}
+    item, remembered = items[index], source.recall(values[0][1].root, listing.field)
+    if not isinstance(remembered, list):
+        wanted = (r for _, r in values if is_proven and not (listing.is_core and r.deferred))
+        remembered = [rename.old_case for rename in wanted]
+    places = {_value(source, other): at for at, other in enumerate(items) if at != index}
+    opening, closing = _frame(source, item)
+    edits: list[Edit] = []
+    place = index
+    entries = [_details(entry) for entry in remembered]
+    for details in list(entries):  # it may have stood after a skill that joined its merge later
+        values_before = [_same(by_case.get(str(each.get("case")), "")) for each in entries]
+        if details.get("after") in values_before:
+            moved = {key: value for key, value in details.items() if key != "after"}
+            entries.insert(values_before.index(details["after"]) + 1, moved)
+            entries.remove(details)
+    for details in entries:
+        value = by_case.get(str(details.get("case")))
+        if not value or _same(value) in places:
+            continue
+        place = places.get(str(details.get("after")), place)
+        copy = str(details.get("text") or (closing if item.is_fixed else opening) + value + closing)
+        end, between = items[place].outer[1], _between(source, listing.node, items[place])
+        if not edits:
+            edits.append(Edit(item.start, item.end, value))
+        elif edits[-1][:2] == (end, end):
+            edits[-1] = Edit(end, end, edits[-1].new + between + copy)
+        else:
+            edits.append(Edit(end, end, between + copy))
+    return tuple(edits)
+
+
+def _details(entry: Any) -> dict[str, Any]:
+    return entry if isinstance(entry, dict) else {"case": entry}
+
+
+def _same(value: str) -> str:
+    return value.removeprefix("./").rstrip("/")
+
+
+def _value(source: Source, item: Node) -> str:
+    return _same(source.text[item.start : item.end])
+
+
+def _frame(source: Source, item: Node) -> tuple[str, str]:
+    """An entry's text before and after its value: quotes, or the rest of its record."""
+    return source.text[item.outer[0] : item.start], source.text[item.end : item.outer[1]]
+
+
+def _between(source: Source, node: Node, item: Node) -> str:
+    """What parts an entry from a new one after it."""
+    line_start, line_end = source.line_span(item.outer[0])
+    opening = source.text[line_start : item.outer[0]]
+    line_break = _LINE_END.search(source.text, max(0, line_start - 2))
+    newline = line_break[0] if line_break else "\n"
+    if node.is_block:
+        return newline + re.sub(r"\S(?=.*-)", " ", opening)
+    if not (opening.strip() or line_end == len(source.text)):
+        return f",{newline}{opening}"
+    return "," if re.search(r"""[,:]["'\[]""", source.text[line_start:line_end][:500]) else ", "
+
+
+def _removals(source: Source, node: Node, removed: list[int]) -> Iterator[Edit]:
+    """Remove entries by index. Comments stay."""
+    text, entries = source.text, [item.outer for item in node.children]
+    kept = sorted(set(range(len(entries))).difference(removed))
+    commas = [None if node.is_block else _COMMA.match(text, end) for _, end in entries]
+    if not commas[-1] and kept and (last := commas[kept[-1]]):
+        yield Edit(last.end() - 1, last.end(), "")
+    for index in removed:
+        start, end = entries[index]
+        if comma := commas[index]:
+            if text[end : comma.end()].strip() == "," and "\n" not in comma[0]:
+                end = comma.end()
+            else:
+                yield Edit(comma.end() - 1, comma.end(), "")
+        yield Edit(*_with_its_space(source, start, end, not kept or index < kept[0]), "")
+
+
+def _with_its_space(source: Source, start: int, end: int, is_first: bool) -> Span:
+    text = source.text
+    line_start, line_end = source.line_span(start)[0], source.line_span(end)[1]
+    after_space = _BLANK.match(text, end).end()  # type: ignore[union-attr]
+    if not _ENTRY_OPENING.fullmatch(text, line_start, start):
+        if is_first:
+            return start, after_space
+        while text[start - 1] in " \t":
+            start -= 1
+        return start, end
+    if after_space < line_end:  # a comment or another entry takes its place
+        return _BLANK.match(text, line_start).end(), after_space  # type: ignore[union-attr]
+    previous_end = source.line_span(line_start - 1)[1] if line_start else 0
+    return previous_end, line_end

@@ -1,0 +1,211 @@
+"""Where the code, the tables and the links are in a Markdown text, and which links are dead."""
+
+import os
+import posixpath
+import re
+import stat
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from skillmerge.limits import MAX_NESTING
+from skillmerge.paths import ancestors
+from skillmerge.registry.frontmatter import split_document
+from skillmerge.registry.tree import Tree
+from skillmerge.rewrite.finding import Span, as_text, line_starts, span_at
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+
+_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+_INLINE_LINK = re.compile(r"\]\([ \t]*(?!https?:|#)")
+_DEFINITION = re.compile(
+    r"\]:[ \t]*(?!https?:|#)(?=\S{1,2000}+[ \t]*(?:[\"'(]|\r?$))", re.MULTILINE
+)
+_LABEL = re.compile(r"[ >]*\[(?!\^)[^\]]+")
+_ATTRIBUTE = re.compile(r"""=(?:(?<=href=)|(?<=src=))(["'])([^"'\r\n]*)\1""")
+_LINK_END = re.compile(r"""\s*(?:\)|["'(])""")
+_NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*:|//|[#?]|$")
+_LONGEST_LINK = 2000
+
+
+@dataclass(frozen=True)
+class Link:
+    """A relative link. The span is its path, without the query or anchor in `suffix`."""
+
+    start: int
+    end: int
+    path: str
+    suffix: str
+
+    def target(self, folder: str) -> str:
+        return posixpath.normpath(posixpath.join(folder, self.path)).lstrip("/")
+
+
+@dataclass(frozen=True, order=True)
+class BrokenLink:
+    path: str
+    line: int
+    destination: str  # as written, without its anchor
+    target: str  # the path in the tree that is not there
+
+    @property
+    def ending(self) -> str:
+        """What stays of it when the folders on its way are renamed."""
+        return posixpath.basename(self.destination.rstrip("/")).replace("GUIDE.md", "SKILL.md")
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "html_block", "reference"])
+
+
+class Markup:
+    """Parsed on demand, since most files that hold a name need nothing of it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def _blocks(self) -> dict[str, dict[Span, str]]:
+        """By kind, each block's span with its language, its title or its first row."""
+        document = split_document(self.text)
+        offset = len(document.head) if document else 0
+        body = self.text[offset:]
+        starts = [offset + start for start in (*line_starts(body), len(body))]
+        blocks: dict[str, dict[Span, str]] = defaultdict(dict)
+        for token in _block_parser().parse(body):
+            span = (starts[token.map[0]], starts[token.map[1]]) if token.map else (0, 0)
+            first_line = self.text[span[0] : starts[token.map[0] + 1]] if token.map else ""
+            if token.type in ("fence", "code_block"):
+                blocks["code"][span] = token.info.strip().partition(" ")[0].lower()
+            elif token.type == "table_open":
+                blocks["table"][span] = first_line
+            elif token.type == "heading_open" or (
+                token.type == "paragraph_open" and re.fullmatch(r"\*\*[^*]+\*\*:?\s*", first_line)
+            ):
+                blocks["title"][span] = first_line
+        return blocks
+
+    @cached_property
+    def _spans(self) -> dict[str, list[Span]]:
+        return {kind: list(self._blocks[kind]) for kind in ("code", "table", "title")}
+
+    def code_block(self, position: int) -> Span | None:
+        return span_at(self._spans["code"], position)
+
+    def language(self, position: int) -> str:
+        block = self.code_block(position)
+        return self._blocks["code"][block] if block else ""
+
+    def in_code(self, position: int) -> bool:
+        return bool(code_span(self.text, position, position + 1) or self.code_block(position))
+
+    def title_above(self, position: int) -> str:
+        index = bisect_right(self._spans["title"], (position,))
+        return self._blocks["title"][self._spans["title"][index - 1]] if index else ""
+
+    def table_header(self, line_start: int) -> str:
+        """The first row of the table that has a later row at `line_start`, if one does."""
+        table = span_at(self._spans["table"], line_start)
+        return self._blocks["table"][table] if table and table[0] < line_start else ""
+
+    def links(self) -> Iterator[Link]:
+        """Whatever is written as a relative link, in code or not."""
+        for start, end in sorted(self._destinations()):
+            written = self.text[start:end]
+            if not _NOT_RELATIVE.match(written):
+                path = re.split(r"[#?]", written)[0]
+                plain = unquote(re.sub(r"\\([^\w.])", r"\1", path))
+                yield Link(start, start + len(path), plain, written[len(path) :])
+
+    def _destinations(self) -> Iterator[Span]:
+        text = self.text
+        for found in _ATTRIBUTE.finditer(text):
+            yield found.span(2)
+        for found in (*_INLINE_LINK.finditer(text), *_DEFINITION.finditer(text)):
+            from markdown_it.helpers import parseLinkDestination
+
+            start, reach = found.end(), max(0, found.end() - _LONGEST_LINK)
+            parsed = parseLinkDestination(text, start, min(len(text), start + _LONGEST_LINK))
+            if found.re is _INLINE_LINK:
+                is_link = _LINK_END.match(text, parsed.pos)
+            else:
+                line_start = max(reach, text.rfind("\n", reach, start) + 1)
+                is_link = _LABEL.fullmatch(text, line_start, found.start())
+            if parsed.ok and is_link:
+                bracketed = text[start] == "<"
+                yield start + bracketed, parsed.pos - bracketed
+
+
+def code_span(text: str, start: int, end: int) -> tuple[str, str, str] | None:
+    """For a stretch in a code span: the span's text before it and after it, and its backticks."""
+    before = text[max(0, start - _LONGEST_LINK) : start].rpartition("\n")[2]
+    after = text[end : end + _LONGEST_LINK].partition("\n")[0]
+    if before.endswith("`") and re.match("`(?!`)", after):
+        return "", "", "`"  # whatever a span that began on an earlier line does to the count
+    if "`" in before and "`" in after:
+        for span in _CODE_SPAN.finditer(f"{before}x{after}"):
+            if span.start(2) <= len(before) < span.end(2):
+                return before[span.start(2) :], after[: span.end(2) - len(before) - 1], span[1]
+    return None
+
+
+def dead_links(tree: Tree, path: str) -> list[BrokenLink]:
+    """The relative links of a Markdown file that lead nowhere, outside its code."""
+    is_markdown = path.lower().endswith(MARKDOWN_SUFFIXES) and path in tree.files
+    if not (is_markdown and stat.S_ISREG(tree.mode(path))):
+        return []
+    markup = Markup(as_text(tree.read(path)))
+    broken = []
+    line, counted = 1, 0
+    for link in markup.links():
+        target = link.target(posixpath.dirname(path))
+        if not _leads_somewhere(tree, target) and not markup.in_code(link.start):
+            line, counted = line + markup.text.count("\n", counted, link.start), link.start
+            broken.append(BrokenLink(path, line, link.path, target))
+    return broken
+
+
+def newly_broken_links(
+    before: Tree, after: Tree, places: Mapping[str, str]
+) -> tuple[BrokenLink, ...]:
+    """The links that a change breaks. `places` maps each file to check to where its text goes."""
+    sources = defaultdict(list)
+    for old, new in places.items():
+        sources[new].append(old)
+    added = []
+    for new, olds in sorted(sources.items()):
+        found = dead_links(after, new)
+        earlier = [link for old in olds if found for link in dead_links(before, old)]
+        known = Counter(link.ending for link in earlier)
+        # Of links that end alike, those with an unchanged target are the ones that were broken.
+        old_targets = {link.target for link in earlier}
+        for link in sorted(found, key=lambda link: link.target not in old_targets):
+            known[link.ending] -= 1
+            if known[link.ending] < 0:
+                added.append(link)
+    return tuple(added)
+
+
+def _leads_somewhere(tree: Tree, target: str) -> bool:
+    for _ in range(MAX_NESTING):
+        file = next((path for path in ancestors(target) if path in tree.files), None)
+        if file is None:
+            return target == "." or tree.exists(target)
+        mode = tree.mode(file)
+        if not stat.S_ISLNK(mode):
+            return file == target or stat.S_ISDIR(mode)  # a submodule's files are not listed
+        behind = posixpath.join(posixpath.dirname(file), os.fsdecode(tree.blob(file).data))
+        target = posixpath.normpath(behind + target[len(file) :])
+        if target.startswith(("/", "../")):
+            return (tree.root / target).exists()
+    return False

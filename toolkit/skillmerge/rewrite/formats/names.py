@@ -1,0 +1,301 @@
+"""Names in text. One that is marked as a skill becomes "the `new` skill (x case)", and back."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+from skillmerge.rewrite.finding import Claim, Edit, Hit, Source, is_one_word
+from skillmerge.rewrite.formats.markup import Markup, code_span
+from skillmerge.rewrite.formats.paths import IN_URL
+from skillmerge.rewrite.questions import Kind
+from skillmerge.rewrite.renames import Rename, spoken_name
+
+_FIELD = "names"
+_PLUGIN = re.compile(r"(?<![\w:.-])([\w-]+):$")
+_SIGIL = re.compile(r"(?<![\w.:/~})>\]$@\\-])[/$@]$")
+_JOINED_BEFORE = re.compile(r"[/\\#]$|\w[.@]$")
+_JOINED_AFTER = re.compile(r"[/\\.:@][\w*{<]|[/(=]")
+_LINKS_AWAY = re.compile(r"[`*]*(?: skill)?\]\(<?https?:")
+_LINK_LABEL = re.compile(r"[`*]*(?: skill)?\](?!\()")
+_WRAPPING = "`*\"'“”‘’["
+_CALL = re.compile(
+    r"""\bSkill\(\s*(?:\{\s*)?(?:"?(?:skill|name|command)"?\s*[=:]\s*)?(\\?["'])?$"""
+)
+_CALL_END = re.compile(r"""\\?["'](?:[^()"']|"[^"]*"|'[^']*')*+\)""")
+_SKILL_AFTER = re.compile(r"""[`*"'”’]*(?:\]\([^)]*\))? (?i:(?:agent |sub-?)?skill)\b(?!-)""")
+_SKILL_BEFORE = re.compile(r"(?i)\bskills?(?: named| called)?\**:?\** $")
+_SKILLS_LABEL = re.compile(r"(?i)\bskills\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\))*$")
+_SKILLS_AFTER = re.compile(r"`\**(?:,? (?:and |or )?\**`[^`]+`\**(?: \([\w-]+ case\))?)* skills\b")
+_PHRASE_END = re.compile(r"\s*(?:[.,;:)|]|$)| (?:instead|first|for|or|to|when|if)\b")
+_SENDS_TO = re.compile(
+    r"(?i)\b(?:see(?: also:?)?|use|invoke|load|(?:defers?|delegates?|routes?|hands? off) to) $"
+)
+_TYPES = re.compile(r"(?i)\b(?:run|invoke|type|prompt\"?:) $")
+_ITEM_START = re.compile(r"\s*(?:[-*+]|\d+\.) +")
+_ITEM_END = re.compile(r"[`*]*(?:\s*$|:| [-–—(])")
+_OF_SKILLS = re.compile(r"(?i)\bskills?(?: name| list| index| catalog(?:ue)?)?\W*$")
+_MARKS = re.compile(r"[/$@]?(?:[\w-]+:)?$")
+_CLOSERS = re.compile(r"\*{0,3}(?: [Ss]kill(?![\w'’-]))?\*{0,3}")
+_CASE_LABEL = re.compile(r" \(([a-z0-9-]+) case\)")
+
+
+@dataclass(frozen=True)
+class _Context:
+    """A name with the text on its line, from which its sigil and its plugin are set apart."""
+
+    source: Source
+    hit: Hit
+    markup: Markup | None
+    before: str
+    after: str
+    sigil: str
+    plugin: str
+
+    @classmethod
+    def of(cls, source: Source, hit: Hit, markup: Markup | None) -> "_Context":
+        before, after = source.around(hit.start, hit.end)
+        plugin = plugin_before(before)
+        before = before.removesuffix(f"{plugin}:") if plugin else before
+        sigil = before[-1] if _SIGIL.search(before[-2:]) else ""
+        return cls(source, hit, markup, before.removesuffix(sigil), after, sigil, plugin)
+
+    @property
+    def lead(self) -> str:
+        """The words before the name's quotes or emphasis."""
+        return self.before.rstrip(_WRAPPING)[-60:]
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.before.endswith(tuple(_WRAPPING))
+
+    @property
+    def is_styled(self) -> bool:
+        return any(self.before.endswith(c) and self.after.startswith(c) for c in ("`", "**"))
+
+    @property
+    def is_joined(self) -> bool:
+        return bool(_JOINED_BEFORE.search(self.before[-2:]) or _JOINED_AFTER.match(self.after))
+
+    @property
+    def in_block(self) -> bool:
+        return self.source.is_code or bool(self.markup and self.markup.code_block(self.hit.start))
+
+    @property
+    def in_command(self) -> bool:
+        """Whether it shares a code span with other words, save a slash command's arguments."""
+        start = self.hit.start - len(self.sigil) - len(self.plugin) - bool(self.plugin)
+        span = code_span(self.source.text, start, self.hit.end)
+        return bool(span and (span[0] or (span[1] and not (self.sigil or self.plugin))))
+
+
+def plugin_before(before: str) -> str:
+    found = _PLUGIN.search(before[-80:]) if before.endswith(":") else None
+    return found[1] if found else ""
+
+
+def read_names(
+    source: Source,
+    markup: Markup | None = None,
+    span: tuple[int, int | None] = (0, None),
+    is_description: bool = False,
+) -> None:
+    """Claim every name that is still open in a stretch, and may mean the skill."""
+    for hit in source.open_hits(*span):
+        if not source.is_open(hit.start):
+            continue
+        context = _Context.of(source, hit, markup)
+        renames = source.meant(hit, context.plugin)
+        if renames is None and not _is_ordinary(context):
+            source.claim(Claim(hit.start, hit.name, None, doubt=Kind.NAMESAKE), *hit[:2])
+        elif renames and source.moves.restoring:
+            _restore(context, renames)
+        elif renames:
+            _read(context, renames[0], is_description)
+        source.settle(hit.start, hit.end)
+
+
+def claim_marked(source: Source, hit: Hit, rename: Rename) -> None:
+    """Claim a name that something other than its own words proves, such as its link."""
+    source.claim(Claim(hit.start, hit.name, rename, _in_prose(source, hit, rename)), *hit[:2])
+
+
+def _read(context: _Context, rename: Rename, is_description: bool) -> None:
+    source, hit = context.source, context.hit
+    claim = Claim(hit.start, hit.name, rename, (Edit(hit.start, hit.end, rename.spoken),))
+    if not rename.case and _CASE_LABEL.match(source.text, _label_position(source, hit)):
+        claim.alone = True  # an earlier merge wrote it
+    elif _is_ordinary(context) or _is_anothers(context, rename):
+        return
+    elif kind := _for_a_person(context):
+        claim.doubt, claim.edits = kind, ()
+    elif context.is_joined:
+        if not context.in_block:
+            return
+        claim.doubt, claim.quiet, claim.field = Kind.CODE, True, _FIELD
+    else:
+        claim.doubt = None if _is_marked(context, rename, is_description) else _doubt(context)
+        if claim.doubt and (context.in_block or context.in_command):
+            claim.field = _FIELD
+        else:
+            claim.edits = _in_prose(source, hit, rename)
+    # Its own title or subject needs no change, and nor does a name that lives on.
+    is_own = rename == source.member and rename.case and claim.doubt is not Kind.COMMAND
+    if claim.doubt and (is_own or hit.name == rename.new_name):
+        return
+    if context.markup and (block := context.markup.code_block(hit.start)):
+        source.blocks.append(block)
+    source.claims.append(claim)
+
+
+def _is_ordinary(context: _Context) -> bool:
+    """Whether it is a common word with nothing near it to suggest a skill."""
+    hit = context.hit
+    if not is_one_word(hit.name):
+        return False
+    if context.is_joined:
+        return not context.before.endswith("skills/")
+    if context.plugin or (context.is_styled and context.before.endswith("`")):
+        return False
+    if _SKILL_AFTER.match(context.after) or _SKILL_BEFORE.search(context.lead):
+        return False
+    is_apart = _PHRASE_END.match(context.after.lstrip(_WRAPPING))
+    if context.sigil or (is_apart and _SENDS_TO.search(context.lead)):
+        return context.in_block and bool(context.before.strip(" >$"))
+    nearby = context.source.text[max(0, hit.start - 200) : hit.start]
+    if context.is_quoted and context.after[:1] in "\"'\\" and "skill" in nearby.lower():
+        return False
+    return not _is_index_entry(context)
+
+
+def _is_anothers(context: _Context, rename: Rename) -> bool:
+    """Whether it is a command or an agent of the same name, which lives on."""
+    source, name = context.source, context.hit.name
+    if _SKILL_AFTER.match(context.after) or _CALL.search(context.before[-60:]):
+        return False
+    is_called = context.plugin or context.sigil in ("/", "@")
+    in_its_file = posixpath.basename(source.path).partition(".")[0] == name
+    return bool(is_called or in_its_file) and name in source.moves.commands
+
+
+def _for_a_person(context: _Context) -> Kind | None:
+    """Why no edit can be offered, if none can."""
+    if IN_URL.search(context.before[-200:]) or _LINKS_AWAY.match(context.after):
+        return Kind.URL
+    call = _CALL.search(context.before[-60:])
+    if call and not call[1]:
+        return Kind.RULE
+    if context.before.rstrip("`*").endswith("[") and _LINK_LABEL.match(context.after):
+        return None if context.in_block or not context.markup else Kind.TEXT
+    rename = context.source.member
+    is_second_name = rename and context.hit.name in rename.old_names
+    if rename and is_second_name and rename.case:  # a split could not tell which to give back
+        return (
+            None if context.hit.name == spoken_name(rename.old_names[0], rename.root) else Kind.TEXT
+        )
+    return None
+
+
+def _is_marked(context: _Context, rename: Rename, is_description: bool) -> bool:
+    """Whether the text itself says that the name is a skill's."""
+    source, name, after, lead = context.source, context.hit.name, context.after, context.lead
+    if source.is_code or (
+        context.plugin and not source.moves.is_its_plugin(context.plugin, rename)
+    ):
+        return False
+    if _CALL.search(context.before[-60:]):
+        return True
+    if context.in_command or (context.markup and re.match(r"#{1,6} ", context.before)):
+        return False  # links may point at a heading
+    if said := _SKILL_AFTER.match(after):
+        is_definite = lead.lower().endswith("the ")
+        is_head = not is_one_word(name) or _PHRASE_END.match(after, said.end())
+        return bool(context.is_quoted or context.sigil or (is_definite and is_head))
+    if context.in_block:
+        return False
+    if context.plugin:
+        return True
+    if context.sigil == "/":
+        return bool(_TYPES.search(lead) or re.match(r"[`*]* (?:slash )?command", after))
+    if context.sigil == "$":
+        is_prompt = source.path.endswith("openai.yaml")
+        return is_prompt or (bool(context.markup or is_description) and not is_one_word(name))
+    if context.is_styled and (
+        _SKILLS_LABEL.search(context.before.rstrip("`*")) or _SKILLS_AFTER.match(after)
+    ):
+        return True
+    is_distinct = not is_one_word(name) and bool(_PHRASE_END.match(after.lstrip(_WRAPPING)))
+    if context.markup and _SKILL_BEFORE.search(lead) and (context.is_styled or is_distinct):
+        return True
+    # A description is read to choose among skills, so there "see NAME." can only mean one.
+    return bool(is_description and is_distinct and _SENDS_TO.search(lead)) or _is_index_entry(
+        context
+    )
+
+
+def _is_index_entry(context: _Context) -> bool:
+    """Whether the name heads an item in a list of skills, or fills a cell in their column."""
+    source, markup, after = context.source, context.markup, context.after
+    if markup is None:
+        return False
+    if _ITEM_START.fullmatch(context.lead) and _ITEM_END.match(after):
+        is_set_off = context.is_styled or not is_one_word(context.hit.name)
+        return is_set_off and bool(_OF_SKILLS.search(markup.title_above(context.hit.start)))
+    is_apart = context.lead.rstrip().endswith(("|", ",")) and re.match(r"[`*]*\s*(?:[|,]|$)", after)
+    if not is_apart or "|" not in context.before:
+        return False
+    start = source.line_span(context.hit.start)[0]
+    column = source.text.count("|", start, context.hit.start)
+    header = [*markup.table_header(start).split("|"), *[""] * column][column]
+    is_name = header.strip(" *").lower() == "name"
+    return bool(_OF_SKILLS.search(markup.title_above(start) if is_name else header))
+
+
+def _doubt(context: _Context) -> Kind:
+    if context.sigil == "/" and not (context.in_block and context.before.strip(" >$")):
+        return Kind.COMMAND
+    if context.in_block or context.in_command:
+        return Kind.CODE
+    if _SENDS_TO.search(context.lead) or _SKILL_AFTER.match(context.after):
+        return Kind.HAND_OFF
+    return Kind.QUOTED if context.is_styled else Kind.TEXT
+
+
+def _in_prose(source: Source, hit: Hit, rename: Rename) -> tuple[Edit, ...]:
+    name = Edit(hit.start, hit.end, rename.spoken)
+    label_at = _label_position(source, hit)
+    return (name, Edit(label_at, label_at, f" ({rename.case} case)")) if rename.case else (name,)
+
+
+def _label_position(source: Source, hit: Hit) -> int:
+    """Where a name's case is told: after its call, code span, emphasis and the word "skill"."""
+    before, after = source.around(hit.start, hit.end)
+    before = before[: _MARKS.search(before, max(0, len(before) - 80)).start()]  # type: ignore[union-attr]
+    line_start = hit.start - len(source.around(hit.start, hit.end)[0])
+    span = code_span(source.text, line_start + len(before), hit.end)
+    offset = len(span[1]) + len(span[2]) if span else 0
+    if not span and _CALL.search(before[-60:]):
+        call = _CALL_END.match(after) or re.match(r"""\\?["']""", after)
+        offset = call.end() if call else 0
+    elif before.endswith(("'", '"', "“")) and re.match(r"['\"”] skill", after):
+        offset = 1
+    return hit.end + _CLOSERS.match(after, offset).end()  # type: ignore[union-attr]
+
+
+def _restore(context: _Context, renames: list[Rename]) -> None:
+    source, hit = context.source, context.hit
+    by_case = {rename.old_case: rename for rename in renames}
+    label = _CASE_LABEL.match(source.text, _label_position(source, hit))
+    if label and label[1] in by_case and source.is_open(label.start()):
+        rename = by_case[label[1]]
+        edits = Edit(hit.start, hit.end, rename.spoken), Edit(*label.span(), "")
+        source.claim(Claim(hit.start, hit.name, rename, edits, alone=True), *label.span())
+        return
+    if _is_ordinary(context) or IN_URL.search(context.before[-200:]):
+        return
+    is_code = context.in_block or context.in_command
+    case = source.recall(renames[0].root, _FIELD) if is_code else None
+    if isinstance(case, str) and case in by_case:
+        edit = Edit(hit.start, hit.end, by_case[case].spoken)
+        source.claims.append(Claim(hit.start, hit.name, by_case[case], (edit,), field=_FIELD))
+    elif not (context.is_joined or any(hit.name == rename.new_name for rename in renames)):
+        source.claims.append(Claim(hit.start, hit.name, renames[0], doubt=Kind.WHICH_CASE))

@@ -1,0 +1,197 @@
+"""Paths in text of any kind: prose, shell, and the strings of other formats."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+
+from skillmerge.rewrite.finding import Claim, Edit, Source, Span, is_whole, touches_slash
+from skillmerge.rewrite.formats.markup import Markup
+from skillmerge.rewrite.questions import Kind
+from skillmerge.rewrite.renames import Rename
+from skillmerge.rewrite.resolving import SKILL_DIR, Followed, Written, follow
+
+CASE_ANCHOR = re.compile(r"#case-[a-z0-9-]+")
+OWN_PATH = re.compile(rf"{SKILL_DIR.pattern}|\.\.(?=[/\\])|(?<=/)(?:SKILL|GUIDE)\.md")
+IN_URL = re.compile(r"(?:://|\bwww\.|\b\w[\w-]*\.(?:com|org|io|dev|net|ai)[/:])[^\s\"'`()<>\]]*$")
+
+_FIELD = "paths"
+_LONGEST_PATH = 290  # within the reach of `Source.around`
+_SEPARATORS = ("\\/", "/", "\\\\", "\\")
+_VARIABLE = re.compile(r"""(?:\$?\{+[^{}]*\}+|<[^<>]*>|\$\w+|%\w+%|\)|(?<=/)\*)\\?["']?$""")
+_URL = re.compile(r"""\w://[^\s"'`<>)]+""")
+_TAKES_A_SKILL = re.compile(r"\b(?:cp|ln|rsync|zip|validate|skills? (?:add|install))\s[^;&|`]*$")
+_ANY_PROJECT_HAS = re.compile(
+    r"(?i)readme|licen[cs]e|changelog|agents\.md|claude\.md|package|requirements|pyproject"
+    r"|makefile|dockerfile|\.|skill\.md"
+)
+_RUN_AS_WRITTEN = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "pwsh", "text")
+
+
+@dataclass(frozen=True)
+class Token:
+    start: int
+    end: int
+    separator: str
+    written: Written
+
+    def spell(self, path: str) -> str:
+        return path.replace("/", self.separator)
+
+
+def read_paths(source: Source, markup: Markup | None = None) -> None:
+    """Claim every path that names a skill that moves, or that a moved file holds."""
+    for start, end in _path_marks(source):
+        token = token_at(source, start, end) if source.is_open(start) else None
+        if token and source.is_open(token.start, token.end):
+            _read(source, token, markup)
+
+
+def _path_marks(source: Source) -> list[Span]:
+    marks = [(hit.start, hit.end) for hit in source.open_hits()]
+    if (home := source.home) and (home.old_case or not source.is_code):
+        marks += [found.span() for found in OWN_PATH.finditer(source.text)]
+        if source.leaves_its_files:
+            below = len(source.folder) + 1
+            files = (p for p in source.moves.tree.under(source.folder) if p != home.old_file)
+            for name in {path[below:].split("/")[0] for path in files}:
+                spans = (found.span() for found in re.finditer(re.escape(name), source.text))
+                marks += [span for span in spans if is_whole(source.text, *span)]
+    return sorted(marks)
+
+
+def token_at(source: Source, start: int, end: int) -> Token | None:
+    """The whole path around a stretch of text."""
+    text = source.text
+    if skill_dir := SKILL_DIR.match(text, start):
+        start = end = skill_dir.end()
+    elif not (source.leaves_its_files or touches_slash(text, start, end)):
+        return None
+    before, after = source.around(start, end)
+    beside = [s for s in _SEPARATORS if before.endswith(s)] + [
+        s for s in _SEPARATORS if after.startswith(s) and not after.startswith(("\\n", '\\"'))
+    ]
+    separator = beside[0] if beside else "/"
+    head = "" if skill_dir else _run(separator[::-1], before[::-1])[::-1]
+    outside = before[: len(before) - len(head)]
+    if outside.endswith("$"):
+        head = re.sub(r"^\w*", "", head)
+    elif outside.endswith("\\") and head.startswith(("n", "t")):
+        head = head[1:]  # the letter of an escape
+    head = head.lstrip("-")
+    tail = re.sub(r"\.{3,}.*|(?<![./\\])\.{1,2}$|(?<=[/\\])\.$", "", _run(separator, after))
+    path = (head + text[start:end] + tail).replace(separator, "/")
+    variable = _VARIABLE.search(before[: len(before) - len(head)][-80:])
+    leading = variable[0] if variable and path[:1] in "/" else ""
+    if len(path) > _LONGEST_PATH or not ("/" in path or leading or source.leaves_its_files):
+        return None
+    is_whole_skill = _TAKES_A_SKILL.search(before) and not (
+        after[len(tail) :][:1] == "*" or skill_dir
+    )
+    written = Written(path, leading, as_skill=bool(is_whole_skill) and not path.endswith(".md"))
+    return Token(start - len(head), end + len(tail), separator, written)
+
+
+def _run(separator: str, text: str) -> str:
+    return _run_pattern(separator).match(text)[0]  # type: ignore[index]
+
+
+@cache
+def _run_pattern(separator: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{re.escape(separator)}|[A-Za-z0-9_\u00c0-\u024f.~-])*")
+
+
+def _read(source: Source, token: Token, markup: Markup | None) -> None:
+    before, after = source.around(token.start, token.end)
+    written, end = token.written, token.end
+    if IN_URL.search(before[-200:] + written.path[: written.path.find("/", 1) + 1]):
+        return
+    if source.moves.restoring and (anchor := re.match(r"#([\w-]+)", after)):
+        written = replace(written, anchor=anchor[1])
+        end += anchor.end() if CASE_ANCHOR.match(after) else 0
+    if _may_be_the_users(source, written) or not (written.variable or written.path.strip("./")):
+        return
+    followed = follow(source, written)
+    if followed is None or followed.paths == (written.path,):
+        source.settle(*((token.start, token.end) if followed else (0, 0)))
+        return
+    rename = followed.renames[0]
+    if markup and not rename and _is_a_sample(source, markup, token):
+        return
+    is_run = source.is_code or not markup or markup.in_code(token.start)
+    if is_run and _is_fetched(source, token, followed):
+        followed = Followed(renames=followed.renames, doubt=Kind.URL)
+    elif followed.is_skill and rename and rename.case and rename.old_folder == rename.new_folder:
+        followed = Followed(renames=followed.renames, doubt=Kind.SCRIPT)  # a copy would lack it
+    # A path that fills a code span can carry the case, as a link does.
+    anchored = before.endswith("`") and after.startswith("`")
+    suffix = section_anchor(source, followed) if anchored else ""
+    spellings = [token.spell(path) + suffix for path in followed.paths]
+    claim_path(source, followed, token.start, end, spellings)
+
+
+def claim_path(
+    source: Source, followed: Followed, start: int, end: int, spellings: list[str]
+) -> None:
+    """`spellings` are the followed paths as this place must write them."""
+    rename, doubt, field = followed.renames[0], followed.doubt, _FIELD * followed.is_skill
+    if len(spellings) > 1 and rename:
+        case = source.recall(rename.root, field)
+        pairs = zip(spellings, followed.renames, strict=True)
+        spellings = [spelling for spelling, r in pairs if r and r.old_case == case]
+        doubt = None if spellings else Kind.WHICH_CASE
+    edits = tuple(Edit(start, end, spelling) for spelling in spellings)
+    name = name_in(source, start, end, rename)
+    # Left as it is, a path to a skill's files would surely break.
+    alone = not (followed.is_skill or doubt)
+    source.claim(Claim(start, name, rename, edits, doubt, alone=alone, field=field), start, end)
+
+
+def name_in(source: Source, start: int, end: int, rename: Rename | None) -> str:
+    """The name that a question about this stretch goes by."""
+    if rename is None and (hits := source.open_hits(start, end)):
+        return hits[0].name
+    rename = rename or source.home
+    return rename.old_names[0] if rename else ""
+
+
+def section_anchor(source: Source, followed: Followed) -> str:
+    rename = followed.renames[0]
+    if rename and rename.case and followed.to_section and rename != source.home:
+        return f"#case-{rename.case}"
+    return ""
+
+
+def _may_be_the_users(source: Source, written: Written) -> bool:
+    """Whether a bare word in an inline case may be something other than its bundled file."""
+    path = written.path
+    if written.variable or not source.leaves_its_files:
+        return False
+    if source.moves.restoring:
+        return "/" not in path.rstrip("/") and not written.anchor.startswith("case-")
+    return "/" not in path and ("." not in path or bool(_ANY_PROJECT_HAS.match(path)))
+
+
+def _is_a_sample(source: Source, markup: Markup, token: Token) -> bool:
+    """Whether it is the `../` of a program's text, which meets a file of the repo by chance."""
+    path = token.written.path
+    if token.written.variable or not path.startswith("..") or path.endswith("SKILL.md"):
+        return False
+    return markup.language(token.start) not in _RUN_AS_WRITTEN
+
+
+def _is_fetched(source: Source, token: Token, followed: Followed) -> bool:
+    """Whether its command has a URL, whose far end decides what the path must be."""
+    start, end = source.line_span(token.start)
+    while start > 1 and source.text[start - 3 : start].rstrip("\r\n").endswith("\\"):
+        start = source.line_span(start - 1)[0]
+    while source.text[end - 1 : end] == "\\" and end + 2 < len(source.text):
+        end = source.line_span(end + 2)[1]
+    reach = max(start, token.start - _LONGEST_PATH), min(end, token.end + _LONGEST_PATH)
+    rename = followed.renames[0]
+    if rename is None:
+        return False
+    name = rename.root.rpartition("/")[2]
+    is_the_skill = token.written.path.removesuffix("SKILL.md").rstrip("/").endswith(name)
+    urls = _URL.findall(source.text, *reach)
+    is_data = not source.is_code and re.search(r"""["']\s*:""", source.text[slice(*reach)])
+    return not is_data and any(is_the_skill or f"/{name}" in url for url in urls)
