@@ -4,13 +4,11 @@ from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillmerge.check import budgets, clients, health
+from skillmerge.check import budgets, clients, health, references
 from skillmerge.check.base import Base
 from skillmerge.check.baseline_text import lines_of
 from skillmerge.check.collisions import Clashes, find_clashes, new_clashes, stale_entries
 from skillmerge.check.findings import Finding, Findings, Place
-from skillmerge.check.references import retired_references
-from skillmerge.check.returned import returned
 from skillmerge.check.rules import Rule
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
@@ -32,11 +30,13 @@ def run_rules(
     listed = baseline.pairs("accepted", "dismissed")
     # Each is a generator, so a rule that is off costs nothing.
     checks = [
-        ({Rule.RETIRED_RETURNED}, returned(registry, listed, base)),
-        ({Rule.RETIRED_REFERENCE}, retired_references(registry)),
+        ({Rule.RETIRED_RETURNED}, health.returned(registry, listed, base)),
+        ({Rule.RETIRED_REFERENCE}, references.retired_references(registry)),
         ({Rule.MISSING_GUIDE}, health.missing_guides(registry)),
         ({Rule.UNOWNED_CASE}, health.unowned_cases(registry)),
         ({Rule.UNREADABLE}, health.unreadable(registry)),
+        ({Rule.DEAD_MANIFEST_PATH}, references.dead_manifest_paths(registry)),
+        ({Rule.DEAD_LINK}, references.dead_guide_links(registry)),
         ({Rule.NOT_LOADED, Rule.LEFT_OUT}, clients.unseen_skills(registry)),
         ({Rule.COMMAND_TWIN}, clients.command_twins(registry)),
         ({Rule.DEAD_FORWARDER}, clients.dead_forwarders(registry)),
