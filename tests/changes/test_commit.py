@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -11,6 +12,7 @@ import pytest
 
 import helpers
 from helpers import git, snapshot, write
+from skillmerge import changes
 from skillmerge.changes import Change, ChangeSet, commit, recover, undo
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.model import Blob
@@ -201,3 +203,26 @@ def test_a_symlink_in_place_of_the_journal_folder_is_refused(tmp_path):
     with pytest.raises(SkillmergeError, match="symlink"):
         commit(root, None, creating("b"), "label")
     assert not os.listdir(elsewhere)
+
+
+def test_a_journal_of_the_first_release_is_undone(tmp_path):
+    def known(text):
+        return f"644:{hashlib.sha256(text.encode()).hexdigest()}"
+
+    journal = {
+        "format": 1,
+        "label": "merge into b",
+        "items": [
+            {"before": "a/SKILL.md", "after": "b/a/GUIDE.md", "fingerprint": known("a")},
+            {"before": "README.md", "fingerprint": known("old")},
+            {"after": "README.md", "fingerprint": known("new")},
+            {"before": "a/.env", "after": "b/a/.env", "fingerprint": None},
+        ],
+        "folders": {"before": {"a": 493}, "after": {"b": None, "b/a": 493}},
+    }
+    entry = {"journal.json": json.dumps(journal), "after": "", "1": "old"}
+    write(tmp_path / ".skillmerge/0001", entry)
+    write(tmp_path, {"b/a/GUIDE.md": "a", "b/a/.env": "key", "README.md": "new"})
+    assert changes.undo(tmp_path, None).label == "merge into b"
+    files = {path: content for path, (_, content) in snapshot(tmp_path).items() if content}
+    assert files == {"a/SKILL.md": b"a", "a/.env": b"key", "README.md": b"old"}

@@ -87,13 +87,21 @@ def test_a_rule_is_carried_over_as_a_pattern_and_a_split_takes_it_back(
     assert snapshot(tmp_path) == start
 
 
-@pytest.mark.parametrize("layout", ["guides", "in-place"])
-def test_ci_that_ran_for_skill_md_runs_for_the_guides(tmp_path, layout):
-    commit(pair(tmp_path, {WORKFLOW: "on:\n  push:\n    paths:\n    - skills/*/SKILL.md\n"}))
+@pytest.mark.parametrize(
+    ("layout", "rule", "twin"),
+    [
+        ("guides", "**/SKILL.md", "**/GUIDE.md"),
+        ("guides", "skills/*/SKILL.md", "skills/*/*/GUIDE.md"),
+        ("in-place", "skills/*/SKILL.md", "skills/*/GUIDE.md"),
+    ],
+)
+def test_ci_that_ran_for_any_skill_md_runs_for_any_guide(tmp_path, layout, rule, twin):
+    workflow = f"on:\n  push:\n    paths:\n    - '{rule}'\n"
+    commit(pair(tmp_path, {WORKFLOW: workflow}))
     merge(tmp_path, layout=layout)
-    guides = [str(guide.relative_to(tmp_path)) for guide in tmp_path.glob("skills/**/GUIDE.md")]
-    assert len(guides) == 2
-    assert all(f"    - {guide}\n" in (tmp_path / WORKFLOW).read_text() for guide in guides)
+    assert (tmp_path / WORKFLOW).read_text() == f"{workflow}    - '{twin}'\n"
+    api.split(tmp_path, "log-query")
+    assert (tmp_path / WORKFLOW).read_text() == workflow
 
 
 def test_what_guards_only_the_merged_skill_md_guards_every_member_after_a_split(tmp_path):

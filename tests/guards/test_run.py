@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from helpers import commit, git, snapshot, write
+from helpers import commit, git, run, snapshot, write
 from merging import LOKI, MERGED, pair, selection
 from skillmerge import api, changes
 from skillmerge.errors import RefusedError
@@ -61,3 +61,13 @@ def test_a_generator_neither_reads_nor_overwrites_an_untracked_file(tmp_path):
     assert b"hunter2" not in ran(tmp_path, "cat $(find . -name '*.md') > all.txt").patch
     with pytest.raises(RefusedError, match=r"notes\.md"):
         ran(tmp_path, "echo new > notes.md")
+
+
+def test_diff_and_apply_run_each_command_in_turn(tmp_path):
+    commit(pair(tmp_path))
+    asked = [tmp_path, "--merge", "loki-logs,splunk-logs", "--into", "log-query", "--run", INDEX]
+    failed = run("apply", *asked, "--run", "echo one; echo two; grep loki index.txt", code=1)
+    assert "one\ntwo" in failed.stderr and (tmp_path / LOKI).exists()
+    assert "+log-query\n" in run("diff", *asked).stdout
+    run("apply", *asked, "--run", "grep log-query index.txt")
+    assert (tmp_path / "index.txt").read_text() == "log-query\n"

@@ -18,6 +18,7 @@ from skillmerge.merge.skills.guards.rule_files import Kind
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry.codeowners import Owners
 from skillmerge.registry.discover import is_skill_file
+from skillmerge.registry.merged import GUIDE
 from skillmerge.registry.patterns import EVERYTHING, Pattern, Rule, escape, floats
 from skillmerge.registry.tree import Tree
 
@@ -71,8 +72,10 @@ class Carrier:
             self._carry_file(new, sources)
         for new, source in self.relocation.forwarders.items():
             self._carry_forwarder(new, source)
-        self._hand_down()
-        if is_whole and self.kind.may_widen is bool and not any(item.new for item in self.items):
+        if self.relocation.is_split and self.kind.may_widen(True):
+            self._hand_down()
+            self._drop_idle_twins()
+        if is_whole and self.kind.is_data and not any(item.new for item in self.items):
             self.items = []  # an empty list may not be valid, or may mean "always"
 
     def changed_items(self) -> list[Item]:
@@ -110,7 +113,7 @@ class Carrier:
         # Only what was committed can be in another clone, with files of its own beside it.
         folder = next((up for up in ancestors(path) if up in relocation.folders), path)
         is_shared = any(file in self.tree.index.modes for file in self.tree.under(folder))
-        return not (relocation.roots or is_shared or destination is None)
+        return relocation.is_split and not is_shared and destination is not None
 
     def _can_edit(self, rule: Rule) -> bool:
         tree, file = self.tree, rule.file
@@ -165,9 +168,12 @@ class Carrier:
     ) -> None:
         """Add what a run of rules with one effect lacks in `new`, no earlier than `floor`."""
         have = [rest for item in run for rest in held[item]]
+        had = [rest for item in run if item.old for rest in held[item]]
         for item in run:
+            # A member's own rule keeps its line, so that a split can put it back there.
+            is_own = not item.new and is_within(item.rule.spelled, old)
             for rest in wanted[item]:
-                if not any(other.covers(rest) for other in have):
+                if not any(other.covers(rest) for other in (had if is_own else have)):
                     have.append(rest)
                     host = max(item, floor or item, key=self.items.index)
                     self._add_rest(host, item, old, new, rest)
@@ -203,18 +209,42 @@ class Carrier:
             if any(hits) and not all(hits) and self.kind.withholds(effect):
                 self.faults.append(Fault(run[0].rule, "covers only some of the members"))
             elif not holder and (any if self.kind.may_widen(effect) else all)(hits):
-                self._add_file(next(item for item in reversed(run) if covers(item, sources)), new)
+                host = next(item for item in reversed(run) if covers(item, sources))
+                twins = self._for_guides(host.rule) if self.kind.may_widen(effect) else {}
+                if written := next((w for w, twin in twins.items() if twin.matches(new)), ""):
+                    self._add(host, host, written, twins[written], new)
+                else:
+                    self._add_file(host, new)
             elif holder and not self.kind.may_widen(effect):
                 was_covered = (all if self.kind.may_narrow(effect) else any)(hits)
                 if not was_covered:
                     self.faults.append(Fault(holder.rule, f"would newly cover {new}"))
 
+    def _for_guides(self, rule: Rule) -> dict[str, Pattern]:
+        """The twins of a rule for any SKILL.md: for guides in place, and for those in a case."""
+        *folders, name = rule.pattern.segments
+        if name != "SKILL.md" or rule.pattern.fixed.endswith(name):
+            return {}
+        start = rule.written.removesuffix(name)
+        return {
+            start + "/".join(end): replace(rule.pattern, segments=(*folders, *end))
+            for end in ((GUIDE,), ("*", GUIDE))
+        }
+
+    def _drop_idle_twins(self) -> None:
+        """A split of the last merged skill leaves them nothing to match."""
+        twins = {written for item in self.items for written in self._for_guides(item.rule)}
+        for item in self.items:
+            if item.old and item.rule.written in twins and self._can_edit(item.rule):
+                files = (p for p in self.tree.under(item.old.fixed) if p.endswith(GUIDE))
+                guides = set(filter(item.old.matches, files))
+                if guides and guides <= self.relocation.renamed.keys():
+                    item.new = None
+
     def _hand_down(self) -> None:
         """In a split, what guards the merged SKILL.md and none of its guides goes to them all."""
         relocation = self.relocation
         gone = [old for old, new in relocation.moves.items() if not new and is_skill_file(old)]
-        if relocation.roots or not relocation.renamed or self.kind.logic != "plain":
-            return
         guarding = [item for item in self.items if self.kind.may_widen(item.effect)]
         if any(_matches(item.old, old) for item in guarding for old in relocation.renamed):
             return
@@ -233,7 +263,7 @@ class Carrier:
         if not is_within(path, host.base):
             return ""
         own = path[len(host.base) :].lstrip("/")
-        if "," in host.rule.separator or self.kind.may_widen is bool:  # in YAML or JSON
+        if self.kind.is_data:
             return ("/" * host.rule.written.startswith("/") + own + tail).replace("//", "/")
         own = escape(own)
         if self.kind.code == "attributes":  # where a backslash does not save a space
@@ -341,9 +371,9 @@ class OwnersCarrier(Carrier):
         elif tail and (later := [i for i in owning if self._follows(i, current)]):
             # Before the members' own rules, or it would override them.
             self._own(host := min(later, key=self.items.index), path, tail, owners)
-            added = [item for item in self.items if item.rule is host.rule][-1]
-            self.items.remove(added)
-            self.items.insert(self.items.index(host) if added is not host else 0, added)
+            if (added := [item for item in self.items if item.rule is host.rule][-1]) is not host:
+                self.items.remove(added)
+                self.items.insert(self.items.index(host), added)
         else:
             alike = (item for item in owning if item.effect == owners)
             self._own(max(places, key=self.items.index), path, tail, owners, next(alike, None))

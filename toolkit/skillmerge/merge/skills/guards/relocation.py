@@ -29,6 +29,10 @@ class Relocation:
         """The files that do not simply follow their folder, as SKILL.md becomes GUIDE.md."""
         return {old: new for old, new in self.moves.items() if new and new != self.follow(old)}
 
+    @property
+    def is_split(self) -> bool:
+        return bool(self.renamed) and not self.roots
+
     @cached_property
     def written(self) -> set[str]:
         """The paths that will hold another file than they do now."""

@@ -39,7 +39,8 @@ class Kind:
     protects: Callable[[Any], bool] = _never  # other clones' untracked files still need it
     withholds: Callable[[Any], bool] = _never  # so it cannot hold for half of a skill
     names_files: bool = True  # false for commands, which a new SKILL.md has nothing to do with
-    can_disown: bool = True
+    is_data: bool = False  # in YAML or JSON, where paths are neither escaped nor anchored
+    can_disown: bool = True  # a pattern with no owner means that there is none
 
 
 OWNERS = Kind(code="owners", logic="owners", whole="/")
@@ -52,7 +53,7 @@ ATTRIBUTES = Kind(
     withholds=lambda words: "export-ignore" in words,
 )
 # The effect is true where CI runs, or where something is denied.
-_CI = Kind(may_widen=bool, may_narrow=lambda runs: not runs)
+_CI = Kind(may_widen=bool, may_narrow=lambda runs: not runs, is_data=True)
 _PERMISSION = replace(_CI, protects=bool)
 _COMMAND = replace(_PERMISSION, whole="/*", names_files=False)
 
