@@ -12,7 +12,6 @@ import pytest
 
 import helpers
 from helpers import git, snapshot, write
-from skillmerge import changes
 from skillmerge.changes import Change, ChangeSet, commit, recover, undo
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.model import Blob
@@ -223,6 +222,6 @@ def test_a_journal_of_the_first_release_is_undone(tmp_path):
     entry = {"journal.json": json.dumps(journal), "after": "", "1": "old"}
     write(tmp_path / ".skillmerge/0001", entry)
     write(tmp_path, {"b/a/GUIDE.md": "a", "b/a/.env": "key", "README.md": "new"})
-    assert changes.undo(tmp_path, None).label == "merge into b"
+    assert undo(tmp_path, None).label == "merge into b"
     files = {path: content for path, (_, content) in snapshot(tmp_path).items() if content}
     assert files == {"a/SKILL.md": b"a", "a/.env": b"key", "README.md": b"old"}

@@ -177,3 +177,13 @@ def test_a_teammates_ignored_file_stays_ignored_after_a_pull(tmp_path, rules):
     commit(ours)
     git(theirs, "pull", "-q")
     assert not git(theirs, "status", "--short")
+
+
+def test_a_deny_rule_that_goes_through_a_symlink_follows(tmp_path):
+    denied = ["Read(.claude/skills/loki-logs/.env)"]
+    pair(tmp_path, {SETTINGS: permissions(deny=denied)})
+    (tmp_path / ".claude/skills").symlink_to("../skills")
+    commit(tmp_path)
+    merge(tmp_path)
+    denied.append("Read(.claude/skills/log-query/loki/.env)")
+    assert (tmp_path / SETTINGS).read_text() == permissions(deny=denied)

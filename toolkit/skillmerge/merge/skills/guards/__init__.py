@@ -9,11 +9,10 @@ from skillmerge.merge.skills.edits import Edits
 from skillmerge.merge.skills.guards.asking_git import git_faults
 from skillmerge.merge.skills.guards.carrying import CARRIERS, Carrier, Fault
 from skillmerge.merge.skills.guards.checkout import Checkout
+from skillmerge.merge.skills.guards.kinds import ATTRIBUTES, GIT_IGNORE
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.merge.skills.guards.rule_files import (
-    ATTRIBUTES,
     BOM,
-    GIT_IGNORE,
     RuleFiles,
     with_items,
     with_left_rules,
@@ -94,15 +93,10 @@ class Guards:
         is_private = rule.file not in tree.files or tree.is_private(rule.file)
         shown = "" if is_private else f" ({rule.written})"
         file = rule.file.removeprefix(f"{tree.root}/")
-        cause = f"The rule on line {line} of {file}{shown} {fault.cause}."
-        if "no longer" in fault.cause:
-            why = "That file is not shared, so" if is_private else "It cannot be carried over, so"
-            remedy = f"{why} add a rule for the new path yourself."
-        elif "newly" in fault.cause:
-            remedy = "Choose another name for the skill or the case, or narrow the rule."
-        else:
-            remedy = "Have it cover all the members or none."
-        return Blocker(code, cause, relocation.remedy(remedy, "files in" in fault.cause))
+        harm, remedy = fault.harm.value
+        is_folder = fault.path in relocation.folders.values()
+        cause = f"The rule on line {line} of {file}{shown} {harm} {'files in ' * is_folder}"
+        return Blocker(code, f"{cause}{fault.path}.", relocation.remedy(remedy, is_folder))
 
     def _leave_rules_behind(self, moves: Mapping[str, str | None], edits: Edits) -> None:
         """A member's own rules move with it, but in other clones the files that they hide stay."""

@@ -10,11 +10,12 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from itertools import groupby
 from typing import cast
 
+from skillmerge.merge.skills.guards.kinds import Kind
 from skillmerge.merge.skills.guards.relocation import Relocation
-from skillmerge.merge.skills.guards.rule_files import Kind
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry.codeowners import Owners
 from skillmerge.registry.discover import is_skill_file
@@ -37,10 +38,19 @@ class Item:
     text: str = ""  # if it is added
 
 
+class Harm(Enum):
+    """What is wrong with a rule, and the remedy."""
+
+    LAPSES = "would no longer cover", "Add a rule for the new path yourself."
+    SPREADS = "would newly cover", "Name the skill or the case otherwise, or narrow the rule."
+    DIVIDES = "covers only some of what goes into", "Have it cover all the members or none."
+
+
 @dataclass(frozen=True)
 class Fault:
     rule: Rule
-    cause: str  # what is wrong with it
+    harm: Harm
+    path: str
 
 
 @dataclass
@@ -129,7 +139,7 @@ class Carrier:
             if not (shared or self.kind.may_widen(run[0].effect)):
                 for item in _exceeding(run, wanted, held):
                     if not self._is_left_behind(item, new):
-                        self.faults.append(Fault(item.rule, f"would newly cover files in {new}"))
+                        self.faults.append(Fault(item.rule, Harm.SPREADS, new))
 
     def _is_left_behind(self, item: Item, folder: str) -> bool:
         """Whether it stays only for other clones' files, in a case's folder inside `folder`."""
@@ -189,7 +199,7 @@ class Carrier:
         was = self._spelling(item, old, "").lstrip("/")
         if was and is_within(rule.spelled, old) and was in rule.written and written:
             written = rule.written.replace(was, self._spelling(host, new, "").lstrip("/"), 1)
-        self._add(host, item, written, pattern, f"files in {new}")
+        self._add(host, item, written, pattern, new)
 
     def _carry_root(self, root: str, sources: Sequence[str]) -> None:
         """The merged folder, whose only files beside the cases are carried one by one."""
@@ -207,7 +217,7 @@ class Carrier:
             hits = [any(covers(item, [source]) for item in run) for source in sources]
             holder = next((item for item in run if _matches(item.new, new)), None)
             if any(hits) and not all(hits) and self.kind.withholds(effect):
-                self.faults.append(Fault(run[0].rule, "covers only some of the members"))
+                self.faults.append(Fault(run[0].rule, Harm.DIVIDES, new))
             elif not holder and (any if self.kind.may_widen(effect) else all)(hits):
                 host = next(item for item in reversed(run) if covers(item, sources))
                 twins = self._for_guides(host.rule) if self.kind.may_widen(effect) else {}
@@ -218,7 +228,7 @@ class Carrier:
             elif holder and not self.kind.may_widen(effect):
                 was_covered = (all if self.kind.may_narrow(effect) else any)(hits)
                 if not was_covered:
-                    self.faults.append(Fault(holder.rule, f"would newly cover {new}"))
+                    self.faults.append(Fault(holder.rule, Harm.SPREADS, new))
 
     def _for_guides(self, rule: Rule) -> dict[str, Pattern]:
         """The twins of a rule for any SKILL.md: for guides in place, and for those in a case."""
@@ -272,11 +282,11 @@ class Carrier:
         written = (own + tail).lstrip("/")
         return "/" * (anchored or floats(host.rule.written) or floats(written)) + written
 
-    def _add(self, host: Item, like: Item, written: str, pattern: Pattern, what: str) -> None:
+    def _add(self, host: Item, like: Item, written: str, pattern: Pattern, path: str) -> None:
         """A rule with the effect of `like`, after `host` and what was added there before."""
         if not (written and self._can_edit(host.rule)):
             if not self.kind.may_narrow(like.effect):
-                self.faults.append(Fault(like.rule, f"would no longer cover {what}"))
+                self.faults.append(Fault(like.rule, Harm.LAPSES, path))
             return
         text = like.rule.before + written + like.rule.after
         last = max(n for n, item in enumerate(self.items) if item.rule is host.rule)
@@ -295,7 +305,7 @@ class IgnoreCarrier(Carrier):
 
     def _carry_forwarder(self, new: str, source: str) -> None:
         if self.kind.code == "ignored-file" and (hiding := self._hiding(_new, new, False)):
-            self.faults.append(Fault(hiding.rule, f"would newly cover {new}"))
+            self.faults.append(Fault(hiding.rule, Harm.SPREADS, new))
 
     def _carry_file(self, new: str, sources: Sequence[str], is_folder: bool = False) -> None:
         hid = [item for path in sources if (item := self._hiding(_old, path, is_folder))]
@@ -305,7 +315,7 @@ class IgnoreCarrier(Carrier):
                 later = self._deciding(_new, new, is_folder) or hid[0]
                 self._add_file(max(hid[0], later, key=self.items.index), new, hid[0], tail)
         elif hid and self.kind.withholds(True):
-            self.faults.append(Fault(hid[0].rule, "covers only some of the members"))
+            self.faults.append(Fault(hid[0].rule, Harm.DIVIDES, new))
         elif hiding:
             # As in `/skills/*`, `!/skills/loki-logs/`: the exception follows.
             for excepting in (self._deciding(_old, path, is_folder) for path in sources):
@@ -315,7 +325,7 @@ class IgnoreCarrier(Carrier):
                     )
                     break
             if hiding := self._hiding(_new, new, is_folder):
-                self.faults.append(Fault(hiding.rule, f"would newly cover {new}"))
+                self.faults.append(Fault(hiding.rule, Harm.SPREADS, new))
 
     def _deciding(self, side: "_Side", path: str, is_folder: bool) -> Item | None:
         return next((i for i in reversed(self.items) if _matches(side(i), path, is_folder)), None)
@@ -391,14 +401,14 @@ class OwnersCarrier(Carrier):
         pattern = Pattern(tuple(escape(path).split("/")), bool(tail), recursive=bool(tail))
         self._add(host, like, self._spelling(host, path, tail), pattern, path)
 
-    def _add(self, host: Item, like: Item, written: str, pattern: Pattern, what: str) -> None:
+    def _add(self, host: Item, like: Item, written: str, pattern: Pattern, path: str) -> None:
         owners = cast(Owners, like.effect)
         if not owners and not self.kind.can_disown:
-            self.faults.append(Fault(host.rule, f"would newly cover {what}"))
+            self.faults.append(Fault(host.rule, Harm.SPREADS, path))
             return
         if like.rule is not host.rule:  # elsewhere, other default owners may hold
             like = replace(like, rule=replace(like.rule, after="".join(f" {o}" for o in owners)))
-        super()._add(host, like, written, pattern, what)
+        super()._add(host, like, written, pattern, path)
 
 
 CARRIERS = {"plain": Carrier, "ignore": IgnoreCarrier, "owners": OwnersCarrier}

@@ -18,7 +18,7 @@ from skillmerge.registry.git import ignored_paths, run_git, split_paths
 from skillmerge.registry.tree import IGNORED_OUTSIDE_GIT
 from skillmerge.text import some
 
-_RULE_FILES = ("CODEOWNERS", "opencode.json", "opencode.jsonc", "-pipelines.yml")
+_RULE_FILES = ("CODEOWNERS", "opencode.json", "opencode.jsonc", "/settings.json", "-pipelines.yml")
 _SEARCHED_DEPTH, _SEARCHED_ENTRIES = 3, 5_000  # for symlinks, in one ignored folder
 
 
@@ -153,7 +153,10 @@ class Checkout:
     def _needed_but_absent(self, relocation: Relocation) -> list[str]:
         if not self._absent:
             return []
-        folders = {*relocation.folders, *relocation.roots, *relocation.folders.values()}
+        # Git adds nothing outside the checkout, so the folder that gains a skill must be whole.
+        skill_files = filter(is_skill_file, relocation.written - relocation.forwarders.keys())
+        parents = (posixpath.dirname(posixpath.dirname(path)) for path in skill_files)
+        folders = {*relocation.folders, *parents}
         names = {posixpath.basename(folder) for folder in relocation.folders}
         registry = self._registry
         names |= {s.name for s in registry.skills if registry.tree_path(s.id) in relocation.folders}

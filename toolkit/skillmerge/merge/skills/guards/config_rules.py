@@ -1,0 +1,221 @@
+"""Path patterns inside YAML and JSON: CI filters, and clients' permission rules."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from skillmerge.merge.skills.guards.kinds import (
+    CI_FILTER,
+    COMMAND,
+    PERMISSION,
+    Kind,
+)
+from skillmerge.paths import ancestors
+from skillmerge.registry.patterns import Pattern, Rule, floats, line_end, lines_of
+
+CI_FILE = re.compile(
+    r"(?:^\.github/workflows/[^/]+|^\.gitlab/.+|\.gitlab-ci|azure-pipelines.*|bitbucket-pipelines)"
+    r"\.ya?ml$"
+)
+_CI_KEYS = {"paths", "paths-ignore", "changes", "includePaths", "excludePaths"}
+_ACTION_KEYS = {"filters", "files", "files_ignore"}  # of actions that filter by changed files
+_SKIPPING_KEYS = {"paths-ignore", "exclude", "excludePaths", "files_ignore"}
+_HAS_FILTER = re.compile(rf"""(?:{"|".join(_CI_KEYS | _ACTION_KEYS)})["']?:""")
+_CI_ITEM = re.compile(r"""(["']?!?(?:\./)?)([^\s"'#][^"'#]*?)(["']?(?:\s+#.*)?\s*)""")
+_LIST_MARK = re.compile(r"\s*(?:-\s+(?:[\w|]+:\s+)?)?")
+
+_JSON_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|//.*|/\*(?s:.*?)\*/|[{}\[\],]')
+_JSON_VERDICT = re.compile(r'\s*:\s*"(allow|ask|deny)"')
+_JSON_COLON = re.compile(r"\s*:")
+_DENYING_KEYS = {"deny", "ask", "exclude", "excludeTools"}
+_ALLOWING_KEYS = {"allow", "allowed", "core", "coreTools"}
+_FILE_RULE = re.compile(r'"(?:Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((.+)\)"')
+_PATH_WORD = re.compile(r"""(?:[^\s"'()=:\\]|\\(?="))*[/*][^\s"'()=:\\]*""")
+_PROJECT_FOLDER = r"""\$\{?\w+\}?/|\./"""
+_MOST_ALTERNATIVES = 256
+
+Listed = tuple[Kind, Hashable, Rule]  # with what tells its list from others in the file
+
+
+def ci_rules(file: str, text: str) -> Iterator[Listed]:
+    if not _HAS_FILTER.search(text):
+        return
+    recursive = "azure-pipelines" in file
+    for name, keys, start, end, separator in _ci_items(text):
+        mark = _LIST_MARK.match(text, start, end)
+        if not (mark and (item := _CI_ITEM.fullmatch(text, mark.end(), end))):
+            continue
+        for alternative in _alternatives(item[2]):
+            glob = re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", alternative)  # `**.md`
+            deep = recursive or bool(re.search(r"[^/]\*\*$", glob))
+            rule = Rule(
+                file=file,
+                start=start,
+                before=mark[0] + item[1],
+                written=item[2],
+                after=item[3],
+                separator=separator,
+                base="",
+                pattern=Pattern.parse(glob, "", floats=False, recursive=deep),
+                effect=("!" in item[1]) == bool(_SKIPPING_KEYS.intersection(keys)),
+            )
+            yield CI_FILTER, name, rule
+
+
+def _ci_items(text: str) -> Iterator[tuple[Hashable, Sequence[str], int, int, str]]:
+    """Each item of a path filter: its list, the keys above it, its span and its separator."""
+    newline = line_end(text)
+    starts = [0, *(found.end() for found in re.finditer(r"\r\n|[\r\n\x85\u2028\u2029]", text))]
+    for holder, keys, scalar in _filter_scalars(text):
+        marks = (scalar.start_mark, scalar.end_mark)
+        start, end = (
+            min(starts[min(m.line, len(starts) - 1)] + m.column, len(text)) for m in marks
+        )
+        if scalar.style == "|":
+            name = start
+            for offset, line in list(lines_of(text[start:end]))[1:]:
+                if line.rstrip().endswith(":"):
+                    name = start + offset
+                else:
+                    can_repeat = line.lstrip().startswith("-") or ": " not in line
+                    span = start + offset, start + offset + len(line)
+                    yield name, keys, *span, newline * can_repeat
+            continue
+        line_start = starts[scalar.start_mark.line]
+        if holder.is_list and holder.is_flow:
+            yield holder, keys, start, end, _comma(text, start)
+        elif holder.is_list and text[line_start:start].strip() == "-":
+            rest = re.compile(r"[^\r\n]*").match(text, end)
+            yield holder, keys, line_start, rest.end() if rest else end, newline
+        else:
+            yield start, keys, start, end, ""
+
+
+@dataclass(eq=False)
+class _Holder:
+    """A YAML list or mapping that is being read."""
+
+    is_list: bool = True
+    is_flow: bool = False
+    anchor: str | None = None
+    key: str | None = None  # whose value comes next
+
+
+def _filter_scalars(text: str) -> list[tuple[_Holder, Sequence[str], Any]]:
+    """Read as events, which are quick and expand no alias."""
+    import yaml
+
+    found: dict[Any, tuple[_Holder, Sequence[str], Any]] = {}
+    anchored: dict[str | None, list[tuple[_Holder, Any]]] = defaultdict(list)
+    stack = [_Holder()]
+    try:
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            holder = stack[-1]
+            if isinstance(event, yaml.CollectionStartEvent):
+                is_list = isinstance(event, yaml.SequenceStartEvent)
+                stack.append(_Holder(is_list, bool(event.flow_style), event.anchor))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                stack.pop()
+                stack[-1].key = None
+            elif isinstance(event, yaml.NodeEvent) and not holder.is_list and holder.key is None:
+                holder.key = getattr(event, "value", "")
+            elif isinstance(event, yaml.NodeEvent):
+                is_alias = isinstance(event, yaml.AliasEvent)
+                scalars = anchored[event.anchor] if is_alias else [(holder, event)]
+                keys = [outer.key for outer in stack if outer.key]
+                is_input = keys[-2:-1] == ["with"] and keys[-1] in _ACTION_KEYS
+                if is_input or _is_filter(keys):
+                    found |= {scalar: (its, keys, scalar) for its, scalar in scalars}
+                if holder.anchor and not is_alias:
+                    anchored[holder.anchor] += scalars
+                holder.key = None
+    except (yaml.YAMLError, UnicodeError):
+        return []  # CI cannot read it either
+    return list(found.values())
+
+
+def _is_filter(keys: Sequence[str]) -> bool:
+    return bool(_CI_KEYS.intersection(keys[-2:])) and keys[-1] in {*_CI_KEYS, "include", "exclude"}
+
+
+def _alternatives(written: str) -> list[str]:
+    """`a/{b,c}` is `a/b` and `a/c`."""
+    pieces = re.split(r"\{([^{}]*,[^{}]*)\}", written)
+    choices = [piece.split(",") if n % 2 else [piece] for n, piece in enumerate(pieces)]
+    every = zip(range(_MOST_ALTERNATIVES), product(*choices), strict=False)
+    return ["".join(choice) for _, choice in every]
+
+
+def permission_rules(file: str, text: str, root: str) -> Iterator[Listed]:
+    folder = posixpath.dirname(file)
+    base = re.sub(r"(?:^|/)\.[^/]+(?:/copilot)?$", "", folder)
+    here = posixpath.join(root, base, "")
+    home = here.replace(os.path.expanduser("~"), "~", 1)
+    lead = re.compile(rf"/?{re.escape(here)}|{re.escape(home)}|{_PROJECT_FOLDER}|\*+/?|")
+    for keys, start, item, denies in _permission_items(text):
+        if "skill" in keys or item.startswith(('"Skill(', '"mcp__')):
+            continue  # rules on names are another guard's
+        on_files = _FILE_RULE.fullmatch(item)
+        spans = [on_files.span(1)] if on_files else [w.span() for w in _PATH_WORD.finditer(item)]
+        spans = [(a, b) for a, b in spans if item[a:b].strip("*")]
+        for begin, end in spans:
+            found = lead.match(item, begin, end)
+            taken = found[0] if found and not (on_files and "*" in found[0]) else ""
+            link, start_folder = _through_link(root, base, item[begin + len(taken) : end])
+            taken += link
+            written = item[begin + len(taken) : end]
+            if on_files:
+                glob, anywhere = written, floats(written) and not taken
+            else:  # in a command, and for opencode, a star crosses slashes
+                anywhere = "*" in taken
+                glob = "*" * taken.endswith("*") + re.sub(r"(?<=/)\*(?=/)", "*/**", written)
+            rule = Rule(
+                file=file,
+                start=start,
+                before=item[: begin + len(taken)],
+                written=written,
+                after=item[end:],
+                separator=_comma(text, start) if len(spans) == 1 else "",
+                base=start_folder,
+                pattern=Pattern.parse(glob, start_folder, floats=anywhere, recursive=True),
+                effect=denies,
+            )
+            is_command = not on_files and not {"read", "edit"}.intersection(keys)
+            kind = COMMAND if is_command else replace(PERMISSION, whole="/**" if on_files else "/*")
+            yield kind, (keys, item[:begin], rule.after), rule
+
+
+def _through_link(root: str, base: str, written: str) -> tuple[str, str]:
+    """The start of a path that is a symlink, as `.claude/skills/` may be, and where it leads."""
+    for folder in ancestors(posixpath.dirname(written)):
+        if folder and os.path.islink(link := posixpath.join(root, base, folder.lstrip("/"))):
+            return f"{folder}/", posixpath.relpath(os.path.realpath(link), root).removesuffix(".")
+    return "", base
+
+
+def _permission_items(text: str) -> Iterator[tuple[tuple[str, ...], int, str, bool]]:
+    """Each rule in JSON settings: the keys above it, its start, its text, whether it withholds."""
+    keys: list[str] = []
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] in "{[":
+            keys.append("")
+        elif token[0] in "}]":
+            keys = keys[:-1]
+        elif token[0][0] == '"' and keys:
+            above = tuple(filter(None, keys[:-1]))
+            if "permission" in above and (verdict := _JSON_VERDICT.match(text, token.end())):
+                yield above, token.start(), token[0] + verdict[0], verdict[1] != "allow"
+            elif _JSON_COLON.match(text, token.end()):
+                keys[-1] = token[0][1:-1]
+            elif above and not keys[-1] and above[-1] in _DENYING_KEYS | _ALLOWING_KEYS:
+                yield above, token.start(), token[0], above[-1] in _DENYING_KEYS
+
+
+def _comma(text: str, start: int) -> str:
+    indent = text[text.rfind("\n", 0, start) + 1 : start]
+    return ", " if indent.strip() else f",{line_end(text)}{indent}"
