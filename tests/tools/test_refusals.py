@@ -19,7 +19,6 @@ def two(a="()", b="()", above_a="@mcp.tool()", above_b="@mcp.tool()"):
     ("b", "code", "cause"),
     [
         (tool("get_b", annotations={"readOnlyHint": True}), "behaviour", "readOnlyHint"),
-        (tool("get_b", annotations={"destructiveHint": False}), "behaviour", "destructiveHint"),
         (
             B | {"_meta": {"anthropic/requiresUserInteraction": True}},
             "behaviour",

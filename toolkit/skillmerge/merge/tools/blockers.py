@@ -5,18 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from skillmerge.merge.proposal import Blocker
-from skillmerge.merge.tools.draft import CASE, Draft, Names, grouped
+from skillmerge.merge.tools.draft import CASE, CAUTIOUS, Draft, Names, grouped
 from skillmerge.model import Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.tools.json_tools import API_NAME
 from skillmerge.text import one_line
 
-_HINT_DEFAULTS = {
-    "readOnlyHint": False,
-    "destructiveHint": True,
-    "idempotentHint": False,
-    "openWorldHint": True,
-}
 _AUTH_KEYS = frozenset({"auth", "securitySchemes", "allowed_callers", "needs_approval"})
 _SHOWN_CHARACTERS = 80
 APART = "Make them agree, or leave the tools apart."
@@ -81,7 +75,5 @@ def shown(value: Any) -> str:
 
 
 def _behaviour(tool: Tool) -> dict[str, Any]:
-    hints = _HINT_DEFAULTS | {k: hint for k, hint in tool.annotations.items() if k != "title"}
-    if hints["readOnlyHint"]:  # these two say nothing of a tool that only reads
-        hints |= {key: _HINT_DEFAULTS[key] for key in ("destructiveHint", "idempotentHint")}
-    return hints
+    own = {key: hint for key, hint in tool.annotations.items() if key not in ("title", *CAUTIOUS)}
+    return {"readOnlyHint": False} | own

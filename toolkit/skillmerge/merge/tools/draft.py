@@ -12,17 +12,20 @@ from skillmerge.language import sentences
 from skillmerge.merge.description import Member, merged_description
 from skillmerge.merge.naming import case_names, numbered, tool_name, tool_name_holds
 from skillmerge.merge.proposal import Blocker, MergeSpec
+from skillmerge.merge.tools.resources import HUMP, name_words, product_words
 from skillmerge.model import Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.tools import former_tools
 from skillmerge.text import one_line
 
 CASE = "case"
+# What a client assumes of a tool that does not say, which is also the cautious answer.
+CAUTIOUS = {"destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
 # Words joined as names are, or one word between quotes.
 NAME_IN_TEXT = re.compile(
     r"""(?<![\w-])(?:[^\W_]+(?:[_-]+[^\W_]+)+|[A-Za-z][a-z0-9]+[A-Z]\w+)|(?<=["'`])\w+(?=["'`])"""
 )
-_HUMP = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+")
+_SECTION = re.compile(r"\n\s*[A-Z][\w ]{2,24}(?::[ \t]*|\n-{3,})\n")
 _WORTH_SHARING = 40  # characters; a shorter sentence may be a scrap of an example
 
 
@@ -43,6 +46,24 @@ class Draft:
         """The files that register the tools of its server."""
         return _server(self.registry, self.host.server).paths
 
+    @cached_property
+    def cautious_hints(self) -> dict[str, bool]:
+        """Those that the members differ in. The merged tool promises only what all of them did."""
+        only_reads = self.host.annotations.get("readOnlyHint")
+        return {
+            key: hint
+            for key, hint in CAUTIOUS.items()
+            if len({member.annotations.get(key, hint) == hint for member in self.members}) > 1
+            and (key == "openWorldHint" or not only_reads)
+        }
+
+    @property
+    def annotations(self) -> dict[str, Any]:
+        own = {**self.host.annotations, **self.cautious_hints}
+        if "title" in own and self.spec.name != self.host.name:
+            own["title"] = " ".join(HUMP.findall(self.spec.name)).capitalize()
+        return own
+
     def target(self, path: str) -> str:
         """The id of the merged tool, once it is in the file at `path`."""
         prefix = self.host.id.rpartition(self.host.name)[0]
@@ -52,12 +73,12 @@ class Draft:
     def case_description(self) -> str:
         """All that the members said and the merged description leaves out, once."""
         told = {
-            member.case: [
+            case: [
                 sentence
-                for sentence in sentences(member.description)
+                for sentence in sentences(_prose(tool))
                 if not re.search(_as_sentence(sentence), self.spec.description)
             ]
-            for member in _described(self.cases)
+            for case, tool in self.cases.items()
         }
         first, *others = told.values()
         shared = [s for s in first if len(s) >= _WORTH_SHARING and all(s in o for o in others)]
@@ -97,6 +118,7 @@ class Merged:
 @dataclass(frozen=True)
 class _Server:
     paths: frozenset[str]
+    own_words: Collection[str]  # that name the product, and so no tool in particular
     cited: frozenset[str]  # the names that its tools' descriptions send a reader to
 
 
@@ -109,7 +131,7 @@ def _server(registry: Registry, server: str) -> _Server:
         for name in NAME_IN_TEXT.findall(f"{tool.description}\n{tool.content}")
         if name != tool.name
     )
-    return _Server(frozenset(tool.path for tool in tools), frozenset(cited))
+    return _Server(frozenset(tool.path for tool in tools), product_words(tools), frozenset(cited))
 
 
 @dataclass
@@ -144,10 +166,10 @@ def make_draft(registry: Registry, spec: MergeSpec, names: Names) -> Draft:
     members = _members(registry, spec.members)
     hyphenated = any("-" in m.name for m in members) and not any("_" in m.name for m in members)
     separator = "-" if hyphenated else "_"
-    cases = _cases(members, spec, separator)
+    cases = _cases(registry, members, spec, separator)
     spec = replace(
         spec,
-        name=spec.name or _name(members, _described(cases), names, separator),
+        name=spec.name or _name(members, list(cases.values()), names, separator),
         cases={tool.id: case for case, tool in cases.items() if any(tool is m for m in members)},
         description=spec.description or merged_description(_described(cases)),
     )
@@ -159,12 +181,31 @@ def _members(registry: Registry, ids: Sequence[str]) -> tuple[Tool, ...]:
     return tuple(sorted(chosen, key=lambda tool: not tool.former_names))
 
 
-def _described(cases: Mapping[str, Tool]) -> list[Member]:
+def _prose(tool: Tool) -> str:
     """What a docstring says of a parameter is left out: it goes to that parameter."""
-    return [Member(c, t.name, getattr(t, "prose", t.description)) for c, t in cases.items()]
+    return getattr(tool, "prose", tool.description)
 
 
-def _cases(members: Sequence[Tool], spec: MergeSpec, separator: str) -> dict[str, Tool]:
+def _opening(tool: Tool) -> str:
+    """What it says before its results and examples, which would not help to choose it."""
+    return _SECTION.split(_prose(tool), maxsplit=1)[0]
+
+
+def _described(cases: Mapping[str, Tool]) -> list[Member]:
+    return [Member(case, tool.name, _opening(tool)) for case, tool in cases.items()]
+
+
+def _plain_names(registry: Registry, tools: Sequence[Tool]) -> list[str]:
+    """Their names in lower case, less the product's own name unless all of them have it."""
+    split = [name_words(tool.name) for tool in tools]
+    own = _server(registry, tools[0].server).own_words
+    stray = {word for word in own if not all(word in words for words in split)}
+    return ["_".join(word for word in words if word not in stray) for words in split]
+
+
+def _cases(
+    registry: Registry, members: Sequence[Tool], spec: MergeSpec, separator: str
+) -> dict[str, Tool]:
     cases: dict[str, Tool] = {}
 
     def add(case: str, tool: Tool) -> None:
@@ -177,9 +218,9 @@ def _cases(members: Sequence[Tool], spec: MergeSpec, separator: str) -> dict[str
     joining = [member for member in members if not member.former_names]
     tools, taken = [*cases.values(), *joining], {*cases, *spec.cases.values()}
     suggested = case_names(
-        [tool.name for tool in tools],
+        _plain_names(registry, tools),
         separator,
-        descriptions=[tool.description for tool in tools],
+        descriptions=list(map(_opening, tools)),
         is_free=lambda case: case not in taken,
     )
     for member, case in zip(joining, suggested[len(cases) :], strict=True):
@@ -187,23 +228,24 @@ def _cases(members: Sequence[Tool], spec: MergeSpec, separator: str) -> dict[str
     return cases
 
 
-def _name(members: Sequence[Tool], cases: Sequence[Member], names: Names, separator: str) -> str:
-    former, descriptions = [case.name for case in cases], [case.description for case in cases]
-    if members[0].former_names and tool_name_holds(members[0].name, former, descriptions):
+def _name(members: Sequence[Tool], cases: Sequence[Tool], names: Names, separator: str) -> str:
+    former, descriptions = [case.name for case in cases], list(map(_opening, cases))
+    plain = _plain_names(names.registry, cases)
+    if members[0].former_names and tool_name_holds(members[0].name, plain, descriptions):
         return members[0].name
 
     def is_free(words: str) -> bool:
         name = _in_style_of(former, words)
         return name not in (*names.reserved, *former) and names.is_free(name, members)
 
-    return _in_style_of(former, tool_name(former, descriptions, is_free, separator))
+    return _in_style_of(former, tool_name(plain, descriptions, is_free, separator))
 
 
 def _in_style_of(names: Sequence[str], name: str) -> str:
     """`get_or_list_aho_run` is `GetOrListAHORun` beside `GetAHORun`."""
     if not all(own.isalnum() and own[1:] != own[1:].lower() for own in names):
         return name
-    spelled = {word.lower(): word for own in names for word in _HUMP.findall(own)}
+    spelled = {word.lower(): word for own in names for word in HUMP.findall(own)}
     words = [spelled.get(word, word) for word in name.split("_")]
     first, *rest = (word[:1].upper() + word[1:] for word in words)
     return "".join([first if names[0][0].isupper() else first.lower(), *rest])

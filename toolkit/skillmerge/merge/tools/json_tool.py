@@ -90,9 +90,11 @@ def merged_definition(draft: Draft) -> dict[str, Any]:
         its_own = host.former_names and key not in _OUTPUT_KEYS
         if not its_own and any(other.get(key) != own.get(key) for other in everyone):
             fields.pop(key, None)
-    for key, dropped in (("annotations", "title"), *((key, META_KEY) for key in _META_KEYS)):
+    if draft.annotations != host.annotations:
+        fields["annotations"] = draft.annotations
+    for key in _META_KEYS:
         if isinstance(own.get(key), dict):
-            fields[key] = {k: value for k, value in own[key].items() if k != dropped}
+            fields[key] = {k: value for k, value in own[key].items() if k != META_KEY}
     if examples := list(_examples(draft)):
         fields["input_examples"] = examples
     for member in draft.members:

@@ -42,7 +42,7 @@ def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
             tokens_before=sum(estimate_tokens(member.resident) for member in draft.members),
             tokens_after=estimate_tokens(tool.resident),
             preview=merged.preview,
-            notes=merged.notes,
+            notes=(*merged.notes, *_hint_notes(draft)),
         )
         blockers = [*common_blockers(draft), *spec_blockers(draft, names), *merged.blockers]
         proposals.append(proposal.blocked_by([*blockers, *_rule_blockers(draft, draft.spec.name)]))
@@ -75,6 +75,11 @@ def _rule_blockers(draft: Draft, name: str) -> Iterator[Blocker]:
     return permissions_of(draft.registry).tool_blockers(names, name)
 
 
+def _hint_notes(draft: Draft) -> Iterator[str]:
+    for key, hint in draft.cautious_hints.items():
+        yield f"They differ in `{key}`, so the merged tool says {json.dumps(hint)} for every case."
+
+
 def _merged(draft: Draft) -> Merged:
     sources = {member.source for member in draft.members}
     if len(sources) > 1:
@@ -84,10 +89,6 @@ def _merged(draft: Draft) -> Merged:
 
         return merged_python(draft)
     return merged_json(draft)
-
-
-def build(registry: Registry, proposals: Sequence[Proposal]) -> ChangeSet:
-    return build_tools(registry, proposals).changes
 
 
 def build_tools(registry: Registry, proposals: Sequence[Proposal]) -> Outcome:

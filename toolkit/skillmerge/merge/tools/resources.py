@@ -1,16 +1,17 @@
 """The shape that maintainers choose: one tool that reads a resource, and one that writes it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from skillmerge.language import STOP_WORDS, stem
-from skillmerge.merge.naming import tokens
 from skillmerge.merge.wording.lexicon import READING
 from skillmerge.model import Tool
 from skillmerge.registry import Registry
 
+HUMP = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+")
 _READING = frozenset((*READING.split(), "count", "lookup"))
 _WRITING = frozenset(
     "activate add append archive assign cancel clear clone close copy create delete disable edit "  # noqa: SIM905
@@ -45,14 +46,14 @@ def resource_groups(registry: Registry, taken: Collection[str] = ()) -> list[Res
 
 def _groups(tools: Sequence[Tool], taken: Collection[str]) -> Iterator[ResourceGroup]:
     acting = [(tool, *action) for tool in tools if (action := _action(tool))]
-    own_words = _server_words([words for _, _, words in acting])
+    own_words = product_words(tools)
     sides: dict[tuple[bool, Resource], list[str]] = defaultdict(list)
     spelled: dict[Resource, str] = {}
     weight: Counter[Resource] = Counter()
     for tool, reads, words in acting:
         words = [word for word in words if word not in own_words]
         resource = tuple(map(stem, words))
-        weight[resource] += 1 + ("list" in tokens(tool.name))
+        weight[resource] += 1 + ("list" in name_words(tool.name))
         if words and tool.id not in taken:
             sides[reads, resource].append(tool.id)
             spelled.setdefault(resource, " ".join(words))
@@ -68,7 +69,7 @@ def _groups(tools: Sequence[Tool], taken: Collection[str]) -> Iterator[ResourceG
 
 def _action(tool: Tool) -> tuple[bool, list[str]] | None:
     """Whether a tool only reads, and the words for what it acts on. Its name must have a verb."""
-    words = tokens(tool.name)
+    words = name_words(tool.name)
     place = next((i for i, word in enumerate(words) if word in _READING or word in _WRITING), None)
     if place is None:
         return None
@@ -78,11 +79,17 @@ def _action(tool: Tool) -> tuple[bool, list[str]] | None:
     return bool(reads), [*words[:place], *after]
 
 
-def _server_words(resources: Sequence[list[str]]) -> set[str]:
+def name_words(name: str) -> list[str]:
+    """`ListAHORuns` gives "list", "aho" and "runs"."""
+    return [word.lower() for word in HUMP.findall(name)]
+
+
+def product_words(tools: Sequence[Tool]) -> set[str]:
     """Words that name the product: the `redmine` of list_redmine_issues beside list_files.
 
     Such a word stands before many resources, and is none itself.
     """
+    resources = [action[1] for tool in tools if (action := _action(tool))]
     followers = {(words[0], stem(words[1])) for words in resources if len(words) > 1}
     alone = {stem(words[0]) for words in resources if len(words) == 1}
     counts = Counter(word for word, _ in followers if stem(word) not in alone)

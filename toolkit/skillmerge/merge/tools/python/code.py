@@ -44,6 +44,10 @@ def literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def _quoted(text: str) -> str:
+    return repr(text) if '"' in text and "'" not in text else literal(text)
+
+
 def meaning(code: str) -> str:
     """An expression apart from its quotes, spacing and comments."""
     try:
@@ -63,14 +67,14 @@ def lay_out(code: Code, depth: int = 0, end: str = "") -> str:
         return "\n".join([margin + code.opening, *lines, margin + code.closing + end])
     room = max(20, WIDTH - len(margin + INDENT) - 4)
     pieces = re.findall(rf".{{0,{room}}}\n|.{{1,{room}}}(?: |\Z)|[^ \n]+ ?", code.value)
-    lines = [f"{margin}{INDENT}{literal(piece)}" for piece in pieces]
+    lines = [f"{margin}{INDENT}{_quoted(piece)}" for piece in pieces]
     return "\n".join([f"{margin}{code.keyword}=(", *lines, f"{margin}){end}"])
 
 
 def flat(code: Code) -> str:
     if isinstance(code, Group):
         return f"{code.opening}{', '.join(map(flat, code.items))}{code.closing}"
-    return code if isinstance(code, str) else f"{code.keyword}={literal(code.value)}"
+    return code if isinstance(code, str) else f"{code.keyword}={_quoted(code.value)}"
 
 
 ImportLine = tuple[int, cst.SimpleStatementLine, cst.Import | cst.ImportFrom]

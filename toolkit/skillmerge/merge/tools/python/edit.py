@@ -13,7 +13,7 @@ from libcst import matchers
 
 from skillmerge.errors import RefusedError
 from skillmerge.merge.tools.draft import Draft
-from skillmerge.merge.tools.python.code import ImportLine, Imports, import_lines
+from skillmerge.merge.tools.python.code import INDENT, WIDTH, Imports, import_lines
 from skillmerge.merge.tools.python.function import Function
 from skillmerge.merge.tools.python.helpers import MODULE_DOCSTRING, has_helper, helper_code
 from skillmerge.merge.tools.python.server_code import ServerCode
@@ -96,9 +96,7 @@ class _Edit(cst.CSTTransformer):
         for name in self._unused(body):
             _drop_import(body, name)
         for alias, (library, name) in sorted(self.missing.items(), key=lambda item: item[1]):
-            origin = f"from {library} " if library else ""
-            renamed = f" as {alias}" if alias != name else ""
-            _add_import(body, cst.parse_statement(f"{origin}import {name}{renamed}"))
+            _add_import(body, library, name if alias == name else f"{name} as {alias}")
         return tree.with_changes(body=body)
 
     def _touches(self, node: cst.CSTNode) -> bool:
@@ -191,90 +189,89 @@ def _joined(
 
 class _SingleQuotes(cst.CSTTransformer):
     def on_leave(self, original_node: cst.CSTNode, updated_node: Any) -> Any:
-        if isinstance(updated_node, cst.SimpleString | cst.FormattedString):
-            plain = re.fullmatch(r'(f?)"([^"\']*)"', code_of(updated_node))
-            return cst.parse_expression(f"{plain[1]}'{plain[2]}'") if plain else updated_node
-        return updated_node
+        if not isinstance(updated_node, cst.SimpleString | cst.FormattedString):
+            return updated_node
+        plain = re.fullmatch(
+            r'(f?)"([^"\']*)"', code_of(updated_node.with_changes(lpar=[], rpar=[]))
+        )
+        if not plain:
+            return updated_node
+        requoted = cst.parse_expression(f"{plain[1]}'{plain[2]}'")
+        return requoted.with_changes(lpar=updated_node.lpar, rpar=updated_node.rpar)
 
 
 def _library(node: cst.Import | cst.ImportFrom) -> str:
     return code_of(node).split()[1]
 
 
-def _rank(node: cst.Import | cst.ImportFrom) -> tuple[int, bool, str]:
+def _section(node: cst.Import | cst.ImportFrom) -> int:
     top = _library(node).partition(".")[0]
-    section = 0 if top == "__future__" else 1 if top in sys.stdlib_module_names else 2 + (not top)
-    return section, isinstance(node, cst.ImportFrom), _library(node)
+    return 0 if top == "__future__" else 1 if top in sys.stdlib_module_names else 2 + (not top)
 
 
-def _add_import(body: list[Any], new: cst.BaseStatement) -> None:
-    """Where an import sorter would put it."""
-    ((_, _, wanted),) = import_lines([new])
-    rank, lines = _rank(wanted), import_lines(body)
+def _add_import(body: list[Any], library: str, name: str) -> None:
+    """Where an import sorter would put it, be the file's imports in sections or in one run."""
+    lines = import_lines(body)
     for index, line, node in lines:
-        is_open = isinstance(node, cst.ImportFrom) and "#" not in code_of(node)
-        if _rank(node) == rank and is_open and isinstance(node.names, Sequence):
-            assert isinstance(wanted.names, Sequence)
-            names = sorted([*node.names, *wanted.names], key=_sorting)
-            commas = [alias.comma for alias in node.names]  # they hold the line breaks
-            commas.insert(0, commas[0] if len(commas) > 1 else cst.MaybeSentinel.DEFAULT)
-            body[index] = _with_names(line, node, names, commas)
+        if isinstance(node, cst.ImportFrom) and _library(node) == library and _names_of(line):
+            body[index] = _with_names(line, sorted([*_names_of(line), name], key=_sorting))
             return
+    new = cst.parse_statement(f"from {library} import {name}" if library else f"import {name}")
     if not lines:
         has_docstring = cst.Module(body[:1]).get_docstring() is not None
-        body.insert(
-            int(has_docstring), new.with_changes(leading_lines=[_BLANK_LINE] * has_docstring)
-        )
+        body.insert(has_docstring, new.with_changes(leading_lines=[_BLANK_LINE] * has_docstring))
         return
-    peers = _peers(lines, wanted)
-    index, line, node = next((peer for peer in peers if _rank(peer[2]) > rank), peers[-1])
-    is_apart = _rank(node)[0] != rank[0] and _has_sections(lines)
-    if _rank(node) <= rank:
-        body.insert(index + 1, new.with_changes(leading_lines=[_BLANK_LINE] * is_apart))
-        return
-    if not any(above.comment for above in line.leading_lines):
+    ((_, _, wanted),) = import_lines([new])
+    in_sections = len({_section(node) for _, _, node in lines}) == 1 or any(
+        line.leading_lines for _, line, _ in lines[1:]
+    )
+
+    def rank(node: cst.Import | cst.ImportFrom) -> tuple[int, bool, str]:
+        section = _section(node) if in_sections else min(_section(node), 1)
+        return section, isinstance(node, cst.ImportFrom), _library(node)
+
+    top = _library(wanted).partition(".")[0]
+    peers = [line for line in lines if _library(line[2]).partition(".")[0] == top]
+    peers = peers or [line for line in lines if rank(line[2])[0] == rank(wanted)[0]] or lines
+    index, line, node = next((peer for peer in peers if rank(peer[2]) > rank(wanted)), peers[-1])
+    gap = [_BLANK_LINE] * (rank(node)[0] != rank(wanted)[0])
+    if rank(node) <= rank(wanted):
+        body.insert(index + 1, new.with_changes(leading_lines=gap))
+    elif any(above.comment for above in line.leading_lines):
+        body.insert(index, new)
+    else:
         new = new.with_changes(leading_lines=line.leading_lines)
-        body[index] = line.with_changes(leading_lines=[_BLANK_LINE] * is_apart)
-    body.insert(index, new)
-
-
-def _has_sections(lines: Sequence[ImportLine]) -> bool:
-    sections = {_rank(node)[0] for _, _, node in lines}
-    return len(sections) == 1 or any(line.leading_lines for _, line, _ in lines[1:])
-
-
-def _peers(lines: list[ImportLine], wanted: cst.Import | cst.ImportFrom) -> list[ImportLine]:
-    """The imports of the same package, else those of the same section, else all."""
-    top, section = _library(wanted).partition(".")[0], _rank(wanted)[0]
-    same = [line for line in lines if _library(line[2]).partition(".")[0] == top]
-    return same or [line for line in lines if _rank(line[2])[0] == section] or lines
-
-
-def _sorting(alias: cst.ImportAlias) -> tuple[bool, bool, str]:
-    name = alias.evaluated_name
-    return not name.isupper(), not name[0].isupper(), name
+        body[index : index + 1] = [new, line.with_changes(leading_lines=gap)]
 
 
 def _drop_import(body: list[Any], name: str) -> None:
-    for index, line, node in import_lines(body):
-        if not isinstance(node.names, Sequence) or len(line.body) > 1:
-            continue
-        kept = [a for a in node.names if (a.evaluated_alias or a.evaluated_name) != name]
-        if len(kept) == len(node.names) or "#" in code_of(line.with_changes(leading_lines=[])):
+    for index, line, _ in import_lines(body):
+        names = _names_of(line)
+        if len(kept := [own for own in names if own.split()[-1] != name]) == len(names):
             continue
         if kept:
-            body[index] = _with_names(line, node, kept, [a.comma for a in node.names][1:])
+            body[index] = _with_names(line, kept)
         else:
             lines = _joined(line.leading_lines, body[index + 1].leading_lines, 0)
             body[index : index + 2] = [body[index + 1].with_changes(leading_lines=lines)]
         return
 
 
-def _with_names(
-    line: cst.SimpleStatementLine,
-    node: cst.Import | cst.ImportFrom,
-    names: Sequence[cst.ImportAlias],
-    commas: Sequence[Any],
-) -> cst.SimpleStatementLine:
-    aliases = [alias.with_changes(comma=comma) for alias, comma in zip(names, commas, strict=True)]
-    return line.with_changes(body=[node.with_changes(names=aliases), *line.body[1:]])
+def _names_of(line: cst.SimpleStatementLine) -> list[str]:
+    """What a `from` import takes; nothing if the line holds more, such as a comment."""
+    code = code_of(line.with_changes(leading_lines=[]))
+    found = re.fullmatch(r"from \S+ import ([\w\s,()]+)", code)
+    return re.findall(r"\w+(?: as \w+)?", found[1]) if found else []
+
+
+def _with_names(line: cst.SimpleStatementLine, names: Sequence[str]) -> cst.BaseStatement:
+    old = code_of(line.body[0])
+    opening = f"from {old.split()[1]} import "
+    code = opening + ", ".join(names)
+    if "\n" in old or len(code) > max(WIDTH, len(old)):
+        code = "\n".join([f"{opening}(", *(f"{INDENT}{name}," for name in names), ")"])
+    return cst.parse_statement(code).with_changes(leading_lines=line.leading_lines)
+
+
+def _sorting(name: str) -> tuple[bool, bool, str]:
+    return not name.isupper(), not name[0].isupper(), name

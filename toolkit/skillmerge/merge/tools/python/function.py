@@ -37,10 +37,12 @@ from skillmerge.merge.tools.python.signature import (
     null_is_a_value,
     shared_parameters,
 )
+from skillmerge.merge.tools.resources import name_words
 from skillmerge.model import Tool
 from skillmerge.registry.tools.python.registrations import Framework
 from skillmerge.registry.tools.python.schemas import unquoted
 from skillmerge.registry.tools.python.source import FORMAT, MARK, PythonTool
+from skillmerge.registry.tools.python.values import is_known
 
 DESCRIPTIVE = ("name", "title", "description", "icons")
 
@@ -48,6 +50,10 @@ DESCRIPTIVE = ("name", "title", "description", "icons")
 def python(tool: Tool) -> PythonTool:
     assert isinstance(tool, PythonTool)
     return tool
+
+
+def _value(value: object) -> str:
+    return literal(value) if isinstance(value, str) else repr(value)
 
 
 def returned(tool: PythonTool, imports: Imports) -> str:
@@ -128,10 +134,7 @@ class Function:
             is_used = self.imports.site.binding(name) or name in called or name in vars(builtins)
             return not (is_used or keyword.iskeyword(name))
 
-        words = re.sub(
-            r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.draft.spec.name
-        )
-        name = re.sub(r"\W|^(?=\d)", "_", words.lower())
+        name = re.sub(r"^(?=\d)", "_", "_".join(name_words(self.draft.spec.name))) or "merged"
         return name if is_free(name) else numbered(f"{name}_by_{CASE}", is_free, "_")
 
     @cached_property
@@ -162,13 +165,13 @@ class Function:
         host, spec = self.members[0], self.draft.spec
         options: list[Code] = [] if self.name == spec.name else [Text("name", spec.name)]
         options.append(Text("description", spec.description))
-        for key, option in host.registration.options.items():
-            if key == "annotations" and "title" in host.annotations and not host.former_names:
-                hints = [
-                    f"{literal(k)}: {v!r}" for k, v in host.annotations.items() if k != "title"
-                ]
-                options.append(Group("annotations={", hints, "}"))
-            elif key not in DESCRIPTIVE or (host.former_names and key in ("title", "icons")):
+        copied = dict(host.registration.options)
+        if self.draft.annotations != host.annotations and is_known(host.options.get("annotations")):
+            copied.pop("annotations", None)
+            hints = [f"{literal(key)}: {_value(v)}" for key, v in self.draft.annotations.items()]
+            options.append(Group("annotations={", hints, "}"))
+        for key, option in copied.items():
+            if key not in DESCRIPTIVE or (host.former_names and key in ("title", "icons")):
                 options.append(f"{key}{'=' * (key != '**')}{self.imports.code(option)}")
         return lay_out(Group(f"@{self.last.registration.register}(", options, ")"), self._depth)
 

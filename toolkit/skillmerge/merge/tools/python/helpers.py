@@ -66,8 +66,7 @@ def case_arguments(
             try:
                 value = TypeAdapter(types[name]).validate_python(value)
             except ValidationError as error:
-                fault = error.errors()[0]["msg"]
-                raise ToolError(f"Case {case!r}, {name}: {fault}.") from error
+                raise ToolError(f"Case {case!r}, {name}: {error}") from error
         arguments[name] = value
     missing = ", ".join(name for name in needs if name not in arguments)
     if missing:

@@ -83,7 +83,7 @@ class Shared:
     def conflicts(self) -> bool:
         """False if one case's type takes in the others': the rest is checked case by case."""
         types = self.types.values()
-        if len(set(map(str, types))) == 1:
+        if len(set(map(str, types))) == 1 or self.is_a_model_by_case:
             return False
         every = frozenset[str]().union(*(own.kinds for own in types))
         # Beside a list or an object, the SDK decodes text that looks like JSON.
@@ -94,6 +94,13 @@ class Shared:
             or len({own.rules for own in types}) > 1
             or any(use.validators for use in self.uses.values())
         )
+
+    @cached_property
+    def is_a_model_by_case(self) -> bool:
+        """Whether each case has a model of its own for it, which only that case can validate."""
+        is_plain = not any(own.rules or own.limits for own in self.types.values())
+        are_models = all("properties" in Types().schema(arm) for arm in self.arms.values())
+        return is_plain and are_models and len({own.kinds for own in self.types.values()}) > 1
 
     @cached_property
     def arms(self) -> dict[str, Place]:
@@ -117,7 +124,8 @@ class Shared:
     def is_narrower(self, case: str) -> bool:
         """Whether the merged function lets a value through that this case refused."""
         own = self.types[case]
-        return own.arms.keys() != self.arms.keys() or not own.limits.keys() <= self.options.keys()
+        is_alike = own.arms.keys() == self.arms.keys() and own.limits.keys() <= self.options.keys()
+        return self.is_a_model_by_case or not is_alike
 
     @property
     def required(self) -> bool:
@@ -156,13 +164,15 @@ class Shared:
     def refuses_blanks(self) -> bool:
         """Whether null or "" would fail validation before the case is even looked at."""
         takes_both = self.nullable and "str" in self.arms and not self._is_checked
-        return self.may_be_omitted and not takes_both
+        return self.may_be_omitted and not (takes_both or self.is_a_model_by_case)
 
     @cached_property
     def description(self) -> str:
         def facts(case: str, use: Parameter) -> dict[str, Any]:
             told: dict[str, Any] = {}
-            if self.is_narrower(case):
+            if self.is_a_model_by_case:
+                told = {"type": " or ".join(self.types[case].arms)}
+            elif self.is_narrower(case):
                 own = _union(use.arms) | {k: use.schema.get(k) for k in LIMITS.values()}
                 keys = ("enum" if "enum" in own else "type", *LIMITS.values())
                 told = {k: own[k] for k in keys if own.get(k) not in (None, self._type.get(k))}
@@ -201,7 +211,9 @@ class Shared:
         options += [f"default_factory=lambda: {omitted}" for omitted in marks[:1]]
         has_default = self.is_passed_on and first.default
         default = f" = {default_code(first, imports)}" if has_default else ""
-        return _annotated(f"{self.name}: ", union, first, options, imports, marks[1:], default)
+        raw = [imports.name("pydantic", "SkipValidation")] if self.is_a_model_by_case else []
+        wrappers = [*marks[1:], *raw]
+        return _annotated(f"{self.name}: ", union, first, options, imports, wrappers, default)
 
     def own_type(self, case: str, imports: Imports) -> Code:
         """An entry of the `types` that the helper checks for this case."""

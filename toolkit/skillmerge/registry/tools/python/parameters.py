@@ -14,11 +14,7 @@ from skillmerge.registry.tools.python.values import is_known, last_name, unknown
 from skillmerge.text import one_line
 
 _INJECTORS = ("Depends", "Resolve", "Progress", "Current", "TokenClaim")
-_ANY_SECTION = re.compile(
-    r"^(?:(?:Args|Arguments|Parameters|Returns?|Raises|Yields|Examples?)(?::[ \t]*\n[ \t]|\n-{3,})"
-    r"|:(?:param|returns?|raises?)\b)",
-    re.MULTILINE,
-)
+_ANY_SECTION = re.compile(r"(?m)(?<=\n\n)\w[\w \t-]*:.*\n[ \t]+\S|^\w.*\n-{3,}$|^Args:$|^:\w")
 _PARAMETER_SECTIONS = {
     DocstringStyle.GOOGLE: r"(?m)^(?:Args|Arguments|Parameters):[ \t]*\n(?:[ \t].*\n?|\n)*",
     DocstringStyle.NUMPYDOC: r"(?m)^Parameters\n-{3,}\n(?:(?!\w.*\n-{3,}$).*(?:\n|\Z))*",
@@ -56,7 +52,9 @@ def read_docstring(text: str, names: set[str]) -> Docstring:
 
 
 def summary(docstring: str) -> str:
-    """What comes before the first section, which is all that FastMCP lists."""
+    """What FastMCP lists: if the parameters have a section, only what is before any section."""
+    if not any(re.search(pattern, docstring) for pattern in _PARAMETER_SECTIONS.values()):
+        return docstring
     return _ANY_SECTION.split(docstring, maxsplit=1)[0].strip() or docstring
 
 
