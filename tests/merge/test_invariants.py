@@ -11,7 +11,7 @@ from helpers import commit, git, skill_text, snapshot, write
 from skillmerge import api
 
 NAMES = ["rapid", "rapid-v2", "api", "api-docs", "log-tail"]
-PARENTS = ["skills", ".agents/skills", "teams/my team"]
+PARENTS = ["skills", "ops/deep/skills", "teams/my team"]
 
 
 @st.composite

@@ -46,7 +46,6 @@ def build_skills(
                 changes=_with_current_names(registry, sites, renames, changes),
                 merged=tuple(sound),
                 refused=tuple(refused),
-                mentions=rewritten.mentions,
                 questions=rewritten.questions,
                 notes=rewritten.notes,
             )

@@ -33,7 +33,7 @@ def propose_skills(registry: Registry, specs: Sequence[MergeSpec]) -> list[Propo
         proposals.append(_proposal(around, draft).blocked_by(blockers))
         taken.add(draft.spec.name)
         reserved.add(draft.spec.name)
-    broken = find_unparsable(registry.tree, set().union(*retired))
+    broken = find_unparsable(registry, set().union(*retired))
     return [
         proposal.blocked_by(unparsable_blockers(broken, names))
         for proposal, names in zip(proposals, retired, strict=True)

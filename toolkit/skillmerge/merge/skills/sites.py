@@ -13,8 +13,7 @@ from skillmerge.paths import is_within, shared_length
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import exclusion, is_skill_file
 from skillmerge.registry.tree import Tree
-from skillmerge.rewrite import Rename
-from skillmerge.rewrite.exempt import record_reason
+from skillmerge.rewrite import Rename, is_record
 
 
 @dataclass(frozen=True)
@@ -152,7 +151,7 @@ class Outside:
     def _mirrors(self, skill: Skill) -> Iterator[str]:
         registry, tree = self._registry, self._registry.tree
         for path in self._by_name.get(posixpath.basename(skill.id), ()):
-            if self._excluded(path) or record_reason(tree, path, b""):
+            if self._excluded(path) or is_record(tree, path):
                 continue
             if os.path.islink(file := tree.root / path):
                 is_mirror = os.path.realpath(file) == str(registry.folder / skill.id)

@@ -46,7 +46,7 @@ _AFTER_OPENING = (
     *(_SEVERAL_OR_NONE, _PATHS),
     *("Follow several cases if the request needs them.", "Ask if none clearly fits."),
 )
-_ONLY_HERE, _NOTHING_MORE = "Only here:", "Covers the same ground in other words."
+_ONLY_HERE, _NOTHING_MORE = "Only here:", "Has no section of its own."
 _MOST_SECTIONS = 12
 
 _VALUE_OR_ATTACHMENT = re.compile(
@@ -145,7 +145,7 @@ def _title(draft: Draft) -> str:
             spellings.setdefault(found[0].lower(), []).append(found[0])
     title = []
     for word in draft.spec.name.split("-"):
-        seen = spellings.get(word, [word])
+        seen = spellings.get(word, [word if re.search("[aeiouy]", word) else word.upper()])
         title.append(word if word in ("and", "or", "to", "for") else max(seen, key=seen.count))
     if title[0].islower():
         title[0] = title[0].capitalize()
@@ -183,7 +183,7 @@ def _branch(draft: Draft, documents: Sequence[Document]) -> dict[str, str]:
             lines[case.name] = line[0][:start] + target + line[0][end:] if start >= 0 else line[0]
             continue
         if _is_one_job(draft) and case.member and lines:
-            when = _pointer(case.member, draft.members[0])
+            when = _pointer(case.member, draft.members[0]) or f"{_NOTHING_MORE} {when}"
         was = "" if case.former_name == case.name else f" (was {case.former_name})"
         lines[case.name] = _inert(f"- [{case.name}]({target}){was}: {when}")
     return lines
@@ -196,7 +196,7 @@ def _guide(draft: Draft, case: Case) -> str:
 
 def _pointer(member: Skill, leader: Skill) -> str:
     if not (own := own_sections(member, leader)):
-        return _NOTHING_MORE
+        return ""
     shown = ", ".join('"' + heading.replace('"', "'") + '"' for heading in own[:_MOST_SECTIONS])
     rest = f" and {len(own) - _MOST_SECTIONS} more" if own[_MOST_SECTIONS:] else ""
     return f"{_ONLY_HERE} {shown}{rest}."

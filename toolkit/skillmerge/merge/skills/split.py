@@ -23,12 +23,8 @@ from skillmerge.paths import is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.merged import (
-    GUIDE,
     case_file,
-    case_folder,
-    core_cases,
     find_section,
-    former_id,
 )
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import Rename, renames_in, restore_references
@@ -62,7 +58,6 @@ def build_split(registry: Registry, merged: Entry) -> Outcome:
     _refuse(skill, Verifier(around, sites, changes, rewritten).split_faults())
     return Outcome(
         changes=changes,
-        mentions=rewritten.mentions,
         questions=rewritten.questions,
         notes=(*_notes(registry, skill, sites[0]), *rewritten.notes),
     )
@@ -90,15 +85,9 @@ def _splittable(merged: Entry) -> Skill:
 def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Site:
     """Where every file of one copy of the merged skill goes."""
     skill_file = f"{root}/{posixpath.basename(skill.path)}"
-    renames = tuple(_rename(skill, skill_file, case) for case in skill.cases)
-    for rename in (rename for rename in renames if rename.new_folder != root):
-        target = rename.new_folder
-        files = [path for path in (target, *tree.under(target)) if path in tree.files]
-        if target == rename.old_folder:
-            files = list(filter(is_skill_file, files))
-        if set(files) - set(forwarders) or os.path.islink(tree.root / target):
-            remedy = "Move it away, or change the case's folder in metadata.merged-cases."
-            raise RefusedError("The folder is in use again", path=target, remedy=remedy)
+    renames = tuple(Rename.splitting(skill, skill_file, case) for case in skill.cases)
+    for rename in renames:
+        _claim_folder(tree, skill, rename, forwarders)
     folders = list(dict.fromkeys((root, *(rename.old_folder for rename in renames))))
     moves: dict[str, str | None] = dict.fromkeys((skill_file, *forwarders))
     common = []  # what people have added beside the cases; every member gets a copy
@@ -127,27 +116,19 @@ def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Sit
     return Site(root, skill_file, renames, relocation)
 
 
-def _rename(skill: Skill, skill_file: str, case: Case) -> Rename:
-    root = posixpath.dirname(skill_file)
-    target, folder = former_id(root, case), case_folder(root, case)
-    parts = target.lower().split("/")
-    if {"..", ".", "", ".git"} & set(parts) or not is_skill_file(case.former_file):
-        cause = f"The case {case.name} would go outside the repo's files, to {target}"
+def _claim_folder(tree: Tree, skill: Skill, rename: Rename, forwarders: Sequence[str]) -> None:
+    target = rename.new_folder
+    if {"..", ".", "", ".git"} & set(target.lower().split("/")) or not is_skill_file(
+        rename.new_file
+    ):
+        cause = f"The case {rename.old_case} would go outside the repo's files, to {target}"
         remedy = "Correct metadata.merged-cases, whose paths start at the skill's parent folder."
         raise RefusedError(cause, path=skill.path, remedy=remedy)
-    core = {*core_cases(skill)} & {other.name for other in skill.cases}
-    return Rename(
-        old_names=(skill.name,),
-        old_root=root,
-        old_case=case.name,
-        old_folder=folder,
-        old_file=skill_file if skill.inline else f"{folder}/{GUIDE}",
-        new_name=case.former_name,
-        new_root=target,
-        new_folder=target,
-        new_file=f"{target}/{case.former_file}",
-        deferred=bool(core) and case.name not in core,
-    )
+    files = {path for path in (target, *tree.under(target)) if path in tree.files} - {*forwarders}
+    in_the_way = any(map(is_skill_file, files)) if target == rename.old_folder else files
+    if target != rename.old_root and (in_the_way or os.path.islink(tree.root / target)):
+        remedy = "Move it away, or change the case's folder in metadata.merged-cases."
+        raise RefusedError("The folder is in use again", path=target, remedy=remedy)
 
 
 def _holder(path: str, renames: Sequence[Rename]) -> Rename | None:

@@ -107,7 +107,6 @@ class Verifier:
     def _newly_broken(self) -> dict[str, list[BrokenLink]]:
         """Each link that the change breaks, under every folder above its file or its target."""
         places = {path: path for path in self._rewritten.referrers}
-        places |= {mention.path: mention.path for mention in self._rewritten.mentions}
         moved = (change for change in self._changes.changes if change.old_path and change.new_path)
         places |= {str(change.old_path): str(change.new_path) for change in moved}
         made = {new: old for site in self._sites for new, old in site.relocation.created.items()}
