@@ -1,3 +1,0 @@
-from skillmerge.check.health import returned
-
-__all__ = ["returned"]
