@@ -80,6 +80,7 @@ def test_a_rule_that_would_cover_other_skills_blocks(tmp_path, path, text):
         ("storage.yaml", "allowed_buckets: [loki-logs]\n"),
         ("tsconfig.json", '{"exclude": ["node_modules", "loki-logs"]}'),
         ("notes.md", "Deny it with `Skill(loki-logs)`.\n"),
+        ("tests/test_bot.py", 'run(allowed_skills=["loki-logs"])\n'),
         ("old/roles.yaml", "allowed_skills: [loki-logs]\n"),
     ],
 )

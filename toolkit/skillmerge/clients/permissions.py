@@ -2,7 +2,7 @@
 
 - Claude Code: `Skill(name)`, `Skill(prefix:*)`, `skillOverrides`, `mcp__server__tool`, and hooks.
 - Codex: `[[skills.config]]`, `enabled_tools`, `disabled_tools` and `tools.NAME`.
-- Copilot CLI: `disabledSkills`, `--deny-tool server(tool)`, the `tools` of a server or an agent.
+- Copilot CLI: `--deny-tool server(tool)`, the `tools` of a server or an agent.
 - Gemini CLI: `skills.disabled` in any letter case, `includeTools`, `excludeTools` and policies.
 - opencode: `permission` and `tools`, with wildcards, where the last match wins.
 
@@ -14,6 +14,7 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
@@ -36,6 +37,7 @@ _FILLERS = frozenset(("always", "auto", "default", "ids", "list", "mcp", "names"
 _EXACT_KEYS = frozenset(("includeTools", "excludeTools", "enabled_tools", "disabled_tools"))
 _SWITCHES = ("enabled", "disabled", "allow", "allowed", "deny", "approval_mode", "permission")
 _SKILL_RULE = re.compile(r"\bSkill\((?P<glob>skill:)?/?(?P<name>[\w.:*-]+(?: \*)?)\)")
+_RULE_SIGN = re.compile(r"Skill\(|mcp__|--[\w-]{1,30}(?:[Tt]ool|[Ss]kill)")
 _MCP_RULE = re.compile(r"(mcp__[\w.*+-]*)(?:\((?:\?:)?([\w.*+|-]+)\)([\w.*+-]*))?")
 _ITEM = re.compile(r"!?[\w*][\w.*/:-]*(?:\([\w*-]+\))?")
 _ASSIGNMENT = re.compile(
@@ -68,18 +70,12 @@ class Permission:
         return next((c for c in reversed(self.clauses) if any(map(c.matches, names))), None)
 
 
-def may_hold_permissions(path: str, text: str, kind: str) -> bool:
-    """A quick test, which spares parsing most files."""
-    if "Skill(" in text or "mcp__" in text or '"matcher"' in text or "skillOverrides" in text:
-        return True
-    lower = f"{path}\n{text}".lower()
-    if not (kind in lower or _is_data(path) or path.endswith(".txt")):
-        return False
-    return bool(_GUARD.search(lower)) or "permission" in lower or "tools" in lower
-
-
 def read_permissions(path: str, text: str, kind: str, known: Collection[str]) -> list[Permission]:
     """`kind` is "skill" or "tool", and `known` has the names of the registry's."""
+    if path.endswith(".md"):  # in its prose, a name is a mention and not a rule
+        text = document.yaml if (document := split_document(text)) else ""
+    if not _may_hold_one(path, text, kind):
+        return []
     try:
         nodes = list(_nodes(_parsed(path, text), ()))
     except (SkillmergeError, ValueError, RecursionError):
@@ -94,6 +90,16 @@ def frontmatter_permissions(path: str, keys: Mapping[str, Any]) -> list[Permissi
     return [p for keys, value in nodes for p in _claude_skills(path, keys, _joined(value))]
 
 
+def _may_hold_one(path: str, text: str, kind: str) -> bool:
+    """A quick test, which spares parsing most files."""
+    lower = f"{path}\n{text}".lower()
+    if "Skill(" in text or "mcp__" in text or "matcher" in lower:
+        return True
+    if _is_data(path) or path.endswith((".md", ".txt")):
+        return kind in lower or bool(_GUARD.search(lower))
+    return kind in lower and bool(_GUARD.search(lower))
+
+
 def _at_node(
     path: str, keys: Keys, value: Any, kind: str, known: Collection[str]
 ) -> Iterator[Permission]:
@@ -105,11 +111,13 @@ def _at_node(
         if kind == "tool" or "UserPromptExpansion" in keys:
             yield Permission(path, keys, (_matcher(text),))
         return
-    yield from _records(path, keys, value, kind)
-    if keys or _is_data(path) or path.endswith((".txt", "ignore")):
+    if isinstance(value, list):
+        yield from _records(path, keys, value, kind)
+    if text and (keys or _is_data(path) or path.endswith((".txt", "ignore"))):
         yield from _list(path, keys, text, kind, known)
     # Each option of a command line is a list of its own.
-    for part in re.split(r"\n|\s(?=--\w)", text.replace("\\\n", " ")):
+    lines = filter(_RULE_SIGN.search, text.replace("\\\n", " ").split("\n"))
+    for part in (part for line in lines for part in re.split(r"\s(?=--\w)", line)):
         if kind == "skill":
             yield from _claude_skills(path, keys, part)
         elif "mcp__" in part:
@@ -169,11 +177,10 @@ def _table(path: str, keys: Keys, table: dict[str, Any], kind: str) -> Iterator[
     yield Permission(path, keys, tuple(clauses))
 
 
-def _records(path: str, keys: Keys, value: Any, kind: str) -> Iterator[Permission]:
+def _records(path: str, keys: Keys, records: list[Any], kind: str) -> Iterator[Permission]:
     """Records that each name one and switch it, as Codex's `[[skills.config]]` do."""
     clauses = []
-    is_ours = isinstance(value, list) and any(kind in key.lower() for key in keys[-2:])
-    for record in value if is_ours else ():
+    for record in records if any(kind in key.lower() for key in keys[-2:]) else ():
         if isinstance(record, dict) and (effect := _effect(record)):
             named = str(record.get("name") or record.get("id") or record.get("path"))
             name = posixpath.basename(named.removesuffix("/SKILL.md").rstrip("/"))
@@ -251,11 +258,13 @@ def _is_data(path: str) -> bool:
 
 def _parsed(path: str, text: str) -> Any:
     if path.endswith((".json", ".jsonc")):
+        with suppress(ValueError):
+            return json.loads(text)
         return json.loads(_LAST_COMMA.sub(r"\1", _JSON_EXTRAS.sub(r"\1", text)))
     if path.endswith(".toml"):
         return tomllib.loads(text)
-    if path.endswith(".md"):  # in its prose, a name is a mention and not a rule
-        return parse_frontmatter(found.yaml)[0] if (found := split_document(text)) else {}
+    if path.endswith(".md"):
+        return parse_frontmatter(text)[0]
     if path.endswith((".yaml", ".yml")):
         return load_yaml(text)
     raise ValueError(path)

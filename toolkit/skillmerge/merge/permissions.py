@@ -9,7 +9,6 @@ from skillmerge.clients.permissions import (
     Clause,
     Permission,
     frontmatter_permissions,
-    may_hold_permissions,
     read_permissions,
 )
 from skillmerge.clients.project import project_of
@@ -28,7 +27,10 @@ _MAY_HOLD_ONE = re.compile(
     r"(?:\.(?:jsonc?|ya?ml|toml|txt|py|[cm]?[jt]s|sh|env)|skillignore|Makefile|Dockerfile)$"
     r"|(?:^|/)(?:agents?|commands?|modes?)/.*\.md$|\.(?:agent|prompt|chatmode)\.md$"
 )
-_NEVER_HOLDS_ONE = re.compile(r"(?:^|/)node_modules/|[.-]lock\.\w+$|\.min\.js$|skillmerge[^/]*$")
+_NEVER_HOLDS_ONE = re.compile(
+    r"(?:^|/)(?:node_modules/|tests?/|__tests__/|test_|skillmerge[^/]*$)"
+    r"|[._-](?:lock|min|test|spec)\.\w+$"
+)
 _SERVER_END = re.compile(r".*(?:__|/)")
 
 
@@ -120,8 +122,6 @@ class Permissions:
             text = tree.read(path, MAX_REFERRER_BYTES).decode("utf-8-sig", "replace")
         except SkillmergeError:
             return []  # unreadable to a client too, or far too large for a settings file
-        if not may_hold_permissions(path, text, registry.kind):
-            return []
         return read_permissions(path, text, registry.kind, registry.by_name)
 
     def _prefixes(self, permission: Permission, names: Sequence[str]) -> Iterator[str]:
