@@ -5,9 +5,10 @@ import runpy
 import shlex
 import sys
 import textwrap
+from pathlib import Path
 
 import anyio
-from mcp import Client, StdioServerParameters
+from mcp import Client
 
 from helpers import write
 from merging import merge, refusal
@@ -65,8 +66,7 @@ def talk(target, conversation, **options):
             async with Client(connected, **options) as client:
                 return await conversation(client)
 
-    is_source = not isinstance(target, StdioServerParameters)
-    connected = runpy.run_path(str(target))["mcp"] if is_source else target
+    connected = runpy.run_path(str(target))["mcp"] if isinstance(target, Path) else target
     return anyio.run(run)
 
 

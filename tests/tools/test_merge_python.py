@@ -1,5 +1,6 @@
 import ast
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from mcp import StdioServerParameters
 
 from helpers import run, snapshot, write
 from skillmerge import api
-from tools.servers import HEADER, listed, merge_tools, results, server
+from tools.servers import HEADER, listed, merge_tools, refused, results, server
 
 PLAIN = """
     @mcp.tool()
@@ -184,13 +185,78 @@ def test_context_threads_and_shared_decorators_carry_over(tmp_path):
         ("-> A: return A()", "-> dict[str, int]: return {'n': 1}"),
         ("-> list[A]: return [A()]", "-> list[B]: return [B()]"),
         ("-> str: return 'x'", "-> list[int]: return []"),
+        ("-> list[dict] | dict[str, str]: return {'error': 'x'}", "-> dict[str, int]: return {}"),
+        ("-> A | None: return None", "-> A: return A()"),
+        ("-> str: return 'x'", ": return {'unstructured': True}"),
     ],
 )
 def test_different_return_types_keep_each_result(tmp_path, a, b):
     body = "class A(BaseModel):\n    x: int = 1\nclass B(BaseModel):\n    y: str = 'é'\n"
     body += f"@mcp.tool()\ndef get_a() {a}\n@mcp.tool()\ndef get_b() {b}\n"
     before = assert_same_results(server(tmp_path, body), [("get_a", {}), ("get_b", {})])
-    assert all(result["structured"] for result in before)
+    assert before[0]["structured"]
+
+
+BLANKS = """
+    @mcp.tool()
+    def get_a(n: int, word: str = Field("w", min_length=1), note: str | None = "none") -> str:
+        return repr((n, word, note))
+
+    @mcp.tool()
+    def get_b(text: str = "t", body: str | None = Field(None, max_length=20)) -> str:
+        return repr((text, body))
+"""
+
+
+def test_a_blank_for_another_cases_parameter_counts_as_left_out(tmp_path):
+    source = server(tmp_path, BLANKS)
+    merge_tools(source)
+    calls = [{"case": "b"} | dict.fromkeys(("n", "word", "note"), blank) for blank in (None, "")]
+    answers = results(source, [("get", call) for call in calls])
+    assert [answer["content"] for answer in answers] == [["('t', None)"]] * 2
+
+
+def test_a_blank_for_a_cases_own_parameter_means_what_it_did(tmp_path):
+    source = server(tmp_path, BLANKS)
+    calls = [("get_a", {"n": 1, "note": None}), ("get_a", {"n": 1, "note": ""})]
+    calls += [("get_b", {"text": "", "body": None}), ("get_b", {"text": "[]", "body": '{"a": 1}'})]
+    assert_same_results(source, calls)
+    calls = [{"case": "a", "n": None}, {"case": "a", "n": 1, "word": ""}]
+    assert results(source, [("get", call) for call in calls]) == [
+        {"error": "Case 'a' needs n."},
+        {"error": "Case 'a' does not take an empty word."},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "for_a", "only_for_b"),
+    [
+        ("int", "int | str", "7", "seven"),
+        ("Annotated[int, Field(le=5)]", "Annotated[int, Field(le=9)]", 5, 9),
+        ("Literal['x']", "str", "x", "y"),
+        ("Literal['x']", "Literal['y']", "x", "y"),
+        ("A", "B", {"x": 1, "y": "also"}, {"y": "only"}),
+    ],
+)
+def test_each_case_keeps_its_own_type_for_a_shared_parameter(tmp_path, a, b, for_a, only_for_b):
+    body = "class A(BaseModel):\n    x: int\nclass B(BaseModel):\n    y: str\n"
+    for case, written in (("a", a), ("b", b)):
+        body += f"@mcp.tool()\ndef get_{case}(value: {written}) -> str: return repr(value)\n"
+    source = server(tmp_path, body)
+    calls = [("get_a", {"value": for_a}), ("get_b", {"value": only_for_b})]
+    assert not any("error" in result for result in assert_same_results(source, calls))
+    (refusal,) = results(source, [("get", {"case": "a", "value": only_for_b})])
+    assert refusal["error"].startswith("Case 'a', value")
+
+
+def test_the_merged_tool_promises_only_what_every_case_did(tmp_path):
+    one = "@mcp.tool(annotations={1})\ndef get_{0}(): ...\n"
+    mild = {"title": "A", "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
+    source = server(tmp_path, one.format("a", mild) + one.format("b", {"openWorldHint": False}))
+    assert "destructiveHint" in merge_tools(source).merged[0].notes[0]
+    hints = listed(source)["get"].annotations
+    assert (hints.destructive_hint, hints.idempotent_hint) == (True, False)
+    assert (hints.open_world_hint, hints.title) == (False, "Get")
 
 
 def test_tools_inside_a_function_and_added_by_call_are_merged_there(tmp_path):
@@ -262,6 +328,32 @@ def test_merging_again_adds_a_case(tmp_path):
     assert results(source, translated(source, calls)) == before
     assert source.read_text().count("def case_arguments") == 1
     assert not merge_tools(source).changes
+
+
+FORMAT_1 = Path(__file__).with_name("format_1_server.txt").read_text()
+
+
+def test_a_tool_merged_in_format_1_is_read_and_gains_a_case(tmp_path):
+    source = write(tmp_path, {"server.py": FORMAT_1}) / "server.py"
+    assert api.load(source).find("get_item").cases["b"].description == "Get a b."
+    calls = [("get_a", {"key": "k", "size": 2}), ("get_b", {"key": "k"}), ("get_c", {"key": "k"})]
+    before = results(source, translated(source, calls))
+    merge_tools(source, "get_item,get_c", "get_item")
+    assert results(source, translated(source, calls)) == before
+    assert list(listed(source)) == ["get_item"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    # case b", "    audit()\n    # case b"),
+        ("le=9,", "le=3,"),
+        ("await fetch(", "await f("),
+    ],
+)
+def test_a_tool_in_format_1_that_was_edited_is_not_written_over(tmp_path, old, new):
+    source = write(tmp_path, {"server.py": FORMAT_1.replace(old, new)}) / "server.py"
+    assert "edited" in refused(source, "get_item,get_c", "get_item")
 
 
 def test_a_newer_format_is_refused(tmp_path):

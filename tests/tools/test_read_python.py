@@ -2,7 +2,7 @@ import pytest
 
 from helpers import SAMPLE, run, write
 from skillmerge import api
-from tools.servers import listed, server
+from tools.servers import HEADER, listed, server
 
 
 def names(source):
@@ -73,6 +73,54 @@ def test_a_server_and_constants_are_followed_into_other_modules(tmp_path):
     assert (a.id, a.description, b.description) == ("pkg/a.py:a", "Find.", "Do b.")
     assert a.server == b.server == "pkg/app.py:app"
     assert b.input_schema["properties"]["x"]["description"] == "How many, at most."
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "Args:\n    x (int): How many,\n        at most.\n\nReturns:\n    It.",
+        "Parameters\n----------\nx : int\n    How many,\n    at most.\n\nReturns\n-------\nstr",
+        ":param x: How many,\n    at most.\n:type x: int\n:returns: It.",
+    ],
+    ids=["Google", "NumPy", "Sphinx"],
+)
+def test_a_docstring_gives_its_parameters(tmp_path, section):
+    text = f"Do b.\n\n{section}"
+    body = f"import fastmcp\nmcp = fastmcp.FastMCP()\n@mcp.tool\ndef b(x: int): {text!r}"
+    (tool,) = api.load(write(tmp_path, {"server.py": body})).tools
+    assert tool.input_schema["properties"]["x"]["description"] == "How many, at most."
+    assert tool.description == "Do b." and tool.prose == "Do b."
+
+
+def test_a_servers_tests_are_left_out_and_said_to_be(tmp_path):
+    text = server(tmp_path, "@mcp.tool()\ndef a(): ...").read_text()
+    registry = api.load(write(tmp_path, {"tests/test_a.py": text, "test_link.py": text}))
+    assert list(registry.by_id) == ["server.py:a", "test_link.py:a"]
+    assert [warning.path for warning in registry.warnings] == ["tests/test_a.py"]
+
+
+def test_tools_beside_a_skill_are_pointed_out_and_its_scripts_are_not(tmp_path):
+    text = HEADER + "@mcp.tool()\ndef a(): ..."
+    skill = "---\nname: s\ndescription: Builds servers.\n---\n"
+    write(tmp_path, {"skills/s/SKILL.md": skill, "skills/s/example.py": text})
+    assert not api.load(tmp_path).warnings
+    (warning,) = api.load(write(tmp_path, {"src/app.py": text})).warnings
+    assert warning.path == "src/app.py" and "--kind tool" in warning.message
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("index.ts", 'import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";'),
+        ("main.go", 'import "github.com/mark3labs/mcp-go/server"'),
+        ("main.rs", "use rmcp::ServerHandler;"),
+        ("Tools.cs", "using ModelContextProtocol.Server;"),
+    ],
+)
+def test_a_server_in_another_language_is_sent_to_the_live_reader(tmp_path, path, text):
+    write(tmp_path, {path: text})
+    assert "stdio:COMMAND" in run("detect", tmp_path).output
+    assert "stdio:COMMAND" in run("detect", tmp_path / path, code=2).stderr
 
 
 def test_tool_decorators_of_other_libraries_are_not_mcp_tools(tmp_path):

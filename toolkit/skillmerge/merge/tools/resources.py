@@ -73,10 +73,12 @@ def _action(tool: Tool) -> tuple[bool, list[str]] | None:
     place = next((i for i, word in enumerate(words) if word in _READING or word in _WRITING), None)
     if place is None:
         return None
-    after = list(takewhile(lambda word: word not in STOP_WORDS, words[place + 1 :]))
-    verbs = [words[place], *(word for joint, word in pairwise(words) if joint in ("or", "and"))]
-    reads = tool.annotations.get("readOnlyHint", _WRITING.isdisjoint(verbs))
-    return bool(reads), [*words[:place], *after]
+    verbs, rest = [words[place]], words[place + 1 :]
+    while rest[1:] and rest[0] in ("or", "and"):  # get_or_create_page
+        verbs, rest = [*verbs, rest[1]], rest[2:]
+    verbs += [word for joint, word in pairwise(rest) if joint in ("or", "and") and word in _WRITING]
+    reads = tool.annotations.get("readOnlyHint", _READING.issuperset(verbs))
+    return bool(reads), [*words[:place], *takewhile(lambda word: word not in STOP_WORDS, rest)]
 
 
 def name_words(name: str) -> list[str]:

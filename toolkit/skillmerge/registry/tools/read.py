@@ -20,7 +20,7 @@ from skillmerge.registry.tools.json_tools import looks_like_json_tools, read_jso
 from skillmerge.registry.tools.live import LiveRegistry, read_server
 
 _REGISTERS = re.compile(
-    rb"^[ \t]*(?:@(?:[\w.]+\.)?(?:list_)?tools?\b|[\w.]+\.(?:add_)?tool\()|\bon_list_tools="
+    rb"^[ \t]*@(?:[\w.]+\.)?(?:list_)?tools?\b|\.(?:add_)?tool\(|\bon_list_tools="
     rb"|\b(?:FastMCP|MCPServer)\([^)]*\btools=",
     re.MULTILINE,
 )

@@ -207,6 +207,7 @@ def _is_plain_format_1(merged: PythonTool, again: Function) -> bool:
     return (
         all(_FORMAT_1_LINE.fullmatch(line.strip()) for line in lines.split("\n"))
         and lines.count("\n") == 3 * len(again.cases) + 1
+        and all(re.search(rf"\b{name}\(", lines) for name in again.references.values())
         and own.keys() == {shared.name for shared in again.parameters}
         and all(
             str(Type.of(own[shared.name], spelling)) == str(shared.types[case])

@@ -100,8 +100,9 @@ def _by_call(
 ) -> Iterator[Registration]:
     """`mcp.add_tool(f)`, `mcp.tool(f)`, `mcp.tool(...)(f)` or `FastMCP(tools=[f])`."""
     if "tools" in keywords(call) and last_name(site.at(call.func)) in ("FastMCP", "MCPServer"):
-        line = site.node.children[0]
-        name = code_of(line.targets[0].target) if isinstance(line, cst.Assign) else "server"
+        assert isinstance(site.node, cst.SimpleStatementLine)
+        line = site.node.body[0]
+        name = code_of(line.targets[0].target) if isinstance(line, cst.Assign) else "mcp"
         server = Server(f"{site.module.path}:{name}", _framework(site.at(call), site.module) or "")
         tools = site.at(keywords(call)["tools"])
         for item in _items(tools) or [tools]:

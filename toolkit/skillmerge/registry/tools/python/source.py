@@ -51,7 +51,7 @@ _CASE = re.compile(
 )
 _LOW_LEVEL = re.compile(r"^[ \t]*@\w+\.list_tools\(|\bon_list_tools=", re.MULTILINE)
 _MAKES_SERVER = re.compile(
-    rb"^[ \t]*([\w.]+)(?::[^=\n]+)? *= *(?:\w+\.)*(?:\w*FastMCP|MCPServer)[(\[]", re.MULTILINE
+    rb"(?m)^[ \t]*(?:([\w.]+)(?::[^=\n]+)? *=|return) *(?:\w+\.)*(?:\w*FastMCP|MCPServer)[(\[]"
 )
 
 
@@ -116,7 +116,7 @@ class _Servers:
         for path in [own] if own else [path for path in files.paths(".py") if not is_test(path)]:
             with suppress(SkillmergeError):
                 names = _MAKES_SERVER.findall(self.project.module(path).data)
-                made += [(path, name.decode()) for name in dict.fromkeys(names)]
+                made += [(path, name.decode() or "mcp") for name in dict.fromkeys(names)]
         return made
 
     def of(self, registration: Registration) -> Server:

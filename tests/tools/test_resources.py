@@ -1,0 +1,43 @@
+from skillmerge import api
+from skillmerge.merge.tools import resource_groups
+from tools.servers import listing, tool
+
+
+def groups(tmp_path, names, **hints):
+    tools = [tool(name, annotations=hints.get(name)) for name in names.split()]
+    found = resource_groups(api.load(listing(tmp_path, tools)))
+    return {" ".join(group.members): group.reads for group in found}
+
+
+def test_a_resource_has_a_group_of_readers_and_one_of_writers(tmp_path):
+    names = "get_page list_pages create_page delete_page get_or_create_page get_user"
+    assert groups(tmp_path, names) == {
+        "get_page list_pages": True,
+        "create_page delete_page get_or_create_page": False,
+    }
+
+
+def test_a_hint_counts_for_more_than_a_verb(tmp_path):
+    hints = {"fetch_mail": {"readOnlyHint": False}}
+    assert groups(tmp_path, "get_mail list_mail fetch_mail", **hints) == {
+        "get_mail list_mail": True
+    }
+
+
+def test_the_products_name_and_what_follows_a_preposition_are_no_part_of_it(tmp_path):
+    names = "GetACMEUser GetACMEBill GetACMETeam GetACMEPage ListPagesBySpace"
+    assert groups(tmp_path, names) == {"GetACMEPage ListPagesBySpace": True}
+    outcome = api.diff(tmp_path, api.Selection(merge=[["GetACMEBill", "GetACMETeam"]]))
+    assert outcome.merged[0].name == "GetACMEBillOrTeam"
+
+
+def test_a_part_joins_its_whole_and_a_listed_thing_does_not(tmp_path):
+    names = "get_issue get_issue_history list_issue_types"
+    assert groups(tmp_path, names) == {"get_issue get_issue_history": True}
+
+
+def test_a_name_shows_that_the_tool_deletes_and_what(tmp_path):
+    members = [f"delete_{thing}" for thing in ("group", "role_policy", "user", "user_policy")]
+    file = listing(tmp_path, list(map(tool, members)))
+    name = api.diff(file, api.Selection(merge=[members])).merged[0].name
+    assert name.startswith("delete") and ("group" in name or "policy" not in name)
