@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from helpers import commit, git, snapshot, write
+from helpers import commit, git, skill_text, snapshot, write
 from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal
 from skillmerge import api
 
@@ -187,3 +187,19 @@ def test_a_deny_rule_that_goes_through_a_symlink_follows(tmp_path):
     merge(tmp_path)
     denied.append("Read(.claude/skills/log-query/loki/.env)")
     assert (tmp_path / SETTINGS).read_text() == permissions(deny=denied)
+
+
+def test_after_a_split_a_member_has_the_rules_of_any_skill(tmp_path):
+    merge(pair(tmp_path, SCRIPT), layout="guides")
+    rules = {".gitignore": "skills/*/out/\n", ".gitattributes": "skills/*/*.sh eol=lf\n"}
+    commit(write(tmp_path, rules))
+    api.split(tmp_path, "log-query")
+    assert {file: (tmp_path / file).read_text() for file in rules} == rules
+
+
+def test_a_rule_cannot_follow_a_member_out_of_its_files_folder(tmp_path):
+    files = {f"{team}/{team}-logs/SKILL.md": skill_text(f"{team}-logs") for team in "ab"}
+    commit(write(tmp_path, {**files, "b/.gitignore": "*.key\n"}))
+    assert "b/.gitignore" in refusal(tmp_path, "a-logs,b-logs")["ignored-file"]
+    commit(write(tmp_path, {"a/.gitignore": "*.key\n"}))
+    merge(tmp_path, "a-logs,b-logs")

@@ -16,6 +16,7 @@ from skillmerge.paths import ancestors
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+SPACE = "[[:space:]]"  # in an attributes file, where a backslash does not save one
 _WILDCARD = re.compile(r"[*?\[{]")
 _ESCAPE = re.compile(r"\\(.)")
 
@@ -31,7 +32,7 @@ class Pattern:
     @classmethod
     def parse(cls, written: str, base: str, *, floats: bool, recursive: bool) -> "Pattern":
         """One that `floats` may start at any depth below the folder `base`."""
-        own = [segment for segment in written.split("/") if segment]
+        own = [segment for segment in written.replace(SPACE, "\\ ").split("/") if segment]
         start = ["**"] if floats and own[:1] != ["**"] else []
         segments = (*filter(None, escape(base).split("/")), *start, *own)
         return cls(segments, written.endswith("/"), recursive)
@@ -41,8 +42,15 @@ class Pattern:
         """The path that it starts with, up to its first wildcard."""
         return literal_start(self.segments)
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Those that a path must have among its parts to match."""
+        return frozenset(literal_start([segment]) for segment in self.segments) - {""}
+
     def matches(self, path: str, is_folder: bool = False) -> bool:
         parts = path.split("/")
+        if not self.names.issubset(parts):
+            return False
         if self.folders_only and not is_folder:
             return self.recursive and len(self.segments) in self._positions(parts[:-1])
         return len(self.segments) in self._positions(parts)
@@ -140,7 +148,7 @@ class Rule:
     def spelled(self) -> str:
         """The path that it spells out, or its base if it starts with a wildcard or a bare name."""
         is_bare = self.pattern.fixed == self.base and floats(self.written)
-        own = "" if is_bare else literal_start(self.written.split("/"))
+        own = "" if is_bare else literal_start(self.written.replace(SPACE, " ").split("/"))
         return posixpath.join(self.base, own).rstrip("/")
 
 

@@ -1,5 +1,6 @@
 """What a path stood for still holds after a merge or a split, or the change is refused."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -35,6 +36,9 @@ class Guards:
         self._tree = registry.tree
         self._files = RuleFiles(registry, registry.tree)
         self._checkout = Checkout(registry)
+        # A name of one word, such as `docs`, may mean any folder.
+        names = (posixpath.basename(skill.id) for skill in registry.skills)
+        self._skill_folders = {name for name in names if "-" in name}
 
     def blockers(self, relocation: Relocation) -> list[Blocker]:
         """Cheap enough for every proposal."""
@@ -80,8 +84,14 @@ class Guards:
     def _carried(self, files: RuleFiles, relocation: Relocation) -> Iterator[Carrier]:
         paths = relocation.places
         names = {name for path in paths for name in path.split("/")}
+        others = self._skill_folders - {
+            name for p in (*paths, *relocation.moves) for name in p.split("/")
+        }
         for found in files.over(paths):
             rules = found.rules.near(paths)
+            if found.kind.logic == "owners":
+                # GitLab's `skills/other/` matches at any depth, but it is about that other skill.
+                rules = [r for r in rules if r.pattern.fixed or others.isdisjoint(r.pattern.names)]
             if not all(_is_indifferent(rule, names) for rule in rules):
                 carrier = CARRIERS[found.kind.logic](found.kind, self._tree, relocation)
                 carrier.carry(rules, is_whole=len(rules) == len(found.rules.rules))

@@ -1,5 +1,6 @@
 """Git's own word on a change set: the same is ignored, and every file has the same attributes."""
 
+import operator
 import os
 import posixpath
 from collections import defaultdict
@@ -45,7 +46,11 @@ def git_faults(
     ) -> list[Blocker]:
         lost = sorted(relocation.written & ignored - tree.index.modes.keys())
         exposed = [old for old, new in kept.items() if new not in ignored]
-        changed = [old for old, new in moves.items() if had[old] != has[new]]
+        # After a split, a member may gain what any skill has.
+        holds = operator.le if relocation.is_split else operator.eq
+        changed = [
+            old for old, new in moves.items() if not holds(had[old].items(), has[new].items())
+        ]
         found = [
             *(("ignored-file", f"Git would ignore {p}, so a commit would lose it.") for p in lost),
             *(

@@ -20,7 +20,7 @@ from skillmerge.paths import ancestors, is_within
 from skillmerge.registry.codeowners import Owners
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.merged import GUIDE
-from skillmerge.registry.patterns import EVERYTHING, Pattern, Rule, escape, floats
+from skillmerge.registry.patterns import EVERYTHING, SPACE, Pattern, Rule, escape, floats
 from skillmerge.registry.tree import Tree
 
 _ANY_FILE = "\0"  # stands for one that someone adds later
@@ -42,7 +42,7 @@ class Harm(Enum):
     """What is wrong with a rule, and the remedy."""
 
     LAPSES = "would no longer cover", "Add a rule for the new path yourself."
-    SPREADS = "would newly cover", "Name the skill or the case otherwise, or narrow the rule."
+    SPREADS = "would newly cover", "Narrow the rule, or choose another name."
     DIVIDES = "covers only some of what goes into", "Have it cover all the members or none."
 
 
@@ -138,13 +138,15 @@ class Carrier:
             self._supply(run, wanted, held, old, new)
             if not (shared or self.kind.may_widen(run[0].effect)):
                 for item in _exceeding(run, wanted, held):
-                    if not self._is_left_behind(item, new):
+                    if not self._may_spread(item, new):
                         self.faults.append(Fault(item.rule, Harm.SPREADS, new))
 
-    def _is_left_behind(self, item: Item, folder: str) -> bool:
-        """Whether it stays only for other clones' files, in a case's folder inside `folder`."""
-        cases = [old for old in self.relocation.folders if old.startswith(f"{folder}/")]
-        return bool(item.old) and any(is_within(item.rule.spelled, case) for case in cases)
+    def _may_spread(self, item: Item, path: str) -> bool:
+        """In a split, a rule for any skill is a member's due, and one for a case is left behind."""
+        spelled = item.rule.spelled
+        is_general = not is_within(spelled, path)
+        is_left = self.relocation.follow(spelled) not in (spelled, None)
+        return self.relocation.is_split and (is_general or is_left)
 
     def _left(self, old: str, new: str) -> "tuple[_Left, _Left]":
         """What is left of each item in the old folder, and in the new."""
@@ -227,7 +229,7 @@ class Carrier:
                     self._add_file(host, new)
             elif holder and not self.kind.may_widen(effect):
                 was_covered = (all if self.kind.may_narrow(effect) else any)(hits)
-                if not was_covered:
+                if not (was_covered or self._may_spread(holder, new)):
                     self.faults.append(Fault(holder.rule, Harm.SPREADS, new))
 
     def _for_guides(self, rule: Rule) -> dict[str, Pattern]:
@@ -276,8 +278,8 @@ class Carrier:
         if self.kind.is_data:
             return ("/" * host.rule.written.startswith("/") + own + tail).replace("//", "/")
         own = escape(own)
-        if self.kind.code == "attributes":  # where a backslash does not save a space
-            own = own.replace("\\ ", "[[:space:]]")
+        if self.kind.code == "attributes":
+            own = own.replace("\\ ", " " if '"' in host.rule.before else SPACE)
         anchored = host.rule.written.startswith("/") or self.kind.code == "owners"
         written = (own + tail).lstrip("/")
         return "/" * (anchored or floats(host.rule.written) or floats(written)) + written
@@ -318,7 +320,9 @@ class IgnoreCarrier(Carrier):
             self.faults.append(Fault(hid[0].rule, Harm.DIVIDES, new))
         elif hiding:
             # As in `/skills/*`, `!/skills/loki-logs/`: the exception follows.
-            for excepting in (self._deciding(_old, path, is_folder) for path in sources):
+            dissolved = [old for old, home in self.relocation.folders.items() if not home]
+            for path in (*sources, *(dissolved if is_folder else ())):
+                excepting = self._deciding(_old, path, is_folder)
                 if excepting and not excepting.effect:
                     self._add_file(
                         max(excepting, hiding, key=self.items.index), new, excepting, tail
@@ -346,6 +350,8 @@ class OwnersCarrier(Carrier):
         whole = [item for item in self.items if EVERYTHING in wanted[item]]
         first = self.items.index(whole[-1]) if whole else 0
         wanted |= {item: [] for item in self.items[:first]}
+        if whole and not whole[-1].effect and not any(held[i] for i in self.items[:first]):
+            wanted[whole[-1]] = []  # there is no owner to take away
         runs = _runs(item for item in self.items if wanted[item] or held[item])
         extra = [item for run in runs for item in _exceeding(run, wanted, held)]
         floor = extra[-1] if extra and not shared and self.items.index(extra[-1]) >= first else None
@@ -355,6 +361,9 @@ class OwnersCarrier(Carrier):
                 self._own(floor, new, "/", ())
         for run in runs:
             self._supply(run, wanted, held, old, new, floor)
+        for item in list(self.items):  # `/skills/x` is idle on GitLab, but another host may read it
+            if item.old and not item.new and item.old.fixed == old and not item.old.below(old):
+                self._add_file(item, new)
 
     def _carry_root(self, root: str, sources: Sequence[str]) -> None:
         files = [f"{source}/{_ANY_FILE}" for source in sources]

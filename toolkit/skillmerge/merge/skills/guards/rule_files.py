@@ -116,7 +116,13 @@ class RuleFiles:
 def line_rules(kind: Kind, file: str, text: str) -> Iterator[Rule]:
     """The rules of an ignore file or an attributes file."""
     base, newline = "" if os.path.isabs(file) else posixpath.dirname(file), line_end(text)
+    left = ""  # the old folder whose rules are kept here, and are no longer carried anywhere
     for start, line in lines_of(text):
+        if heading := re.fullmatch(_LEFT_BEHIND.format("(.+)/[^/]+"), line):
+            left = f"/{escape(heading[1])}/"
+        if left and (heading or line.lstrip('"').startswith(left)):
+            continue
+        left = ""
         if found := (_ATTRIBUTE_LINE if kind is ATTRIBUTES else _IGNORE_LINE).fullmatch(line):
             before, written, after = found.groups()
             anywhere = floats(written) and not file.endswith(".dockerignore")
