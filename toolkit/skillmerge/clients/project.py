@@ -202,10 +202,6 @@ def project_of(registry: Registry) -> Project:
     return Project(registry)
 
 
-def clients_in_use(registry: Registry) -> list[Client]:
-    return project_of(registry).clients
-
-
 def settings_files(registry: Registry) -> dict[str, Client]:
     return project_of(registry).settings_files
 

@@ -13,6 +13,7 @@ from skillmerge.clients.known import CLAUDE, CODEX, GEMINI
 from skillmerge.clients.project import FORWARDS_TO, Home, project_of
 from skillmerge.limits import MAX_SKILL_BYTES
 from skillmerge.merge.permissions import permissions_of
+from skillmerge.merge.skills.codex import CODEX_FILE
 from skillmerge.model import Blob, Skill
 from skillmerge.paths import is_within
 from skillmerge.registry import Registry
@@ -22,7 +23,7 @@ from skillmerge.rewrite import Rename
 from skillmerge.text import decode, some
 from skillmerge.yamlio import as_bool, word
 
-_CODEX_POLICY = "agents/openai.yaml"
+_EXPLICIT_ONLY = "policy:\n  allow_implicit_invocation: false\n"
 _NAME = re.compile(r"\w[\w.-]*")
 _PLAIN_PATH = re.compile(r"[\w./-]+")
 _KEY_LINES = re.compile(r"^(?P<key>[\w-]+):.*\n(?:(?:[ \t-].*)?\n)*", re.MULTILINE)
@@ -54,9 +55,7 @@ def write_forwarders(
             member = _member_text(registry, forwarder.rename, edited or {})
             files[forwarder.path] = _text(forwarder, member)
             if forwarder.home.client is CODEX:
-                files[_policy_path(forwarder.path)] = (
-                    "policy:\n  allow_implicit_invocation: false\n"
-                )
+                files[_policy_path(forwarder.path)] = _EXPLICIT_ONLY
     return files
 
 
@@ -98,21 +97,24 @@ def _wanted(registry: Registry, renames: Sequence[Rename]) -> Iterator[_Forwarde
             # Claude Code's rules cover a command by its name. Elsewhere it would get around them.
             if home.client is not CLAUDE and permissions.withholds(home.client, rename.old_names):
                 continue
-            # Claude Code takes a skill's folder name as well as its `name`.
-            for name in rename.old_names[: 2 if home.client is CLAUDE else 1]:
-                key = (name, home.client.id, home.root, home.commands)
-                is_alias = name != rename.old_names[-1] and not _NAME.fullmatch(name)
-                if home.client.command_file and name != rename.new_name and not is_alias:
-                    if key not in seen:
-                        yield _Forwarder(name, home, rename)
+            for name in _names_in(home, rename):
+                if (key := (name, home.client.id, home.root, home.commands)) not in seen:
                     seen.add(key)
+                    yield _Forwarder(name, home, rename)
+
+
+def _names_in(home: Home, rename: Rename) -> list[str]:
+    """Claude Code takes a skill's folder name as well as its `name`."""
+    names = rename.old_names if home.client is CLAUDE else rename.old_names[:1]
+    typed = list(filter(_NAME.fullmatch, names)) or names
+    return [name for name in typed if name != rename.new_name and home.client.command_file]
 
 
 def _obstacle(registry: Registry, forwarder: _Forwarder) -> str:
     home, path, tree = forwarder.home, forwarder.path, registry.tree
     if not home.commands:
         return f"the plugin {home.plugin} has no folder of commands to itself"
-    if not _NAME.fullmatch(forwarder.name):
+    if not all(map(_NAME.fullmatch, (forwarder.name, forwarder.rename.new_name))):
         return "a command cannot have such a name"
     earlier = {command.path for command in project_of(registry).commands if command.forwards_to}
     is_member = home.client is CODEX and path == forwarder.rename.old_file
@@ -135,38 +137,48 @@ def _member_text(registry: Registry, rename: Rename, edited: Mapping[str, Blob])
 
 def _text(forwarder: _Forwarder, member: str) -> str:
     rename, client = forwarder.rename, forwarder.home.client
-    target = f"the {rename.case} case of {rename.new_name}" if rename.case else rename.new_name
-    description = f"Now {target}."
     document = split_document(member)
-    keys = parse_frontmatter(document.yaml)[0] if document else {}
-    body = _body(forwarder, member, is_manual=bool(as_bool(keys.get("disable-model-invocation"))))
+    yaml = document.yaml if document else ""
+    is_manual = bool(as_bool(parse_frontmatter(yaml)[0].get("disable-model-invocation")))
+    guide = _guide(forwarder, is_manual)
+    body = _body(forwarder, guide, member)
+    description = "Now " + f"the {rename.case} case of " * bool(rename.case) + f"{rename.new_name}."
     if client is GEMINI:
         head = f'# {FORWARDS_TO}: {rename.new_name}\ndescription = "{description}"\n'
         return f"{head}prompt = '''\n{body}'''\n"
-    head = f"name: {word(forwarder.name)}\n" * (client in (CLAUDE, CODEX))
+    head = f"name: {word(forwarder.name)}\n" if client in (CLAUDE, CODEX) else ""
     head += f"description: {description}\n"
     if client is CLAUDE:
+        kept = _KEPT_KEYS if guide else {"argument-hint"}
         head += "disable-model-invocation: true\n"
-        for lines in _KEY_LINES.finditer(document.yaml if document else ""):
-            head += lines[0] * (lines["key"].lower() in _KEPT_KEYS)
+        head += "".join(key[0] for key in _KEY_LINES.finditer(yaml) if key["key"].lower() in kept)
     return f"---\n{head}metadata:\n  {FORWARDS_TO}: {word(rename.new_name)}\n---\n\n{body}"
 
 
-def _body(forwarder: _Forwarder, member: str, is_manual: bool) -> str:
+def _guide(forwarder: _Forwarder, is_manual: bool) -> str:
+    """The path that it attaches, as the client finds it. With none, it invokes the skill."""
+    home, file = forwarder.home, forwarder.rename.new_file
+    path = posixpath.relpath(f"/{file}", f"/{home.root}")
+    # A SKILL.md is best invoked, so that its placeholders expand, unless no model may do that.
+    if is_skill_file(file) and not is_manual and home.client is not CODEX:
+        return ""
+    if not (_PLAIN_PATH.fullmatch(path) and is_within(file, home.root)):
+        return ""
+    if home.plugin:
+        return f"${{CLAUDE_PLUGIN_ROOT}}/{path}" if home.client is CLAUDE else ""
+    return path
+
+
+def _body(forwarder: _Forwarder, guide: str, member: str) -> str:
     rename, home, client = forwarder.rename, forwarder.home, forwarder.home.client
-    skill = f"{home.plugin}:{rename.new_name}" if _qualifies(home) else rename.new_name
-    target = f"the `{rename.case}` case of " * bool(rename.case) + f"the `{skill}` skill"
+    plugin = f"{home.plugin}:" if client is CLAUDE and _NAME.fullmatch(home.plugin) else ""
+    case = f"the `{rename.case}` case of " if rename.case else ""
+    target = f"{case}the `{plugin}{rename.new_name}` skill"
     arguments = {CODEX.id: "the rest of the message", GEMINI.id: "{{args}}"}
     closing = f"Arguments: {arguments.get(client.id, '$ARGUMENTS')}\n"
-    guide = posixpath.relpath(f"/{rename.new_file}", f"/{home.root}")
-    in_reach = _PLAIN_PATH.fullmatch(guide) and is_within(rename.new_file, home.root)
-    # A SKILL.md is best invoked, so that its placeholders expand, unless no model may do that.
-    is_invoked = is_skill_file(guide) and not is_manual and client is not CODEX
-    if is_invoked or not in_reach or (home.plugin and client is not CLAUDE):
+    if not guide:
         return f"Use {target}, and pass it these arguments.\n\n{closing}"
-    if home.plugin:
-        guide = f"${{CLAUDE_PLUGIN_ROOT}}/{guide}"
-    lines = [f"Follow {target}. Its guide is `{guide}`, and paths in it start from its folder."]
+    lines = [f"Follow {target}.", f"Its guide is `{guide}`, and paths in it start from its folder."]
     if "${CLAUDE_SKILL_DIR}" in member:
         lines.append("CLAUDE_SKILL_DIR in it stands for that folder.")
     if "${CLAUDE_PLUGIN_ROOT}" in member and home.plugin:
@@ -177,9 +189,5 @@ def _body(forwarder: _Forwarder, member: str, is_manual: bool) -> str:
     return "\n\n".join(("\n".join(lines), attached.get(client.id, f"@{guide}"), closing))
 
 
-def _qualifies(home: Home) -> bool:
-    return home.client is CLAUDE and bool(_NAME.fullmatch(home.plugin))
-
-
 def _policy_path(skill_file: str) -> str:
-    return f"{posixpath.dirname(skill_file)}/{_CODEX_POLICY}"
+    return f"{posixpath.dirname(skill_file)}/{CODEX_FILE}"
