@@ -108,7 +108,11 @@ def test_expect_holds_apply_to_the_reviewed_patch(tmp_path):
 def test_the_summary_opens_the_patch_and_prints_alone(sample):
     summary = run("diff", sample, "--format", "markdown").stdout
     assert run("diff", sample).stdout.startswith(summary)
-    for part in ("| `loki` | `loki-logs` | `@acme/platform` |", "Required reviewers", "left alone"):
+    for part in (
+        "| `loki` | `loki-logs` | `@acme/platform` |",
+        "Required reviewers",
+        "## Questions",
+    ):
         assert part in summary
     assert "diff --git" not in summary
 

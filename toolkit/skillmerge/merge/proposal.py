@@ -8,8 +8,7 @@ from functools import cached_property
 from skillmerge.changes import ChangeSet, patch_hash, render_patch
 from skillmerge.errors import RefusedError
 from skillmerge.model import cluster_id
-from skillmerge.rewrite.questions import Question
-from skillmerge.rewrite.renames import Mention
+from skillmerge.rewrite.questions import Mention, Question, mentions_in
 
 LIFTABLE = (
     "unknown-key",
@@ -126,10 +125,14 @@ class Outcome:
     changes: ChangeSet = field(default_factory=ChangeSet)
     merged: tuple[Proposal, ...] = ()
     refused: tuple[Proposal, ...] = ()  # each with its blockers
-    mentions: tuple[Mention, ...] = ()  # of members, left for a person to judge
     questions: tuple[Question, ...] = ()  # places that may mean a member, left as they are
     reviewers: tuple[str, ...] = ()  # the code owners of every file that changes
     notes: tuple[str, ...] = ()  # on the whole, such as merges that were applied before
+
+    @cached_property
+    def mentions(self) -> tuple[Mention, ...]:
+        """Every place of every question."""
+        return mentions_in(self.questions)
 
     @cached_property
     def patch(self) -> bytes:
