@@ -350,8 +350,6 @@ class OwnersCarrier(Carrier):
         whole = [item for item in self.items if EVERYTHING in wanted[item]]
         first = self.items.index(whole[-1]) if whole else 0
         wanted |= {item: [] for item in self.items[:first]}
-        if whole and not whole[-1].effect and not any(held[i] for i in self.items[:first]):
-            wanted[whole[-1]] = []  # there is no owner to take away
         runs = _runs(item for item in self.items if wanted[item] or held[item])
         extra = [item for run in runs for item in _exceeding(run, wanted, held)]
         floor = extra[-1] if extra and not shared and self.items.index(extra[-1]) >= first else None
@@ -359,6 +357,8 @@ class OwnersCarrier(Carrier):
             held |= {item: [] for item in self.items[: self.items.index(floor) + 1]}
             if not whole:
                 self._own(floor, new, "/", ())
+        elif whole and not whole[-1].effect and not any(held[i] for i in self.items[:first]):
+            wanted[whole[-1]] = []  # there is no owner to take away
         for run in runs:
             self._supply(run, wanted, held, old, new, floor)
         for item in list(self.items):  # `/skills/x` is idle on GitLab, but another host may read it
