@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from helpers import commit, skill_text, snapshot, write
@@ -85,7 +85,7 @@ def test_other_ways_to_depend_on_a_place(tmp_path, path, text):
     assert layout_with(tmp_path, KIBANA | {path: text}).merged[0].layout == "in-place"
 
 
-@settings(max_examples=8)
+@settings(max_examples=10, phases=[Phase.generate])
 @given(
     homes=st.dictionaries(
         st.sampled_from([*SELF_CONTAINED, *TIED]), st.sampled_from([LOKI, SPLUNK]), max_size=3

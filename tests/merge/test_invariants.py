@@ -3,8 +3,9 @@
 import posixpath
 import re
 import shutil
+from urllib.parse import unquote
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from helpers import commit, git, skill_text, snapshot, write
@@ -12,6 +13,7 @@ from skillmerge import api
 
 NAMES = ["rapid", "rapid-v2", "api", "api-docs", "log-tail"]
 PARENTS = ["skills", "ops/deep/skills", "teams/my team"]
+QUICK = settings(max_examples=15, phases=[Phase.generate])  # shrinking would take minutes
 
 
 @st.composite
@@ -49,11 +51,11 @@ def dead_links(root):
         (file, target)
         for file in root.rglob("*.md")
         for target in re.findall(r"\]\(<?([^)>#]+)>?[)#]", file.read_text())
-        if not (file.parent / target).exists()
+        if not (file.parent / unquote(target)).exists()
     ]
 
 
-@settings(max_examples=15)
+@QUICK
 @given(case=registries())
 def test_a_merge_keeps_its_invariants(tmp_path_factory, case):
     files, folders, members, name, layout = case
@@ -90,7 +92,7 @@ def test_a_merge_keeps_its_invariants(tmp_path_factory, case):
     assert snapshot(root) == before
 
 
-@settings(max_examples=15)
+@QUICK
 @given(case=registries(), data=st.data())
 def test_merging_merged_skills_leaves_no_dead_name_or_path(tmp_path_factory, case, data):
     files, _, _, _, layout = case

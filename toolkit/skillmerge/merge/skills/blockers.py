@@ -91,11 +91,12 @@ def _merged_member_blockers(
     label = around.registry.label(member)
     split = f"Run `skillmerge split {label}`, then merge all its members again."
     moves = rename.new_root != rename.old_folder and not all(c.in_place for c in member.cases)
+    keeps_parent = posixpath.dirname(rename.new_root) == posixpath.dirname(rename.old_folder)
     if draft.spec.keep:
         yield Blocker("layout", f"{label} has cases, so it is no plain duplicate.", split)
     elif member.inline != draft.inline or (moves and hosts_a_case(member)):
         yield Blocker("layout", f"{label} was merged in another layout.", split)
-    elif moves and (tie := around.tie_to_place(rename.old_folder)):
+    elif moves and (tie := around.tie_to_place(rename.old_folder, keeps_parent)):
         yield Blocker("layout", f"{label} cannot move: {tie}.", f"Keep its name. Or: {split}")
     for case in member.cases:
         if case.member is None:

@@ -80,7 +80,7 @@ def make_draft(
     cases = () if spec.keep else _cases(around, members, spec, folder, in_place)
     spec = replace(
         spec,
-        cases={c.member.id: c.name for c in cases if c.member and c.member.id in spec.members},
+        cases={m.id: case.name for m in members for case in cases if case.member is m},
         description=one_line(spec.description)
         or (members[0].description if spec.keep else _description(members, cases, spec)),
     )

@@ -72,9 +72,9 @@ class Surroundings:
         candidates = self._scripts_by_path_part.get(posixpath.basename(folder), ())
         return filter(None, (scripts.naming(folder) for scripts in candidates))
 
-    def tie_to_place(self, folder: str) -> str:
+    def tie_to_place(self, folder: str, keeps_parent: bool = False) -> str:
         """Why a script might break if the skill in `folder` moved; nothing if none would."""
-        if path := self.scripts[folder].reaching_out:
+        if not keeps_parent and (path := self.scripts[folder].reaching_out):
             return f"{path} may reach outside its skill"
         path = next(self.scripts_naming(folder), "")
         return path and f"{path} names the folder {posixpath.basename(folder)}"

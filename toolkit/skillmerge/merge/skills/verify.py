@@ -1,6 +1,7 @@
 """Checking a merge or a split against the tree that it would leave, before anything is written."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -9,7 +10,6 @@ from skillmerge.changes import ChangeSet
 from skillmerge.errors import SkillmergeError
 from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.proposal import Blocker
-from skillmerge.merge.skills.codex import CODEX_FILE
 from skillmerge.merge.skills.draft import Draft
 from skillmerge.merge.skills.frontmatter import frontmatter_faults
 from skillmerge.merge.skills.sites import Site
@@ -21,6 +21,7 @@ from skillmerge.registry.merged import with_cases
 from skillmerge.registry.skill_file import parse_skill
 from skillmerge.rewrite import BrokenLink, Rewritten, newly_broken_links
 
+_RULE_FILE = re.compile(r"/\.(?:gitattributes|[\w-]*ignore)$")  # the guards edit and check these
 _REPORT = "Nothing was written. Leave this one out, and report the fault."
 
 
@@ -55,8 +56,8 @@ class Verifier:
         for old, new in site.relocation.moves.items():
             if new and old not in texts and new != old:
                 meant = self._rewritten.edited.get(old) or self._changes.before.get(old)
-                is_own_codex_file = new == f"{site.folder}/{CODEX_FILE}"
-                if self._changes.after.get(new) != meant and not is_own_codex_file:
+                is_edited = new in site.relocation.created or _RULE_FILE.search(new)
+                if self._changes.after.get(new) != meant and not is_edited:
                     yield Blocker("verification", f"{old} would not arrive at {new}.", _REPORT)
         folders = (folder for r in site.renames for folder in (r.old_folder, r.new_folder))
         for folder in dict.fromkeys((site.folder, *folders)):
