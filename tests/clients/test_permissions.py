@@ -55,6 +55,8 @@ def hook(matcher, event="UserPromptExpansion"):
         ("roles.yaml", "intern:\n  allowed_skills: [loki-logs, other]\n"),
         ("roles.yaml", "blocked-skills:\n  intern: [splunk-*]\n"),
         ("roles.yaml", "intern:\n  deny: [loki-logs]\n"),
+        ("roles.yaml", "blocked_skills: [./skills/loki-logs/]\n"),
+        ("roles.yaml", "a: 1\n---\nblocked-skills:\n  - other\n  - loki-logs\n"),
         ("bot.json", '{"skills": {"entries": {"loki-logs": {"enabled": false}}}}'),
         ("bot.py", 'BLOCKED_SKILLS: set[str] = {\n    "loki-logs",\n    "splunk-logs",\n}\n'),
         ("run.sh", "DISABLED_SKILLS=other,loki-logs bot\n"),

@@ -41,7 +41,8 @@ _RULE_SIGN = re.compile(r"Skill\(|mcp__|--[\w-]{1,30}(?:[Tt]ool|[Ss]kill)")
 _MCP_RULE = re.compile(r"(mcp__[\w.*+-]*)(?:\((?:\?:)?([\w.*+|-]+)\)([\w.*+-]*))?")
 _ITEM = re.compile(r"!?[\w*][\w.*/:-]*(?:\([\w*-]+\))?")
 _ASSIGNMENT = re.compile(
-    r"""\b(\w+)["']?\s*(?::[^=\n]{0,80}=|[:=])\s*(?:(?:new )?\w+\()?(?=([\[({][^\])}]*|.*))"""
+    r"""\b([\w-]{1,80})["']?\s*(?::[^=\n]{0,80}=|[:=])\s*(?:(?:new )?\w+\()?"""
+    r"(?=([\[({][^\])}]{0,20000}|(?:- .*\s*)+|.{0,2000}))"
 )
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
@@ -233,7 +234,10 @@ def _nouns_if_guard(key: str, kind: str) -> frozenset[str] | None:
 
 def _item_clause(item: str, keys: Keys, kind: str) -> Clause:
     name = item.removeprefix("!")
-    name = re.sub(r"\((.*)\)", r"/\1", name) if kind == "tool" else name.rpartition(":")[2]
+    if kind == "tool":
+        name = re.sub(r"\((.*)\)", r"/\1", name)
+    elif "/*" not in name:  # after its plugin, or as a path
+        name = re.split("[:/]", name.removesuffix("/SKILL.md").rstrip("/"))[-1]
     matches = _glob(name)
     if keys[-2:] == ("skills", "disabled"):
         matches = re.compile(re.escape(name), re.IGNORECASE).fullmatch

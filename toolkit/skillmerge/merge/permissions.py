@@ -96,12 +96,13 @@ class Permissions:
 
     @cached_property
     def _all(self) -> list[Permission]:
-        registry, tree = self._registry, self._registry.tree
+        registry, tree, project = self._registry, self._registry.tree, project_of(self._registry)
         is_excluded = registry.tree_matcher(registry.settings.exclude)
-        skills = (*registry.skills, *registry.aside)
-        apart = {registry.tree_path(skill.id) for skill in skills} - {registry.prefix}
-        apart.update(registry.tree_path(mirror) for s in registry.skills for mirror in s.mirrors)
-        apart.update(registry.tree_path(t.path) for t in registry.tools)
+        # What a skill bundles is about its own subject, and a tool's source is read as it merges.
+        apart = {folder for s in registry.skills for folder in project.folders_of(s)}
+        apart.update(registry.tree_path(skill.id) for skill in registry.aside)
+        apart.update(registry.tree_path(tool.path) for tool in registry.tools)
+        apart.discard(registry.prefix)
         paths = {
             path
             for path in tree.paths
@@ -110,7 +111,7 @@ class Permissions:
             and apart.isdisjoint(ancestors(path))
             and not is_excluded(path)
         }
-        paths.update(project_of(registry).settings_files)
+        paths.update(project.settings_files)
         found = [permission for path in sorted(paths) for permission in self._read(tree, path)]
         for skill in registry.skills:
             found += frontmatter_permissions(registry.tree_path(skill.path), skill.frontmatter)
