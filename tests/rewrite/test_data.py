@@ -62,6 +62,11 @@ from skillmerge.rewrite import find_unparsable
             '{"expected_skill": "media"}\n\n{"a": 1}\n',
         ),
         ("skillmerge.toml", "pin-core = ['video']  # x\n", "pin-core = ['media']  # x\n"),
+        (
+            "package.json",
+            '{"files": ["skills/loki-logs/", "skills/splunk-search/"], "members": ["skills/video"]}',
+            '{"files": ["skills/log-query/"], "members": ["skills/media/film"]}',
+        ),
         ("jobs.yaml", "prompt: /loki-logs api", "prompt: /log-query (loki case) api"),
         ("a.md", "---\rskills: [video]\r---\r\0", "---\rskills: [media]\r---\r\0"),
     ],

@@ -41,7 +41,7 @@ def test_a_name_marked_as_a_skill_gains_its_case(before, expected):
     [
         ("We keep loki-logs for a month.", "text"),
         ("We use loki-logs as our bucket name.", "hand-off"),
-        ("Our code video skill matrix is on the wiki.", "hand-off"),
+        ("Ours is a loki-logs skill.", "hand-off"),
         ("Restart the `loki-logs` deployment.", "quoted"),
         ("Set `video` to true.", "quoted"),
         ("Use /video to browse the clips.", "command"),
@@ -65,7 +65,12 @@ def test_a_name_that_may_mean_something_else_is_a_question(text, kind):
     "text",
     [
         *("the `loki-logs-admin` skill", "the `my-loki-logs` skill", "skills/loki-logs2/x"),
-        *("Upload the video.", "See **video** results.", "## Formats\n- **video**: clips"),
+        *(
+            "Upload the video.",
+            "Our video skill matrix.",
+            "See **video** results.",
+            "## Formats\n- **video**: clips",
+        ),
         *("Open loki-logs.json.", "Ask @acme/loki-logs.", "Logs are in /var/log/loki-logs/today."),
     ],
 )

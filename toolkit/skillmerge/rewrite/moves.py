@@ -11,14 +11,13 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Skill
-from skillmerge.paths import ancestors, shared_length
+from skillmerge.paths import ancestors, is_within, shared_length
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.merged import with_cases
 from skillmerge.registry.packaging import is_manifest, read_object
 from skillmerge.registry.skill_file import metadata_of, parse_skill
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite.renames import MEMO_KEY, Rename, Renames
-from skillmerge.rewrite.renames import spoken_name as spoken_name
 
 Memo = dict[str, list[Any]]
 """What a merge's edits cannot show, so that a split can put it back.
@@ -54,7 +53,7 @@ class Moves:
             for name in filter(None, (*rename.old_names, posixpath.basename(rename.root))):
                 self.roots_by_name[name][rename.root] = None
             self.folder_names.add(posixpath.basename(rename.root))
-            if rename.old_folder == rename.new_folder:
+            if rename.is_in_place:
                 self.folder_names.add(posixpath.basename(rename.old_folder))
         # A case that has its own folder comes after a whole skill that has the same.
         by_case = sorted(renames.renames, key=lambda rename: bool(rename.case))
@@ -132,6 +131,21 @@ class Moves:
                 live[posixpath.basename(folder)].append(folder)
         return dict(live)
 
+    @cached_property
+    def _copies(self) -> dict[str, list[str]]:
+        """By name, the folders such as `.kiro` whose own `skills` has an excluded copy of a member."""
+        homes = defaultdict(list)
+        for folder, file in self.skill_files.items():
+            home, _, name = folder.rpartition("/skills/")
+            roots = self.roots_by_name.get(name, ())
+            if (
+                roots
+                and self.renames.is_excluded(file)
+                and not any(is_within(r, home) for r in roots)
+            ):
+                homes[name].append(home)
+        return homes
+
     def is_skill_name(self, name: str) -> bool:
         return name in self.roots_by_name or name in self._live or name in self._new_names
 
@@ -155,6 +169,8 @@ class Moves:
         folders = list(dict.fromkeys((*roots, *self._live.get(name, ()))))
         if not roots or (self.applied and len(folders) > len(roots)):
             return []
+        if not plugin and not written and any(is_within(path, home) for home in self._copies[name]):
+            return None
         if len(folders) > 1:
             here = path.split("/")
             nearness = {

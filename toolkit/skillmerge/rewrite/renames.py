@@ -63,6 +63,10 @@ class Rename:
         return bool(self.case or self.old_case) and posixpath.basename(merged_file) != GUIDE
 
     @property
+    def is_in_place(self) -> bool:
+        return bool(self.case or self.old_case) and self.old_folder == self.new_folder
+
+    @property
     def spoken(self) -> str:
         return spoken_name(self.new_name, self.new_root)
 

@@ -55,7 +55,7 @@ _RECORD = re.compile(
     r"(?:[._-](?:v?\d[\d.x]*|[a-z]{2}|archive|old))?(?:\.(?:mdx?|markdown|rst|txt|adoc))?$"
     r"|(?:^|/)(?:\.changeset|changelog(?:s|\.d)?|release[-_]?notes|releases|_posts|adrs?)/"
     r"|(?:^|/)(?:_*(?:test[-_]?)?fixtures?_*|test[-_]?data|__snapshots__|golden|evals?/files)/"
-    r"|(?:^|/)20\d\d-\d\d-\d\d[^/]*(?:/|$)|\.(?:snap|patch|diff|log|cff)$"
+    r"|20\d\d-\d\d-\d\d[^/]*/?|\.(?:snap|patch|diff|log|cff)$"
     r"|(?:^|[/_.-])(?:usage|logs?)(?:[_.-][^/]*)?\.(?:jsonl|ndjson|csv)$"
 )
 _REQUEST_FILES = (".jsonl", ".ndjson", ".csv", ".tsv")
@@ -90,13 +90,9 @@ def find_references(tree: Tree, renames: Renames) -> tuple[Reference, ...]:
     return tuple(sorted(_Pass(Moves(tree, renames, applied=True)).run().references))
 
 
-def find_unparsable(registry: Registry | Tree, names: Iterable[str]) -> tuple[Unparsable, ...]:
+def find_unparsable(registry: Registry, names: Iterable[str]) -> tuple[Unparsable, ...]:
     """The files that would block a merge of these names, found without rewriting anything."""
-    if isinstance(registry, Tree):
-        tree, renames = registry, Renames(renames=())
-    else:
-        tree, renames = registry.tree, renames_in(registry, ())
-    found = []
+    tree, renames, found = registry.tree, renames_in(registry, ()), []
     scanner = NameScanner(names)
     for path in filter(formats.is_data, tree.paths):
         try:

@@ -18,6 +18,7 @@ from skillmerge.rewrite.renames import Rename
 SKILL_DIR = re.compile(r"\$\{CLAUDE_SKILL_DIR\}|\$CLAUDE_SKILL_DIR\b|(?<![$\w]){baseDir}")
 
 _OWN_FOLDER = re.compile(r"(?i)skill[ _-]?(dir|root|path|folder|home)|base_?dir|this[ _-]skill")
+_REPO_ROOT = re.compile(r"ROOT|REPO|SKILLS|(?i:(?:repo|project)_?root)|__dirname|__file__|meta\.")
 _HEADING = re.compile(r"^#{1,6} +(.*\S)", re.MULTILINE)
 _TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_[^/]*$)|[._](?:test|spec)\.\w+$")
 
@@ -53,6 +54,11 @@ def follow(source: Source, written: Written) -> Followed | None:
             target = join(home.root, path.lstrip("/"))
             if SKILL_DIR.match(written.variable) or source.moves.existed(target):
                 return _from_base(source, written, home.root, home.new_root, target)
+        skill = (
+            source.moves.skill_above(source.folder) if SKILL_DIR.match(written.variable) else None
+        )
+        if skill and source.moves.existed(target := join(skill, path.lstrip("/"))):
+            return _from_base(source, written, skill, _new_base(source, skill), target)
         return _by_name(source, written)
     for base in _bases(source, written):
         target = join(base, path.lstrip("/"))
@@ -94,6 +100,9 @@ def _is_own_folder(source: Source, written: Written) -> bool:
 
 def _bases(source: Source, written: Written) -> Iterator[str]:
     """The folders that the path may start from, nearest first."""
+    if written.path.startswith("/"):
+        yield from ("", source.moves.renames.registry)
+        return
     climbs = written.path.removeprefix("./").startswith("..")
     skill = source.home.old_folder if source.home else source.moves.skill_above(source.folder)
     yield source.folder
@@ -237,7 +246,7 @@ def _behind(before: list[str], shared: int, new: str, folder: str, rename: Renam
 def _is_installed(source: Source, written: Written, unknown: list[str], exists: bool) -> bool:
     """Whether the `unknown` folders can only be the repo's place, or a client's."""
     if source.is_code and _TEST_CODE.search(source.path):  # its strings describe made-up files
-        return bool(written.variable and unknown == [""] and exists)
+        return bool(_REPO_ROOT.search(written.variable) and unknown == [""] and exists)
     is_clients = any(re.fullmatch(r"\.\w[\w-]*", part) for part in unknown)
     return is_clients or (bool(written.variable) and unknown == [""])
 

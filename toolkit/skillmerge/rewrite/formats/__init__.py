@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
@@ -87,9 +87,9 @@ def read_symlink(source: Source) -> None:
     is_mirror = posixpath.basename(source.path) == posixpath.basename(target.rstrip("/"))
     followed = follow_symlink(source, Written(target, exact=True, as_skill=is_mirror))
     rename = followed.renames[0] if followed else None
-    stays = followed and followed.is_skill and rename and rename.old_folder == rename.new_folder
-    if followed and not stays and followed.paths != (target,):
-        claim_path(source, followed, 0, len(target), list(followed.paths))
+    stays = followed and followed.is_skill and rename and rename.is_in_place
+    if followed and not stays and len(followed.paths) < 2 and followed.paths != (target,):
+        claim_path(source, replace(followed, is_skill=False), 0, len(target), [*followed.paths])
 
 
 def _suffix(path: str) -> str:

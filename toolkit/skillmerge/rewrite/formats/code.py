@@ -24,7 +24,8 @@ _JOINS = re.compile(r"(?:.*\.)?(?:(?:Pure)?(?:Posix)?Path|joinpath|path\.join)|j
 _JOIN_CALL = re.compile(r"\b(?:[Jj]oin|resolve)\(((?:[^()]|\([^()]*\))*+)\)")
 _ARGUMENT = re.compile(r"""(["'])([^"'\n]*)\1(?=\s*(?:,|$))|(?:[^\s,(]|\([^()]*\))[^,]*""")
 _MAY_BE_JOINED = re.compile(r"""["'/]""")
-_SKILL_FILE = re.compile(r"(?<![\w-])SKILL\.md")
+_SKILL_FILE = re.compile(r"""(?<=[/"'])SKILL\.md""")
+_SPELLED_FOLDER = re.compile(r"""[\w-]["']\s*[,/]\s*["']$|(?<![$\w-])[\w-]+/$""")
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,9 @@ def _ask_about_skill_files(source: Source) -> None:
         is_folder = not re.match(r"""/[\w.]|["']\s*[/,]\s*["']""", source.text[hit.end :][:20])
         if renames and renames[0].case and is_folder and renames[0] != source.member:
             for found in _SKILL_FILE.finditer(source.text):
-                if source.is_open(found.start()):
+                before = source.around(*found.span())[0][-80:]
+                if source.is_open(found.start()) and not _SPELLED_FOLDER.search(before):
                     claim = Claim(found.start(), hit.name, None, doubt=Kind.SCRIPT, alone=True)
                     source.claim(claim, *found.span())
+                    break
             return

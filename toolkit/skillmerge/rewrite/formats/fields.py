@@ -27,6 +27,7 @@ _PERMISSIONS = re.compile(r"permissions?|(?:exclude_|core_)?tools")
 
 _SKILLS = re.compile(r"(?:^|_)(?:sub)?skills?(?:_(?:names?|ids?|slugs?|paths?|dirs?|list))?$")
 _PATH_KEY = re.compile(r"(?:skill_)?(?:path|dir|directory|folder|file|location|source|entry)")
+_WORKSPACES = re.compile(r"workspaces|members|packages|(?:python|test)_?path")
 _GATES = re.compile(r"exclu|disab|enab|deny|denied|block|ignor|skip|forbid|allow")
 _TIERS = ("core", "pin_core", "deferred", "pin_deferred")  # a skill stays in the first that has it
 _NAME_PREFIX = re.compile(r"[/$@]?(?:([\w-]+):)?")
@@ -145,7 +146,9 @@ class Fields:
 
     def _read_list(self, node: Node, keys: Keys, group: Node | None = None) -> None:
         source, items = self._source, node.children
-        found = {i: each for i, item in enumerate(items) if (each := self._values(item, keys))}
+        is_path = self._lists_folders(items, keys)
+        read = {i: self._values(item, keys, is_path) for i, item in enumerate(items)}
+        found = {index: each for index, each in read.items() if each}
         listing = Listing(
             node, ".".join(keys), group or node, group is not None and "core" in keys[-1]
         )
@@ -164,10 +167,20 @@ class Fields:
                 source.records += [item.outer] * is_record
             elif self._gates_some(keys, rename, listed):
                 claim.doubt = Kind.RULE
+            elif is_path and "/" in value and rename.is_in_place:
+                claim.edits, claim.doubt = (), Kind.SCRIPT  # it needs both folders now
             if self._claim(claim, item, keys):
                 listing.claims[index] = claim
         if not source.moves.restoring and (listing.claims or group):
             self.listings.append(listing)
+
+    def _lists_folders(self, items: list[Node], keys: Keys) -> bool:
+        """Whether it names skills by their folders, to ship or install them, and does not say so."""
+        if self._is_manifest or _is_about_skills(keys) or _WORKSPACES.search("_".join(keys[-1:])):
+            return False
+        paths = (self._text(item).rstrip("/").rpartition("/") for item in items)
+        count = sum(bool(p[0]) and self._source.moves.is_skill_name(p[2]) for p in paths)
+        return count > 1 or keys[-1:] == ("files",) or (count > 0 and self._source.moves.restoring)
 
     def _claim(self, claim: Claim, node: Node, keys: Keys) -> bool:
         """False if the value needs neither an edit nor a question."""

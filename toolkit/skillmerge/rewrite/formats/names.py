@@ -24,9 +24,9 @@ _CALL = re.compile(
 _CALL_END = re.compile(r"""\\?["'](?:[^()"']|"[^"]*"|'[^']*')*+\)""")
 _SKILL_AFTER = re.compile(r"""[`*"'”’]*(?:\]\([^)]*\))? (?i:(?:agent |sub-?)?skill)\b(?!-)""")
 _SKILL_BEFORE = re.compile(r"(?i)\bskills?(?: named| called)?\**:?\** $")
-_SKILLS_LABEL = re.compile(r"(?i)\bskills\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\))*$")
+_SKILLS_LABEL = re.compile(r"(?i)\bskills(?: \w+)?\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\))*$")
 _SKILLS_AFTER = re.compile(r"`\**(?:,? (?:and |or )?\**`[^`]+`\**(?: \([\w-]+ case\))?)* skills\b")
-_PHRASE_END = re.compile(r"\s*(?:[.,;:)|]|$)| (?:instead|first|for|or|to|when|if)\b")
+_PHRASE_END = re.compile(r'\s*(?:[.,;:)|"]|$)| (?:instead|first|for|or|to|when|if)\b')
 _SENDS_TO = re.compile(
     r"(?i)\b(?:see(?: also:?)?|use|invoke|load|(?:defers?|delegates?|routes?|hands? off) to) $"
 )
@@ -140,7 +140,8 @@ def _read(context: _Context, rename: Rename, is_description: bool) -> None:
             claim.edits = _in_prose(source, hit, rename)
     # Its own title or subject needs no change, and nor does a name that lives on.
     is_own = rename == source.member and rename.case and claim.doubt is not Kind.COMMAND
-    if claim.doubt and (is_own or hit.name == rename.new_name):
+    lives_on = hit.name == rename.new_name and (claim.doubt or context.sigil == "/")
+    if (claim.doubt and is_own) or lives_on:
         return
     if context.markup and (block := context.markup.code_block(hit.start)):
         source.blocks.append(block)
@@ -156,7 +157,10 @@ def _is_ordinary(context: _Context) -> bool:
         return not context.before.endswith("skills/")
     if context.plugin or (context.is_styled and context.before.endswith("`")):
         return False
-    if _SKILL_AFTER.match(context.after) or _SKILL_BEFORE.search(context.lead):
+    if said := _SKILL_AFTER.match(context.after):
+        is_set_off = context.is_quoted or context.sigil or context.lead.lower().endswith("the ")
+        return not (is_set_off or _PHRASE_END.match(context.after, said.end()))
+    if _SKILL_BEFORE.search(context.lead):
         return False
     is_apart = _PHRASE_END.match(context.after.lstrip(_WRAPPING))
     if context.sigil or (is_apart and _SENDS_TO.search(context.lead)):
@@ -207,9 +211,11 @@ def _is_marked(context: _Context, rename: Rename, is_description: bool) -> bool:
     if context.in_command or (context.markup and re.match(r"#{1,6} ", context.before)):
         return False  # links may point at a heading
     if said := _SKILL_AFTER.match(after):
-        is_definite = lead.lower().endswith("the ")
-        is_head = not is_one_word(name) or _PHRASE_END.match(after, said.end())
-        return bool(context.is_quoted or context.sigil or (is_definite and is_head))
+        # Not "a code-review skill", nor "the review skill matrix".
+        is_definite, is_head = lead.lower().endswith("the "), _PHRASE_END.match(after, said.end())
+        is_named = is_definite or (is_head and not re.search(r"(?i)\ban? $", lead))
+        is_named = is_definite and is_head if is_one_word(name) else is_named
+        return bool(context.is_quoted or context.sigil or is_named)
     if context.in_block:
         return False
     if context.plugin:

@@ -17,7 +17,7 @@ IN_URL = re.compile(r"(?:://|\bwww\.|\b\w[\w-]*\.(?:com|org|io|dev|net|ai)[/:])[
 _FIELD = "paths"
 _LONGEST_PATH = 290  # within the reach of `Source.around`
 _SEPARATORS = ("\\/", "/", "\\\\", "\\")
-_VARIABLE = re.compile(r"""(?:\$?\{+[^{}]*\}+|<[^<>]*>|\$\w+|%\w+%|\)|(?<=/)\*)\\?["']?$""")
+_VARIABLE = re.compile(r"""(?:\$?\{+[^{}]*\}+|<[^<>]*>|\$\w+|%\w+%|[])]|(?<=/)\*)\\?["']?$""")
 _URL = re.compile(r"""\w://[^\s"'`<>)]+""")
 _TAKES_A_SKILL = re.compile(r"\b(?:cp|ln|rsync|zip|validate|skills? (?:add|install))\s[^;&|`]*$")
 _ANY_PROJECT_HAS = re.compile(
@@ -115,12 +115,12 @@ def _read(source: Source, token: Token, markup: Markup | None) -> None:
         source.settle(*((token.start, token.end) if followed else (0, 0)))
         return
     rename = followed.renames[0]
-    if markup and not rename and _is_a_sample(source, markup, token):
+    if markup and _is_a_sample(markup, token, rename == source.home, rename is None):
         return
     is_run = source.is_code or not markup or markup.in_code(token.start)
     if is_run and _is_fetched(source, token, followed):
         followed = Followed(renames=followed.renames, doubt=Kind.URL)
-    elif followed.is_skill and rename and rename.case and rename.old_folder == rename.new_folder:
+    elif followed.is_skill and rename and rename.case and rename.is_in_place:
         followed = Followed(renames=followed.renames, doubt=Kind.SCRIPT)  # a copy would lack it
     # A path that fills a code span can carry the case, as a link does.
     anchored = before.endswith("`") and after.startswith("`")
@@ -171,12 +171,15 @@ def _may_be_the_users(source: Source, written: Written) -> bool:
     return "/" not in path and ("." not in path or bool(_ANY_PROJECT_HAS.match(path)))
 
 
-def _is_a_sample(source: Source, markup: Markup, token: Token) -> bool:
-    """Whether it is the `../` of a program's text, which meets a file of the repo by chance."""
+def _is_a_sample(markup: Markup, token: Token, is_own: bool, is_outside: bool) -> bool:
+    """Whether it is the `../` of a program, or a drawn folder, and meets a file by chance."""
     path = token.written.path
-    if token.written.variable or not path.startswith("..") or path.endswith("SKILL.md"):
+    if token.written.variable or path.endswith("SKILL.md"):
         return False
-    return markup.language(token.start) not in _RUN_AS_WRITTEN
+    if is_own and path.endswith("/") and path.count("/") == 1:
+        return bool(markup.code_block(token.start))
+    is_climb = is_outside and path.startswith("..")
+    return is_climb and markup.language(token.start) not in _RUN_AS_WRITTEN
 
 
 def _is_fetched(source: Source, token: Token, followed: Followed) -> bool:
