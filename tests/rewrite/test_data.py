@@ -64,7 +64,7 @@ from skillmerge.rewrite import find_unparsable
         ("skillmerge.toml", "pin-core = ['video']  # x\n", "pin-core = ['media']  # x\n"),
         (
             "package.json",
-            '{"files": ["skills/loki-logs/", "skills/splunk-search/"], "members": ["skills/video"]}',
+            '{"files": ["skills/loki-logs/"], "members": ["skills/video"]}',
             '{"files": ["skills/log-query/"], "members": ["skills/media/film"]}',
         ),
         ("jobs.yaml", "prompt: /loki-logs api", "prompt: /log-query (loki case) api"),

@@ -40,10 +40,12 @@ def decide(
     decision, doubtful = Decision(), []
     for is_record, claims in _units(source):
         doubts = [claim.doubt for claim in claims if claim.doubt and not claim.quiet]
-        if all(claim.quiet for claim in claims) or not any(_changes(source, c) for c in claims):
+        if all(claim.quiet for claim in claims) or not any(map(source.is_changed_by, claims)):
             decision.accepted.update(claim for claim in claims if claim.edits and not claim.quiet)
         elif frozen or any(claim.doubt for claim in claims):
             kind = max(doubts or [Kind.CODE], key=_BY_LIKELIHOOD.index)
+            if any(claim.field == "paths" and not claim.doubt for claim in claims):
+                kind = Kind.SCRIPT  # a path that is sure to break waits for the answer
             doubtful.append((frozen or (Kind.RECORD if is_record else kind), claims))
         else:
             decision.accepted.update(claims)
@@ -114,10 +116,6 @@ def _outermost(spans: Sequence[Span]) -> list[Span]:
         if not kept or span[0] >= kept[-1][1]:
             kept.append(span)
     return kept
-
-
-def _changes(source: Source, claim: Claim) -> bool:
-    return not claim.edits or any(source.text[e.start : e.end] != e.new for e in claim.edits)
 
 
 def _edits(source: Source, listings: Sequence[Listing], accepted: set[Claim]) -> list[Edit]:

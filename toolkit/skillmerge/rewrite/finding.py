@@ -89,7 +89,13 @@ class Source:
     """One file while it is read. Each stretch is settled by the first reader that knows it."""
 
     def __init__(
-        self, moves: Moves, path: str, text: str, hits: list[Hit], member: Rename | None
+        self,
+        moves: Moves,
+        path: str,
+        text: str,
+        hits: list[Hit],
+        member: Rename | None,
+        is_code: bool = False,
     ) -> None:
         self.moves = moves
         self.path = path
@@ -98,7 +104,7 @@ class Source:
         self.names = {hit.name for hit in hits}
         self.member = member  # the one whose file this is
         self.home = home = None if moves.applied else member  # the same, while it has yet to move
-        self.is_code = False  # relative paths in code start from wherever it is run
+        self.is_code = is_code  # relative paths in code start from wherever it is run
         self.claims: list[Claim] = []
         self.blocks: list[Span] = []  # code, each of which is edited wholly or not at all
         self.records: list[Span] = []  # an index's entries, which hold even a path back
@@ -152,6 +158,9 @@ class Source:
     def claim(self, claim: Claim, start: int, end: int) -> None:
         self.claims.append(claim)
         self.settle(start, end)
+
+    def is_changed_by(self, claim: Claim) -> bool:
+        return not claim.edits or any(self.text[e.start : e.end] != e.new for e in claim.edits)
 
     def settle(self, start: int, end: int) -> None:
         self._settled[start:end] = b"\1" * (end - start)

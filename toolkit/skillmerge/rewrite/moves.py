@@ -133,7 +133,7 @@ class Moves:
 
     @cached_property
     def _copies(self) -> dict[str, list[str]]:
-        """By name, the folders such as `.kiro` whose own `skills` has an excluded copy of a member."""
+        """By name, the folders such as `.kiro` whose `skills` has an excluded copy of a member."""
         homes = defaultdict(list)
         for folder, file in self.skill_files.items():
             home, _, name = folder.rpartition("/skills/")

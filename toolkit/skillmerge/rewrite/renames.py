@@ -9,8 +9,7 @@ from skillmerge.model import Blob, Case, Skill
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.merged import GUIDE, case_folder, core_cases, former_id
-from skillmerge.rewrite.questions import Mention as Mention
-from skillmerge.rewrite.questions import Question, mentions_in
+from skillmerge.rewrite.questions import Question
 
 MEMO_KEY = "merged-references"  # in a merged skill's metadata
 
@@ -126,10 +125,6 @@ class Rewritten:
     memos: Mapping[str, str] = field(default_factory=dict)  # by new name, to store as MEMO_KEY
     unparsable: tuple[Unparsable, ...] = ()
     core: frozenset[str] = frozenset()  # the old folders of those that a list of tiers calls core
-
-    @property
-    def mentions(self) -> tuple[Mention, ...]:
-        return mentions_in(self.questions)
 
 
 @dataclass(frozen=True, order=True)

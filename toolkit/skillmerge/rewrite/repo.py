@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from operator import attrgetter
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES, MAX_SKILL_BYTES
@@ -21,9 +22,10 @@ from skillmerge.registry.packaging import is_manifest, signature_in
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import formats
-from skillmerge.rewrite.asking import Decision, decide, memo_items
+from skillmerge.rewrite.asking import decide, memo_items
 from skillmerge.rewrite.finding import (
     Claim,
+    Edit,
     Hit,
     NameScanner,
     Source,
@@ -41,28 +43,28 @@ from skillmerge.rewrite.questions import Kind, Spot, answering_keys, grouped
 from skillmerge.rewrite.renames import Reference, Rename, Renames, Rewritten, Unparsable, renames_in
 from skillmerge.text import decode, some
 
-# Rules on paths, which a merge carries over as patterns.
 _PATH_RULES = re.compile(
     r"(?:^|/)(?:CODEOWNERS|\.gitattributes|\.[\w-]*ignore|\.aiexclude|\.github/labeler\.ya?ml)$"
 )
 _OWN_FILE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:#.*|---))*+\s*+skillmerge-(?:plan|baseline):")
+_FORWARDER = re.compile(rb"^[ #]+forwards-to: ", re.MULTILINE)
 _LOCK_FILE = re.compile(
-    r"(?i)[/._-]lock(?:\.\w+)?$|\.(?:lockb|sig|sarif|sha256|spdx(?:\.\w+)?|cdx\.\w+)$"
+    r"(?i)[/._-]lock\.(?:json|ya?ml|toml)$|\.(?:lockb?|sig|sarif|sha256|spdx(?:\.\w+)?|cdx\.\w+)$"
     r"|/(?:sha\d+sums?|checksums)(?:\.txt)?$|/\.well-known/"
 )
 _RECORD = re.compile(
     r"(?i)(?:^|/)(?:change-?log|changes|history|news|versions|release[-_]?notes|releases)"
     r"(?:[._-](?:v?\d[\d.x]*|[a-z]{2}|archive|old))?(?:\.(?:mdx?|markdown|rst|txt|adoc))?$"
-    r"|(?:^|/)(?:\.changeset|changelog(?:s|\.d)?|release[-_]?notes|releases|_posts|adrs?)/"
+    r"|(?:^|/)(?:\.changeset|changelog(?:s|\.d)?|release[-_]?notes|_posts|adrs?)/"
     r"|(?:^|/)(?:_*(?:test[-_]?)?fixtures?_*|test[-_]?data|__snapshots__|golden|evals?/files)/"
-    r"|20\d\d-\d\d-\d\d[^/]*/?|\.(?:snap|patch|diff|log|cff)$"
+    r"|20\d\d-\d\d-\d\d.*(?<!SKILL)\.(?:mdx?|json|txt|html)$|\.(?:snap|patch|diff|log|cff)$"
     r"|(?:^|[/_.-])(?:usage|logs?)(?:[_.-][^/]*)?\.(?:jsonl|ndjson|csv)$"
 )
 _REQUEST_FILES = (".jsonl", ".ndjson", ".csv", ".tsv")
 _EXPECTED = re.compile(rb"""(?im)"expected"\s*:|(?:^|[,;\t])"?expected"? *(?:[,;\t]|\r?$)""")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|evals?|evaluations?|benchmarks?)/")
 _PATTERN = re.compile(r"(?<![\w.-])([\w.-]+)/\*/([\w.*-]+)")
-_AS_A_VALUE = re.compile(r"""(?:["'\[]|[-:,] |skills/)\s*$""")
+_AS_A_VALUE = re.compile(r"""(?!\s*(?:#|//)).*(?:["'\[]|[-:,] +|skills/)""")
 
 
 def rewrite_references(
@@ -182,30 +184,23 @@ class _Pass:
             return
         data = searchable(path, blob.data)
         hits = self.scanner.hits(data)
-        has_patterns = self.is_merging and b"/*/" in data and not member
         is_moving = member and not moves.applied
-        if (
-            not (hits or is_moving or has_patterns)
-            or _PATH_RULES.search(path)
-            or _OWN_FILE.match(data)
-        ):
+        has_patterns = self.is_merging and not member and b"/*/" in data
+        if not (hits or is_moving or has_patterns) or _is_others_work(path, data):
             return
-        source = Source(moves, path, as_text(data), hits, member)
-        source.is_code = formats.is_code(path)
-        if not (
-            hits or has_patterns or blob.is_link or source.is_main or OWN_PATH.search(source.text)
-        ):
-            return
-        frozen = self._frozen(source, blob, data)
-        is_excluded = not member and moves.renames.is_excluded(path)
-        if hits and not (is_excluded or frozen is Kind.UNTRACKED):
-            self.referrers.append(path)
+        source = Source(moves, path, as_text(data), hits, member, formats.is_code(path))
+        if hits or has_patterns or blob.is_link or source.is_main or OWN_PATH.search(source.text):
+            self._rewrite(source, blob, self._frozen(source, blob, data))
+
+    def _rewrite(self, source: Source, blob: Blob, frozen: Kind | None) -> None:
+        path, renames = source.path, self.moves.renames
+        error = formats.syntax_error(path, blob.data) if source.hits and not blob.is_link else ""
+        is_excluded = not source.member and renames.is_excluded(path)
+        is_history = _is_history(self.moves.tree, renames, path, blob.data)
         listings: list[Listing] = []
-        error = formats.syntax_error(path, blob.data) if hits and not blob.is_link else ""
-        is_history = _is_history(tree, moves.renames, path, data)
         if blob.is_link:
             formats.read_symlink(source)
-        elif is_history or is_excluded:
+        elif is_history or is_excluded:  # its words stay, and what works keeps working
             if formats.is_markdown(path):
                 read_links_alone(source)
             elif source.is_code and not is_history:
@@ -213,25 +208,26 @@ class _Pass:
             source.claims = [claim for claim in source.claims if not (claim.doubt or frozen)]
         elif frozen is Kind.SCRIPT:
             formats.read_paths_alone(source, not error)
+        elif error and frozen in (None, Kind.UNREAD) and (names := self._at_risk(source)):
+            self.unparsable.append(Unparsable(path, names, error))
         else:
-            if has_patterns and not formats.is_markdown(path):
-                self._claim_patterns(source)
+            self._claim_patterns(source)
             listings = formats.read_file(source, parses=not error)
-            meant = [hit for hit in hits if error and source.meant(hit) != []]
-            names = _names_at_risk(path, source.text, meant) if formats.is_data(path) else ()
-            if names and frozen in (None, Kind.UNREAD):
-                self.unparsable.append(Unparsable(path, names, error))
-                return
-        decision = self._decide(source, listings, frozen)
-        if not decision.edits:
+        if source.hits and not (is_excluded or frozen is Kind.UNTRACKED):
+            self.referrers.append(path)
+        if not (edits := self._decide(source, listings, frozen)):
             return
-        new = as_bytes(spliced(source.text, decision.edits))
+        new = as_bytes(spliced(source.text, edits))
         broken = "" if blob.is_link else formats.syntax_error(path, new)
         if broken and not formats.syntax_error(path, blob.data):
-            names = tuple(sorted({claim.name for claim in decision.accepted}))
+            names = tuple(sorted({claim.name for claim in source.claims}))
             self.unparsable.append(Unparsable(path, names, f"Once rewritten: {broken}"))
         else:
             self.edited[path] = replace(blob, data=new)
+
+    def _at_risk(self, source: Source) -> tuple[str, ...]:
+        meant = (hit for hit in source.hits if source.meant(hit) != [])
+        return _names_at_risk(source.path, source.text, meant)
 
     def _frozen(self, source: Source, blob: Blob, searched: bytes) -> Kind | None:
         """Why a file may not be edited, if it may not."""
@@ -248,26 +244,18 @@ class _Pass:
         # A split still undoes what earlier versions did to members' scripts.
         return Kind.SCRIPT if is_bundled and not self.moves.restoring else None
 
-    def _decide(
-        self, source: Source, listings: list[Listing], frozen: Kind | None, lines_before: int = 0
-    ) -> Decision:
+    def _decide(self, source: Source, listings: list[Listing], frozen: Kind | None) -> list[Edit]:
         decision = decide(source, listings, self.answers, frozen)
         self.asked += decision.asked
         self.answered |= decision.answered
-        changed = {edit.start for edit in decision.edits}
-        for claim in decision.accepted if self.moves.applied else ():
-            if changed.intersection(edit.start for edit in claim.edits) or any(
-                claim in listing.claims.values() for listing in listings
-            ):
-                self.references.add(Reference(source.path, source.line(claim.start), claim.name))
+        for claim in filter(source.is_changed_by, decision.accepted):
+            self.references.add(Reference(source.path, source.line(claim.start), claim.name))
         if self.is_merging:
             for rename, key, items in memo_items(source, listings, decision.accepted):
                 self.memos[rename.new_name][key] = items
-            in_core = (
-                c for listing in listings if listing.is_core for c in listing.claims.values()
-            )
-            self.core.update(claim.rename.old_folder for claim in in_core if claim.rename)
-        return decision
+            for listing in filter(attrgetter("is_core"), listings):
+                self.core.update(c.rename.old_folder for c in listing.claims.values() if c.rename)
+        return decision.edits
 
     def _ask(self, name: str, kind: Kind, spot: Spot) -> None:
         keys = answering_keys(self.answers, name, kind, [spot])
@@ -284,7 +272,7 @@ class _Pass:
                 hits = self.scanner.hits(as_bytes(section))
                 source = Source(self.moves, path, section, hits, rename)
                 listings = formats.read_file(source, parses=True, is_section=True)
-                edits = self._decide(source, listings, None).edits
+                edits = self._decide(source, listings, None)
                 text = text[: span[0]] + spliced(section, edits) + text[span[1] :]
         if text != original:
             self.edited[path] = replace(blob, data=as_bytes(text))
@@ -304,7 +292,8 @@ class _Pass:
 
     def _claim_patterns(self, source: Source) -> None:
         """Such as `skills/*/scripts`, which names no skill and yet will miss a case's files."""
-        for found in _PATTERN.finditer(source.text):
+        is_wanted = self.is_merging and not (source.member or formats.is_markdown(source.path))
+        for found in _PATTERN.finditer(source.text) if is_wanted else ():
             pattern = found[2].rstrip(".")
             held = self._sinking.get(found[1], {}) if pattern.strip("*") else {}
             if name := next((held[top] for top in held if fnmatchcase(top, pattern)), ""):
@@ -324,6 +313,13 @@ class _Pass:
                         folders.setdefault((path.partition(f"/{name}/")[0], name), path)
         for (_, name), path in folders.items():
             self._ask(name, Kind.TESTS, Spot(path, 1))
+
+
+def _is_others_work(path: str, data: bytes) -> bool:
+    """Whether it holds rules on paths, or is a plan, a baseline or a forwarder."""
+    return bool(
+        _PATH_RULES.search(path) or _OWN_FILE.match(data) or _FORWARDER.search(data, 0, 4096)
+    )
 
 
 def _is_history(tree: Tree, renames: Renames, path: str, data: bytes) -> bool:
@@ -351,23 +347,13 @@ def _is_generated(tree: Tree, file: str) -> bool:
 
 
 def _names_at_risk(path: str, text: str, hits: Iterable[Hit]) -> tuple[str, ...]:
-    """The names that may be values in a list of skills, judged without a parser.
-
-    A skill's own name in its own files is left out, since it stays.
-    """
-    if _LOCK_FILE.search(f"/{path}") or not (
-        is_manifest(path) or "skill" in f"{path}{text}".lower()
-    ):
+    """The names that may be values in a list of skills, judged without a parser."""
+    is_about_skills = is_manifest(path) or "skill" in f"{path}{text}".lower()
+    if _LOCK_FILE.search(f"/{path}") or not (is_about_skills and formats.is_data(path)):
         return ()
-    own = posixpath.dirname(path).split("/")
     names = set()
-    for start, end, name in hits:
-        before = text[max(0, start - 200) : start].rpartition("\n")[2]
-        is_value = _AS_A_VALUE.search(before[-12:]) and re.match(
-            r"""[\s"',\]/]|$""", text[end : end + 1]
-        )
-        if is_value and not (
-            before.lstrip().startswith(("#", "//")) or (name in own and "skills" in own)
-        ):
+    for start, _, name in hits:
+        is_own = "skills/" in path and f"/{name}/" in path  # so it stays as it is
+        if not is_own and _AS_A_VALUE.fullmatch(text[max(0, start - 200) : start].split("\n")[-1]):
             names.add(name)
     return tuple(sorted(names))

@@ -175,7 +175,7 @@ class Fields:
             self.listings.append(listing)
 
     def _lists_folders(self, items: list[Node], keys: Keys) -> bool:
-        """Whether it names skills by their folders, to ship or install them, and does not say so."""
+        """Whether it names skills by their folders, to ship or install them, under any key."""
         if self._is_manifest or _is_about_skills(keys) or _WORKSPACES.search("_".join(keys[-1:])):
             return False
         paths = (self._text(item).rstrip("/").rpartition("/") for item in items)

@@ -8,7 +8,7 @@ from skillmerge.rewrite.finding import Claim, Edit, Hit, Source, is_one_word
 from skillmerge.rewrite.formats.markup import Markup, code_span
 from skillmerge.rewrite.formats.paths import IN_URL
 from skillmerge.rewrite.questions import Kind
-from skillmerge.rewrite.renames import Rename, spoken_name
+from skillmerge.rewrite.renames import Rename
 
 _FIELD = "names"
 _PLUGIN = re.compile(r"(?<![\w:.-])([\w-]+):$")
@@ -54,7 +54,7 @@ class _Context:
     @classmethod
     def of(cls, source: Source, hit: Hit, markup: Markup | None) -> "_Context":
         before, after = source.around(hit.start, hit.end)
-        plugin = plugin_before(before)
+        plugin = found[1] if (found := _PLUGIN.search(before[-80:])) else ""
         before = before.removesuffix(f"{plugin}:") if plugin else before
         sigil = before[-1] if _SIGIL.search(before[-2:]) else ""
         return cls(source, hit, markup, before.removesuffix(sigil), after, sigil, plugin)
@@ -86,11 +86,6 @@ class _Context:
         start = self.hit.start - len(self.sigil) - len(self.plugin) - bool(self.plugin)
         span = code_span(self.source.text, start, self.hit.end)
         return bool(span and (span[0] or (span[1] and not (self.sigil or self.plugin))))
-
-
-def plugin_before(before: str) -> str:
-    found = _PLUGIN.search(before[-80:]) if before.endswith(":") else None
-    return found[1] if found else ""
 
 
 def read_names(
@@ -143,8 +138,6 @@ def _read(context: _Context, rename: Rename, is_description: bool) -> None:
     lives_on = hit.name == rename.new_name and (claim.doubt or context.sigil == "/")
     if (claim.doubt and is_own) or lives_on:
         return
-    if context.markup and (block := context.markup.code_block(hit.start)):
-        source.blocks.append(block)
     source.claims.append(claim)
 
 
@@ -190,12 +183,6 @@ def _for_a_person(context: _Context) -> Kind | None:
         return Kind.RULE
     if context.before.rstrip("`*").endswith("[") and _LINK_LABEL.match(context.after):
         return None if context.in_block or not context.markup else Kind.TEXT
-    rename = context.source.member
-    is_second_name = rename and context.hit.name in rename.old_names
-    if rename and is_second_name and rename.case:  # a split could not tell which to give back
-        return (
-            None if context.hit.name == spoken_name(rename.old_names[0], rename.root) else Kind.TEXT
-        )
     return None
 
 
@@ -275,9 +262,11 @@ def _in_prose(source: Source, hit: Hit, rename: Rename) -> tuple[Edit, ...]:
 def _label_position(source: Source, hit: Hit) -> int:
     """Where a name's case is told: after its call, code span, emphasis and the word "skill"."""
     before, after = source.around(hit.start, hit.end)
-    before = before[: _MARKS.search(before, max(0, len(before) - 80)).start()]  # type: ignore[union-attr]
-    line_start = hit.start - len(source.around(hit.start, hit.end)[0])
-    span = code_span(source.text, line_start + len(before), hit.end)
+    marks = _MARKS.findall(before[-80:])[0]
+    before, span = (
+        before.removesuffix(marks),
+        code_span(source.text, hit.start - len(marks), hit.end),
+    )
     offset = len(span[1]) + len(span[2]) if span else 0
     if not span and _CALL.search(before[-60:]):
         call = _CALL_END.match(after) or re.match(r"""\\?["']""", after)
