@@ -44,9 +44,14 @@ class Member:
 
 
 def merged_description(
-    members: Sequence[Member], limit: int = 1024, *, duplicate: bool = False, umbrella: bool = False
+    members: Sequence[Member],
+    limit: int = 1024,
+    *,
+    duplicate: bool = False,
+    umbrella: bool = False,
+    details: bool = True,
 ) -> str:
-    """Of duplicates, the first member leads."""
+    """Of duplicates, the first member leads. Without `details`: only the job and the cases."""
     group = _group(members)
     whole = sum(len(member.description) for member in members)
     most = _ROOM_FOR_TWO + _ROOM_PER_CASE * (len(members) - 2)
@@ -64,7 +69,7 @@ def merged_description(
     refusals = [
         s for s in group.readings[0].refusals if all(s in r.refusals for r in group.readings)
     ]
-    if english:
+    if english and details:
         text = _with_details(text, group, cases, room - sum(map(len, refusals)))
     return cut(" ".join([text, *(s for s in refusals if s not in text)]), limit)
 
@@ -128,7 +133,7 @@ def _job_by_job(
             if all(_names(label, text[:_FIRST_SIGHT]) for label in labels):
                 return text
         elif not subject and sum(map(len, chain(labels, gists[:-1]))) < _FIRST_SIGHT - 10:
-            return " ".join(map(_labelled, labels, gists))
+            return _sentences(f"{label}: {gist}" for label, gist in zip(labels, gists, strict=True))
     heading = _heading(subject or _subject(group), labels, english)
     share = (room - len(heading)) // group.size
     if group.size <= 3 or (
@@ -152,10 +157,6 @@ def _within(labels: list[str], limit: int) -> list[str]:
 
 def _names(label: str, text: str) -> bool:
     return label == GENERAL or label.lower() in text.lower() or bool(keys_of(label) & keys_of(text))
-
-
-def _labelled(label: str, gist: str) -> str:
-    return _sentence(gist if _names(label, gist) else f"{label}: {gist}")
 
 
 def _subject(group: Group) -> str:

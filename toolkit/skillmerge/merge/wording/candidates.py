@@ -1,6 +1,5 @@
 """The names that a merge could have, as lists of words, best first."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 
@@ -18,6 +17,7 @@ from skillmerge.merge.wording.lexicon import (
 MAX_NAME_LENGTH = 64
 
 _EASY_LENGTH, _FAIR_LENGTH = 44, 56  # a longer name is a last resort
+_TOOL_LENGTH = 40  # clients put mcp__SERVER__ before it, and APIs stop at 64
 _FEW = 3  # cases that a name spells out with ease
 _SEVERAL = 5  # and at a pinch
 _UNUPLOADABLE = ("anthropic", "claude")
@@ -139,39 +139,49 @@ def _sampled(group: Group) -> Iterator[Words]:
 
 def tool_names(group: Group, verbs: Words) -> Iterator[Words]:
     """Best first. Only words of the names count: they say what a tool does, and to what."""
-    (head, tail), rests = group.ends, group.differences
-    spelled = []
-    if all(rests):
-        spelled = [[*head, *_as_list(rests), *tail]]
-        spelled += _spelled(group, group.own) if all(group.own) else []
-    elif (
-        len(head) > 1
-        and not tail
-        and not any(r.tokens[len(head) :][:1] == ["by"] for r in group.readings)
-    ):
-        spelled = [_as_list([head, *filter(None, rests)])]  # get_page_or_history
-    yield from (words for words in spelled if fits(words, _EASY_LENGTH))
-
-    actions = [verb for verb, _ in Counter(filter(None, verbs)).most_common()]
+    actions = list(dict.fromkeys(filter(None, verbs)))
     changing = [verb for verb in actions if action_of(verb) != READING]
-    reading = [verb for verb in actions if verb not in changing]
+    told = _as_list([[verb] for verb in (actions if len(actions) < 3 else _one_reader(actions))])
     subject = [w for w in [*group.shared(group.in_every_name), []][0] if w not in actions]
-    nouns = [[w for w in r.tokens if w not in (*actions, *subject)] for r in group.readings]
     verb_last = group.readings[0].tokens[-1:] == verbs[:1]
 
-    def named(things: Words, verbs: Words = reading[:1] + changing) -> Words:
-        told = _as_list([[verb] for verb in verbs])
-        return [*things, *told] if verb_last else [*told, *things]
+    def named(things: Words) -> Words:
+        return [*things, *told] if verb_last and things else [*told, *things]
 
-    yield from spelled if changing else ()  # what it changes is the last thing to leave out
-    yield from [named(subject)] if len(subject) > 1 else []
-    yield from spelled
-    if all(nouns):
-        yield named([*subject, *_as_list(_distinct(nouns))])
-        yield named([*subject, *_as_list(_distinct([noun[:1] for noun in nouns]))])
-    yield named([*subject, "any"]) if verb_last and subject else [*named([]), "any", *subject]
+    spelled = _spelled_tool(group)
+    if spelled and fits(spelled, _TOOL_LENGTH) and not (actions[1:] and subject):
+        yield spelled
+    if subject:
+        # With one verb and one noun it would pass for a plain tool, as `delete_cache` does.
+        yield from [named(subject)] if actions[1:] or subject[1:] else []
+        yield named([*subject, "any"] if verb_last else ["any", *subject])
+    nouns = [[w for w in r.tokens if w not in (*actions, *subject)] for r in group.readings]
+    lists = [nouns, [noun[:1] for noun in nouns]] if all(nouns) else []
+    longer = [spelled, *(named([*subject, *_as_list(_distinct(items))]) for items in lists)]
+    yield from sorted(longer, key=lambda words: not fits(words, _TOOL_LENGTH))
+    yield [*told, "any", *subject]
     yield [*named(subject), "by", "case"]
     yield [*changing, *subject[-1:]]
+
+
+def _one_reader(verbs: Words) -> Words:
+    """Verbs that only read are the least missed."""
+    readers = [verb for verb in verbs if action_of(verb) == READING]
+    return [verb for verb in verbs if verb not in readers[1:]]
+
+
+def _spelled_tool(group: Group) -> Words:
+    """Nothing unless the names differ in one place, where a list can stand."""
+    (head, tail), rests = group.ends, group.differences
+    cut = [
+        len(r.tokens) - len(head) - len(tail) > len(rest)
+        for r, rest in zip(group.readings, rests, strict=True)
+    ]
+    if any(cut) or any(map(group.in_every_name, chain(*rests))):
+        return []
+    if all(rests):
+        return [*head, *_as_list(rests), *tail]
+    return _as_list([head, *filter(None, rests)]) if head[1:] and not tail else []
 
 
 def verbs_of(group: Group) -> Words:
