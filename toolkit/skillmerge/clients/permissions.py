@@ -40,10 +40,8 @@ _SKILL_RULE = re.compile(r"\bSkill\((?P<glob>skill:)?/?(?P<name>[\w.:*-]+(?: \*)
 _RULE_SIGN = re.compile(r"Skill\(|mcp__|--[\w-]{1,30}(?:[Tt]ool|[Ss]kill)")
 _MCP_RULE = re.compile(r"(mcp__[\w.*+-]*)(?:\((?:\?:)?([\w.*+|-]+)\)([\w.*+-]*))?")
 _ITEM = re.compile(r"!?[\w*][\w.*/:-]*(?:\([\w*-]+\))?")
-_ASSIGNMENT = re.compile(
-    r"""\b([\w-]{1,80})["']?\s*(?::[^=\n]{0,80}=|[:=])\s*(?:(?:new )?\w+\()?"""
-    r"(?=([\[({][^\])}]{0,20000}|(?:- .*\s*)+|.{0,2000}))"
-)
+_ASSIGNMENT = re.compile(r"""\b([\w-]{1,80})["']?[ \t]*(?::[^=\n]{0,80}=|[:=])""")
+_VALUE = re.compile(r"\s*(?:(?:new )?\w+\()?([\[({][^\])}]*|(?:- .*\s*)+|.*)")
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
 _RUNAWAY = re.compile(r"\)[+*{]")  # a repeated group can take a matcher forever
@@ -288,5 +286,5 @@ def _loose_nodes(path: str, text: str) -> Iterator[tuple[Keys, Any]]:
     """Of code, of a list with a name a line, and of a data file that does not parse."""
     yield (), re.sub(r"(?m)^\s*(?:#|//).*", "", text)
     for found in _ASSIGNMENT.finditer(text):
-        if _GUARD.search(found[1].lower()):
-            yield (found[1],), found[2].replace("\n", " ")
+        if _GUARD.search(found[1].lower()) and (value := _VALUE.match(text, found.end())):
+            yield (found[1],), value[1].replace("\n", " ")
