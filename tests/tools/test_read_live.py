@@ -111,5 +111,5 @@ def test_a_live_merge_is_refused_but_can_be_simulated(tmp_path, monkeypatch):
     with pytest.raises(api.BlockedError, match="live server"):
         api.apply(registry, api.Selection(**asked))
     after = api.after(registry, api.diff(registry, api.Selection(**asked, ignore_blockers=True)))
-    assert after.find("add_note").former_names == ("add_order_note", "add_ticket_note")
+    assert after.by_former_name["add_order_note"] is after.by_former_name["add_ticket_note"]
     assert len(after.tools) == len(registry.tools) - 1 and not snapshot(tmp_path)

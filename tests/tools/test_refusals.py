@@ -89,6 +89,18 @@ def test_a_merged_function_that_was_edited_is_not_written_over(tmp_path):
     assert "edited" in refused(source, "get,get_c")
 
 
+@pytest.mark.parametrize(
+    ("path", "pin"),
+    [("requirements.txt", "mcp[cli]==1.{}.0"), ("uv.lock", 'name = "mcp"\nversion = "1.{}.0"')],
+)
+def test_return_types_that_differ_need_an_sdk_that_passes_results_on(tmp_path, path, pin):
+    header = "from mcp.server.fastmcp import FastMCP\nmcp = FastMCP()\n"
+    source = server(write(tmp_path, {path: pin.format(12)}), two("() -> str", "() -> int"), header)
+    assert path in refused(source)["return-type"]
+    write(tmp_path, {path: pin.format(23)})
+    assert merge_tools(source).merged
+
+
 def test_names_must_be_free_and_legal(tmp_path):
     file = listing(tmp_path, [A, B, tool("other")])
     assert "name-taken" in refused(file, name="other")

@@ -19,6 +19,7 @@ from skillmerge.registry.tools.python.modules import code_of, takes_self
 from skillmerge.registry.tools.python.source import PythonTool
 from skillmerge.registry.tools.python.values import is_known
 
+_PASSES_RESULTS_ON = 19  # the first mcp 1.x in which a tool may return a CallToolResult
 _BY_HAND = "Merge these by hand."
 _FORMAT_1_LINE = re.compile(
     r"\w+ = \{(?:'(\w+)': \1(?:, )?)*\}|if case == '.*':|raise \w+\(f'Unknown case .*"
@@ -42,6 +43,10 @@ def member_blockers(function: Function) -> Iterator[Blocker]:
         types = grouped((tool.name, returned(tool, spelling) or "undeclared") for tool in tools)
         cause = f"`structured_output` asks for one output schema, and they return {types}."
         yield Blocker("return-type", cause, APART)
+    elif function.converts_results and function.framework == "mcp1":
+        if pin := function.server.old_sdk_pin(_PASSES_RESULTS_ON):
+            cause = f"Their return types differ, which the `mcp` that {pin} pins cannot serve."
+            yield Blocker("return-type", cause, f"Upgrade to mcp 1.{_PASSES_RESULTS_ON} or later.")
     yield from _scope_blockers(function)
     for member in members:
         if member.name != function.draft.spec.name:

@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -30,22 +31,23 @@ def edit_python(drafts: Sequence[Draft]) -> dict[str, bytes]:
     edits: dict[str, _Edit] = {}
     missing: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
 
-    def edit(module: Module) -> _Edit:
+    def edit(module: Module, server: ServerCode) -> _Edit:
         if module.path not in edits:
-            edits[module.path] = _Edit(module, function.server, missing[module.path])
+            edits[module.path] = _Edit(module, server, missing[module.path])
         return edits[module.path]
 
     for draft in drafts:
         function = Function(draft, missing)
+        edit_of = partial(edit, server=function.server)
         for member in function.members:
             if not member.registration.is_by_decorator or member.former_names:
-                edit(member.registration.module).removed[member.registration.site.node] = member
+                edit_of(member.registration.module).removed[member.registration.site.node] = member
             if member.registration.decorator and not member.former_names:
-                edit(member.place.module).decorators.add(member.registration.decorator)
+                edit_of(member.place.module).decorators.add(member.registration.decorator)
         site = function.last.registration.site
-        edit(site.module).after[site.node].append(function.code)
+        edit_of(site.module).after[site.node].append(function.code)
         for helper in sorted(function.helpers):
-            home = edit(_helpers_module(site.module, function.helpers_path))
+            home = edit_of(_helpers_module(site.module, function.helpers_path))
             if not has_helper(home.module, helper):
                 imports = Imports(Place(home.module, home.module.tree), home.missing)
                 home.helpers[helper] = helper_code(helper, imports, function.framework)

@@ -86,9 +86,9 @@ class Function:
         """The member that is registered last. After it, every name that is needed is defined."""
         path = self.server.loaded_last({member.path for member in self.members})
         there = [member for member in self.members if member.path == path]
-        body = there[0].registration.block.body
-        order = {statement: index for index, statement in enumerate(body)}
-        return max(there, key=lambda member: order.get(member.registration.site.node, -1))  # type: ignore[call-overload]
+        body: list[cst.CSTNode] = [*there[0].registration.block.body]
+        beside = {member.registration.site.node: member for member in there}
+        return next(beside[statement] for statement in reversed(body) if statement in beside)
 
     @property
     def framework(self) -> Framework:

@@ -20,6 +20,8 @@ from skillmerge.registry.tools.python.modules import Project
 
 _STARTS_A_SERVER = re.compile(rb"__main__|\bdef main\(|(?i:mcp|server|app)\.run\w*\(")
 _RULE_HOLDERS = (ast.List, ast.Set, ast.Tuple, ast.Dict, ast.Compare, ast.MatchValue)
+_PINNING = ("uv.lock", "poetry.lock", "pdm.lock", "requirements.txt", "pyproject.toml")
+_SDK_PIN = re.compile(rb'(?:(?<![\w-])mcp(?:\[\w+\])? *==|name = "mcp"\s+version = ") *1\.(\d+)')
 _TOOL_METHODS = ("disable", "enable", "fn")  # of what FastMCP 2 puts in a function's place
 
 Load = list[str]  # the files that one block imports, in order
@@ -142,6 +144,16 @@ class ServerCode:
             for other, data in self._sources.items()
             for node in _tree(data).body
         )
+
+    def old_sdk_pin(self, minor: int) -> str:
+        """A file around the server that holds `mcp` at a version 1 before this one, or nothing."""
+        registry = self.project.files.registry
+        folders = ancestors(registry.tree_path(posixpath.dirname(self.home)))
+        for path in (posixpath.join(folder, name) for folder in folders for name in _PINNING):
+            pin = path in registry.tree.files and _SDK_PIN.search(registry.tree.read(path))
+            if pin and int(pin[1]) < minor:
+                return path
+        return ""
 
     def namings(self, name: str) -> Iterator[Naming]:
         for path, data in self._sources.items():

@@ -233,7 +233,8 @@ def _annotated(
     closing: str = "",
 ) -> Code:
     field = [Group(f"{imports.name('pydantic', 'Field')}(", options, ")")] if options else []
-    if not (extras := [*map(imports.code, use.validators), *field, *wrappers]):
+    extras: list[Code] = [*map(imports.code, use.validators), *field, *wrappers]
+    if not extras:
         return f"{opening}{union}{closing}"
     annotated = imports.name("typing", "Annotated")
     return Group(f"{opening}{annotated}[", [union, *extras], f"]{closing}")
