@@ -64,7 +64,7 @@ def test_limits_that_differ_are_told_case_by_case(tmp_path):
     properties = merged_schema(tmp_path, a, b)["properties"]
     assert properties["size"] == {
         "type": "integer",
-        "description": "For a (maximum 5), b (maximum 9)",
+        "description": "For a (maximum 5); b (maximum 9)",
     }
     assert properties["by"]["enum"] == ["x", "y"]
 

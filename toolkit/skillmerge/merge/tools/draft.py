@@ -265,13 +265,12 @@ def describe(uses: Mapping[str, Use], cases: Collection[str]) -> str:
     is_required = len(uses) == len(cases) and all(use.required for use in uses.values())
     parts = []
     for text, named in _groups((c, one_line(use.description)) for c, use in uses.items()).items():
-        notes = {case: _note(uses[case], is_required) for case in named}
-        if len(named) > 1 and len(set(notes.values())) == 1:
-            note, labels = notes[named[0]], named
-        else:
-            note, labels = "", [f"{case} ({own})" if own else case for case, own in notes.items()]
-        scope = "" if labels == list(cases) else f"For {', '.join(labels)}"
-        parts += [": ".join(filter(None, [scope, text])), note[:1].upper() + note[1:]]
+        notes = _groups((case, _note(uses[case], is_required)) for case in named)
+        if list(notes.values()) == [list(cases)]:
+            parts += [text, *(note[:1].upper() + note[1:] for note in notes)]
+        elif text or any(notes) or len(uses) < len(cases):
+            labels = (", ".join(own) + f" ({note})" * bool(note) for note, own in notes.items())
+            parts.append(f"For {'; '.join(labels)}: {text}".removesuffix(": "))
     parts = list(filter(None, parts))
     ended = [part if part[-1] in ".!?" else f"{part}." for part in parts]
     return parts[0] if len(parts) == 1 else " ".join(ended)

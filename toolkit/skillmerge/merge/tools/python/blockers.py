@@ -43,10 +43,10 @@ def member_blockers(function: Function) -> Iterator[Blocker]:
         types = grouped((tool.name, returned(tool, spelling) or "undeclared") for tool in tools)
         cause = f"`structured_output` asks for one output schema, and they return {types}."
         yield Blocker("return-type", cause, APART)
-    elif function.converts_results and function.framework == "mcp1":
-        if pin := function.server.old_sdk_pin(_PASSES_RESULTS_ON):
-            cause = f"Their return types differ, which the `mcp` that {pin} pins cannot serve."
-            yield Blocker("return-type", cause, f"Upgrade to mcp 1.{_PASSES_RESULTS_ON} or later.")
+    needs_new_sdk = function.converts_results and function.framework == "mcp1"
+    if needs_new_sdk and (pin := function.server.old_sdk_pin(_PASSES_RESULTS_ON)):
+        cause = f"Their return types differ, which the `mcp` that {pin} pins cannot serve."
+        yield Blocker("return-type", cause, f"Upgrade to mcp 1.{_PASSES_RESULTS_ON} or later.")
     yield from _scope_blockers(function)
     for member in members:
         if member.name != function.draft.spec.name:

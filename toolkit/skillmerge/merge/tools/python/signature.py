@@ -152,9 +152,13 @@ class Shared:
         uses = self.uses.values()
         if any(map(null_is_a_value, uses)):
             return True
-        # The SDK would decode JSON in a `str | None` that has a validator around it.
-        is_checked_text = self.may_be_omitted and "str" in self.arms and self._is_checked
-        return all(use.nullable for use in uses) and not is_checked_text
+        # The SDK decodes text that looks like JSON for a `str | None`: version 1 always, and
+        # version 2 once there is a validator around it. A plain `str` is safe from that.
+        is_sdk = next(iter(self.cases.values())).registration.server.framework != "fastmcp"
+        if is_sdk and self.arms.keys() == {"str"}:
+            has_validator = self.may_be_omitted and self._is_checked
+            return all(use.nullable for use in uses) and not has_validator
+        return any(use.nullable for use in uses)
 
     @property
     def _is_checked(self) -> bool:

@@ -1,8 +1,11 @@
 """Python modules parsed on demand, and what a name in one of them refers to."""
 
+import ast
 import os
 import posixpath
+import re
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -14,13 +17,40 @@ from libcst.helpers import get_full_name_for_node
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_NESTING, MAX_REFERRER_BYTES
 from skillmerge.registry.tools.files import Files
-from skillmerge.registry.tools.python.parsing import parse
 
 Scope = tuple[cst.FunctionDef | cst.ClassDef, ...]  # the definitions around a node, outermost first
 
 # Never looked for in the registry, where a folder may well be called `mcp`.
 _LIBRARIES = sys.stdlib_module_names | {"mcp", "mcp_types", "fastmcp", "pydantic"}
 _BLANK = cst.Module([])
+TOO_DEEP = "Python is nested too deeply"
+_LONGEST_CHAIN = 2000  # operators or brackets in one line
+
+
+@lru_cache(maxsize=64)
+def parse(data: bytes) -> cst.Module:
+    """LibCST's parser would overflow the stack on deep code, and so end the process."""
+    if _is_too_deep(data):
+        raise SkillmergeError(TOO_DEEP, remedy="Simplify it.")
+    try:
+        return cst.parse_module(data)
+    except cst.ParserSyntaxError as error:
+        cause = f"Invalid Python near line {error.raw_line}"
+        raise SkillmergeError(cause, remedy="Correct its syntax.") from error
+    except (SyntaxError, ValueError, cst.CSTValidationError) as error:
+        raise SkillmergeError(f"Invalid Python: {error}", remedy="Correct it.") from error
+
+
+def _is_too_deep(data: bytes) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(data)
+    except (RecursionError, MemoryError):
+        return True
+    except (SyntaxError, ValueError) as error:  # perhaps only newer than this Python
+        chains = (len(re.findall(rb"[-+*/|&.(\[{]", line)) for line in data.split(b"\n"))
+        return "too many" in str(error) or max(chains) > _LONGEST_CHAIN
+    return False
 
 
 @dataclass(frozen=True)

@@ -24,14 +24,13 @@ from skillmerge.registry.tools.files import (
     is_test,
 )
 from skillmerge.registry.tools.json_tools import camel_case
-from skillmerge.registry.tools.python.modules import Module, Place, Project, code_of
+from skillmerge.registry.tools.python.modules import TOO_DEEP, Module, Place, Project, code_of
 from skillmerge.registry.tools.python.parameters import (
     Parameter,
     read_docstring,
     read_parameters,
     summary,
 )
-from skillmerge.registry.tools.python.parsing import TOO_DEEP
 from skillmerge.registry.tools.python.registrations import (
     Registration,
     Server,
