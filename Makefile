@@ -18,7 +18,7 @@ lint: $(VENV)/.dev
 test-extras: $(VENV)/.st
 	$(BIN)/pytest -q -m "st or llm"
 
-# Five real agent clients, from npm, against a mock. It needs Node and network namespaces.
+# Five real agent clients, from npm, against a mock. It needs Node, ripgrep and iproute2.
 test-clients: $(VENV)/.dev
 	$(BIN)/pytest -q -m clients
 

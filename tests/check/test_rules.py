@@ -27,9 +27,10 @@ def test_a_retired_name_elsewhere_fails_only_when_it_is_new(merged):
     write(merged, {path: skill_text("loki-logs", "Order firewood for the office sauna.")})
     assert errors(merged, "--base", "HEAD") == [("retired-returned", path)]
     commit(merged)
-    assert [rule for rule, _ in notices(merged, "--base", "HEAD")] == ["retired-returned"]
+    twin = "command-twin"  # the old name's forwarder is a command of that name
+    assert [rule for rule, _ in notices(merged, "--base", "HEAD")] == ["retired-returned", twin]
     run("check", merged, "--dismiss", "teams/loki-logs,log-query", "--reason", "A namesake")
-    assert notices(merged) == []
+    assert [rule for rule, _ in notices(merged)] == [twin]
 
 
 def test_a_skill_retired_by_keep_is_guarded_too(merged):
