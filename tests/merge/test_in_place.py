@@ -79,10 +79,19 @@ def test_only_a_script_that_may_leave_its_folder_keeps_members_in_place(tmp_path
         (f"{LOKI}/tsconfig.json", '{"extends": "../shared/data.txt"}'),
         (f"{LOKI}/steps.md", 'Run `sh "$SKILL_DIR/../shared/setup.sh"`.'),
         ("skills/kibana-logs/run.py", "load(SKILLS / 'loki-logs' / 'data.txt')"),
+        ("job.py", "for n in names:\n    load(ROOT / 'skills' / n / 'data.txt')"),
+        ("job.py", "for n in ['loki-logs']:\n    home = f'skills/{n}'\n    load(home, 'data.txt')"),
+        ("Makefile", "all:\n\tcat skills/*/data.txt"),
+        (".github/workflows/ci.yml", "run: cat skills/${{ matrix.skill }}/data.txt"),
     ],
 )
 def test_other_ways_to_depend_on_a_place(tmp_path, path, text):
     assert layout_with(tmp_path, KIBANA | {path: text}).merged[0].layout == "in-place"
+
+
+def test_code_that_only_walks_the_skill_files_is_no_reason_to_stay(tmp_path):
+    files = {"lint.py": "for n in names:\n    lint(ROOT / 'skills' / n / 'SKILL.md')"}
+    assert layout_with(tmp_path, files).merged[0].layout == "guides"
 
 
 @settings(max_examples=10, phases=[Phase.generate])

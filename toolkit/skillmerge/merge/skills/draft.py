@@ -167,6 +167,8 @@ def _cases(
         names = [case.former_folder for case in old] + [m.id for m in members if not m.cases]
     descriptions = [described(case).description for case in (*old, *new)]
     offered = case_names(names, descriptions=descriptions, is_free=is_free)[len(old) :]
+    if spec.duplicate and not old and new[0].former_name == spec.name and is_free("main"):
+        offered[0] = offered[0] if "main" in offered else "main"
     return (*old, *(replace(c, name=c.name or name) for c, name in zip(new, offered, strict=True)))
 
 

@@ -7,13 +7,14 @@ breaks a script. Every doubt therefore counts as reaching out.
 import posixpath
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
 from skillmerge.paths import is_within
+from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.tree import Tree
 
 _PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst")
@@ -56,6 +57,15 @@ _A_SKILL_FILE = re.compile(r"(?:(?<![*>])[/\\]|[\"'])SKILL\.md\b")
 _NEAREST_SKILL_FILE = (
     r"(?:(?:open|Path|File|Sync)\([\"']|\b(?:cat|grep|sed|awk|head|tail|wc|yq)\b.* [\"']?|< ?"
     r"|(?:\.|{name})[\"']?\s*/\s*[\"']?)SKILL\.md\b"
+)
+_CALLER = re.compile(
+    r"(?:\.(?:py|sh|bash|[cm]?[jt]s|rb|ps1|mk)|(?:^|/)(?:Makefile|[Jj]ustfile|package\.json)"
+    r"|workflows/[^/]+\.ya?ml|(?:-ci|pipelines|Taskfile)\.ya?ml)$"
+)
+_WORD = re.compile(r"[\w.-]+")
+_JOINT = r"""["']?\s*[/,]\s*["']?"""
+_ANY_FOLDER = (
+    r"(?:\*|\$?\{\{[^}]*\}\}|\$?[{(][^})/]*[})]|[$%]\w+|(?<=\s)[A-Za-z_][\w.]*(?=\s*[/,)]))"
 )
 
 
@@ -148,14 +158,51 @@ class Scripts:
         return any(not is_within(t, self.folder) and self.tree.exists(t) for t in targets)
 
     def _texts(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
-        for path in self.tree.under(self.folder):
-            if wanted(path.lower()) and stat.S_ISREG(self.tree.mode(path)):
-                try:
-                    data = self.tree.read(path, MAX_REFERRER_BYTES)
-                except SkillmergeError:
-                    continue  # too large for a script; one that cannot be read blocks the merge
-                if b"\0" not in data[:1024]:
-                    yield path, data.decode(errors="replace")
+        return _read(self.tree, (p for p in self.tree.under(self.folder) if wanted(p.lower())))
+
+
+class Callers:
+    """The repo's own code and CI, which may build a skill's path from a variable or a wildcard."""
+
+    def __init__(self, tree: Tree, is_left_out: Callable[[str], bool]) -> None:
+        self._tree = tree
+        self._is_left_out = is_left_out
+        self._by_parent: dict[str, list[tuple[str, set[str]]]] = {}
+
+    def using(self, folder: str) -> str:
+        """One that may get at a bundled file of the skill in `folder` by such a path."""
+        parent, name = posixpath.split(folder)
+        files = (path for path in self._tree.under(folder) if not is_skill_file(path))
+        held = {path[len(folder) + 1 :].partition("/")[0] for path in files}
+        for path, followers in self._building_on(posixpath.basename(parent)) if held else ():
+            words = set(_WORD.findall(self._texts[path])) if name in self._texts[path] else set()
+            if followers & held or (name in words and words & held):
+                return path
+        return ""
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        callers = filter(_CALLER.search, self._tree.paths)
+        return dict(_read(self._tree, (path for path in callers if not self._is_left_out(path))))
+
+    def _building_on(self, parent: str) -> list[tuple[str, set[str]]]:
+        """Each file that puts any folder after `parent`, with the names that it puts after that."""
+        if parent not in self._by_parent:
+            built = re.compile(rf"{re.escape(parent)}{_JOINT}{_ANY_FOLDER}(?:{_JOINT}([\w.-]+))?")
+            found = ((path, set(built.findall(text))) for path, text in self._texts.items())
+            self._by_parent[parent] = [each for each in found if each[1]] if parent else []
+        return self._by_parent[parent]
+
+
+def _read(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for path in paths:
+        if stat.S_ISREG(tree.mode(path)):
+            try:
+                data = tree.read(path, MAX_REFERRER_BYTES)
+            except SkillmergeError:
+                continue  # too large for a script; one that cannot be read blocks the merge
+            if b"\0" not in data[:1024]:
+                yield path, data.decode(errors="replace")
 
 
 def _dotted(text: str) -> Iterator[tuple[int, str]]:

@@ -25,7 +25,10 @@ from skillmerge.registry.merged import (
 # These sentences are part of the stored format: `split` knows them from a person's own.
 _PICK = "Pick the case that fits the request, and {} before you act."
 _PICK_TASK = "Each task below has its own steps. Find the one that is asked for, and {} first."
-_FOLLOW_FIRST = "Follow the first {0} below. Turn to another {0} only for what is listed beside it."
+_FOLLOW_FIRST = (
+    "Follow the first {0} below. Turn to another only for what is listed beside it, "
+    "or if the request names it."
+)
 _READ_GUIDE, _READ_SECTION = "read its guide", "read its section"
 _SEVERAL_OR_NONE = "If several fit, follow each; if none does, ask."
 _PATHS = "Paths in a guide start at its own folder."
@@ -48,6 +51,8 @@ _AFTER_OPENING = (
 )
 _ONLY_HERE, _NOTHING_MORE = "Only here:", "Has no section of its own."
 _MOST_SECTIONS = 12
+# A condition is the member's own words in order, but for those that end a list or spell < and >.
+_OUR_WORDS = ("and", "or", "under", "over")
 
 _VALUE_OR_ATTACHMENT = re.compile(
     r"^(?:[-*+] `(\w+)`: \$\{?\1\}?|@\"?\$\{CLAUDE_SKILL_DIR\}/.*GUIDE\.md\"?)[ \t]*(?:\n|\Z)",
@@ -139,7 +144,7 @@ def _title(draft: Draft) -> str:
     """The name in plain words, with products spelled as the members spell them."""
     told = " ".join(described(case).description for case in draft.cases)
     spellings: dict[str, list[str]] = {}
-    for found in re.finditer(r"(?<![\w./-])[^\W_]+", told):
+    for found in re.finditer(r"(?<![\w./-])[^\W_]+(?![\w-])", told):
         opens_a_sentence = told[max(found.start() - 2, 0) : found.start()].strip() in ".:!?"
         if not (opens_a_sentence and found[0].istitle()):
             spellings.setdefault(found[0].lower(), []).append(found[0])
@@ -260,13 +265,12 @@ def added_to_line(skill: Skill, case: Case) -> str:
     line, member = branch_lines(skill.body, [case]).get(case.name), case.member
     if not (line and member):
         return ""
-    # We write a condition from the member's description, with "under" and "over" for < and >.
     source = words(f"{member.listing} {case.former_name}")
     aside = (line["was"] or "").removeprefix(case.former_name).strip(" ,;:")
     told = [
         sentence
         for sentence in sentences(_POINTER.sub("", case.when))
-        if not _is_drawn_from(source, (w for w in words(sentence) if w not in ("under", "over")))
+        if not _is_drawn_from(source, (w for w in words(sentence) if w not in _OUR_WORDS))
     ]
     below = re.sub(r"(?m)^ {1,2}", "", line["below"]).strip("\n")
     return "\n\n".join(filter(None, (aside, " ".join(told), below)))

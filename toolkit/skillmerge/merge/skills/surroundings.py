@@ -13,11 +13,12 @@ from skillmerge.clients.project import names_to_avoid
 from skillmerge.merge.naming import Rivals
 from skillmerge.merge.skills.guards import Guards
 from skillmerge.merge.skills.plugins import Plugins
-from skillmerge.merge.skills.scripts import Scripts
+from skillmerge.merge.skills.scripts import Callers, Scripts
 from skillmerge.merge.skills.sites import Outside
 from skillmerge.model import Skill
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
+from skillmerge.registry.discover import exclusion
 from skillmerge.registry.merged import case_folder
 from skillmerge.registry.surfaces import Surface, load_surfaces
 
@@ -67,6 +68,11 @@ class Surroundings:
                 index[part].append(scripts)
         return dict(index)
 
+    @cached_property
+    def _callers(self) -> Callers:
+        excluded = exclusion(self.registry)
+        return Callers(self.registry.tree, lambda p: excluded(p) or any(self.with_parent_skills(p)))
+
     def scripts_naming(self, folder: str) -> Iterator[str]:
         """The scripts, of any skill, that may spell out this folder's path."""
         candidates = self._scripts_by_path_part.get(posixpath.basename(folder), ())
@@ -76,8 +82,8 @@ class Surroundings:
         """Why a script might break if the skill in `folder` moved; nothing if none would."""
         if not keeps_parent and (path := self.scripts[folder].reaching_out):
             return f"{path} may reach outside its skill"
-        path = next(self.scripts_naming(folder), "")
-        return path and f"{path} names the folder {posixpath.basename(folder)}"
+        path = next(self.scripts_naming(folder), "") or self._callers.using(folder)
+        return path and f"{path} may use a path into {posixpath.basename(folder)}"
 
     def travels_with_its_neighbours(self, folder: str) -> bool:
         """Whether the skill is used where it lies or shipped in a plugin, not installed alone."""
