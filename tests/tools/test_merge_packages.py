@@ -98,6 +98,14 @@ def test_a_merged_tool_gains_a_case_from_a_third_file(tmp_path):
     assert "import" not in (tmp_path / "shop/b.py").read_text()
 
 
+def test_the_module_of_helpers_is_used_again_once_all_tools_are_in_one_file(tmp_path):
+    more = "".join(f"\n    @mcp.tool()\n    def put_{c}({c}: int): ...\n" for c in "cd")
+    merge_tools(package(tmp_path, b=B + more))
+    merge_tools(tmp_path, "put_c,put_d", "put")
+    assert "def case_arguments" not in (tmp_path / "shop/b.py").read_text()
+    assert "error" not in results(tmp_path, [("put", {"case": "c", "c": 1})])[0]
+
+
 def test_functions_that_one_file_registers_stay_untouched(tmp_path):
     plain = {"a": A, "b": B}
     plain = {

@@ -330,6 +330,13 @@ def test_merging_again_adds_a_case(tmp_path):
     assert not merge_tools(source).changes
 
 
+def test_a_later_merge_may_be_above_an_earlier_one(tmp_path):
+    one = "@mcp.tool()\ndef get_{0}({0}: int) -> int: return {0}\n"
+    source = server(tmp_path, "".join(map(one.format, "abcd")))
+    merge_tools(source, "get_c,get_d", "get_more")
+    assert_same_results(source, [("get_a", {"a": 1}), ("get_b", {"b": 2})])
+
+
 FORMAT_1 = Path(__file__).with_name("format_1_server.txt").read_text()
 
 

@@ -53,8 +53,7 @@ def _is_the_tool(path: str, line: str, found: re.Match[str]) -> bool:
     """In Python the function keeps the name, so only a string or a marked word is the tool."""
     if not path.endswith(".py"):
         return True
-    marks = {line[found.start() - 1 : found.start()], line[found.end() : found.end() + 1]}
-    is_marked = (
-        marks <= set("`*\"'") and line.strip() != f"{''.join(marks)}{found[0]}{''.join(marks)},"
-    )
-    return is_marked and (not is_test(path) or "tool" in line.lower())
+    marks = line[found.start() - 1 : found.start()] + line[found.end() : found.end() + 1]
+    if not re.fullmatch("[`*\"']{2}", marks) or path.endswith("__init__.py"):  # as in `__all__`
+        return False
+    return not is_test(path) or "tool" in line.lower()

@@ -90,7 +90,7 @@ class _Edit(cst.CSTTransformer):
     def _edited(self) -> cst.Module:
         tree = self.module.tree
         visited = [s.visit(self) if self._touches(s) else s for s in tree.body]
-        first = next((i for i, s in enumerate(tree.body) if self._touches(s)), len(tree.body))
+        first = next((i for i, s in enumerate(tree.body) if _may_register(s)), len(tree.body))
         body = [*tree.body[:first]]
         for _, code in sorted(self.helpers.items()):
             body += self._parsed(code, [_BLANK_LINE] * 2)
@@ -167,6 +167,13 @@ class _Edit(cst.CSTTransformer):
             )
             if not (is_used or self.server.is_taken_from(self.module.path, name)):
                 yield name
+
+
+def _may_register(statement: cst.CSTNode) -> bool:
+    """The helpers go before the first that may, and so before any tool that is merged later."""
+    if isinstance(statement, cst.FunctionDef | cst.ClassDef):
+        return True
+    return bool(re.search(r"tool\(|^\s*@", code_of(statement), re.MULTILINE))
 
 
 def _names_in(node: cst.CSTNode) -> set[str]:

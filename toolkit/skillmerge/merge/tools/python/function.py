@@ -100,7 +100,7 @@ class Function:
 
     @cached_property
     def helpers_path(self) -> str:
-        return helpers_path(self.imports, set(self.draft.server_paths))
+        return helpers_path(self.imports, self.draft.server_paths, self.framework)
 
     @cached_property
     def parameters(self) -> list[Shared]:

@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import libcst as cst
 
 from skillmerge.merge.tools.python.code import Imports
+from skillmerge.paths import ancestors
 from skillmerge.registry.tools.python.modules import Module
 from skillmerge.registry.tools.python.registrations import Framework
 
@@ -129,15 +130,20 @@ def clashes(module: Module) -> list[str]:
     return [name for name in ours if name in module.names]
 
 
-def helpers_path(imports: Imports, registering: set[str]) -> str:
-    """One module of their own for a server whose tools are registered in several files."""
+def helpers_path(imports: Imports, registering: Collection[str], framework: Framework) -> str:
+    """Where they are, or else a module of their own if tools are registered in several files."""
     module = imports.site.module
     files = module.project.files
-    if len(registering) < 2 or has_helper(module, ARGUMENTS):
+    if has_helper(module, ARGUMENTS) or has_helper(module, RESULT):
         return module.path
+    marks = (MODULE_DOCSTRING, f"from {_PACKAGES[framework or 'mcp2']}.")
+    for folder in ancestors(posixpath.dirname(module.path)):
+        path = posixpath.join(folder, MODULE)
+        is_ours = files.exists(path) and all(m.encode() in files.data(path) for m in marks)
+        if is_ours and imports.library(path):
+            return path
     path = posixpath.join(posixpath.commonpath(list(map(posixpath.dirname, registering))), MODULE)
-    if files.exists(path):
-        is_usable = MODULE_DOCSTRING.encode() in files.data(path)
-    else:
-        is_usable = not files.registry.tree.ignores(files.registry.tree_path(path))
-    return path if is_usable and imports.library(path) else module.path
+    is_free = not (
+        files.exists(path) or files.registry.tree.ignores(files.registry.tree_path(path))
+    )
+    return path if len(registering) > 1 and is_free and imports.library(path) else module.path
