@@ -19,9 +19,9 @@ _UNDER_THE_SAME_HEADING = 0.5
 def own_sections(skill: Skill, other: Skill) -> list[str]:
     """The headings of the sections of `skill` that `other` has no counterpart to."""
     known = set(words(other.body))
-    headings = {tuple(words(heading)) for heading, _ in _sections(other.body)}
+    headings = {tuple(words(heading)) for heading, _ in sections(other.body)}
     own = []
-    for heading, text in _sections(skill.body):
+    for heading, text in sections(skill.body):
         said = set(words(text))
         needed = _UNDER_THE_SAME_HEADING if tuple(words(heading)) in headings else NEARLY_ALL
         if len(said & known) < needed * len(said):
@@ -46,7 +46,7 @@ def _plain_lines(body: str) -> list[str]:
     return _MARKUP.sub("", body.casefold()).split("\n")
 
 
-def _sections(body: str) -> Iterator[tuple[str, str]]:
+def sections(body: str) -> Iterator[tuple[str, str]]:
     """Each heading and its text, at the highest level that has more than a title."""
     headings = [found for found in _FENCE_OR_HEADING.finditer(body) if found[2]]
     titles = [found for found in headings if found[2] == "#"]

@@ -90,12 +90,15 @@ class Scripts:
     def naming(self, folder: str) -> str:
         """A script that may spell out the path of the skill in `folder`."""
         parent, name = posixpath.split(folder)
-        word = re.escape(name)
-        in_a_path = re.compile(rf"[/\\][\s\"']{{0,2}}{word}(?![\w.-])|[\"']{word}/")
-        above = re.compile(rf"\b{re.escape(posixpath.basename(parent) or '..')}[\"'/\\]")
-        quoted = re.compile(rf"[\"']{word}[\"']")
+        word, above = re.escape(name), re.escape(posixpath.basename(parent) or "..")
+        after_parent = rf"(?:\b{above}|\.\.|\.parent|\.parents\[\d+\]){_JOINT}{word}(?![\w.-])"
+        # An ordinary word, such as "status", is in many paths that have nothing to do with it.
+        anywhere = rf"|[/\\][\s\"']{{0,2}}{word}(?![\w.-])|[\"']{word}/" * (not name.isalpha())
         for path, text in self.code.items():
-            if in_a_path.search(text) or (quoted.search(text) and above.search(text)):
+            is_quoted = re.search(rf"[\"']{word}[\"']", text)
+            if re.search(after_parent + anywhere, text) or (
+                is_quoted and re.search(rf"\b{above}[\"'/\\]", text)
+            ):
                 return path
         return ""
 
