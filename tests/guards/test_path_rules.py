@@ -152,6 +152,8 @@ def test_an_encrypted_file_stays_encrypted_and_out_of_the_patch(tmp_path):
     files = {".gitattributes": "skills/*-logs/*.yaml filter=crypt\n", f"{SPLUNK}/a.yaml": secret}
     commit(write(tmp_path, files))
     assert b"hunter2" not in merge(tmp_path, layout="guides").patch
+    write(tmp_path, {f"{MERGED}/splunk/a.yaml": f"hunter2 {MERGED}/splunk/GUIDE.md\n"})
+    assert b"hunter2" not in api.split(tmp_path, "log-query", dry_run=True).patch
     commit(write(tmp_path, {f"{MERGED}/loki/later.yaml": secret}))
     assert "hunter2" not in git(tmp_path, "log", "-p")
 
@@ -203,3 +205,12 @@ def test_a_rule_cannot_follow_a_member_out_of_its_files_folder(tmp_path):
     assert "b/.gitignore" in refusal(tmp_path, "a-logs,b-logs")["ignored-file"]
     commit(write(tmp_path, {"a/.gitignore": "*.key\n"}))
     merge(tmp_path, "a-logs,b-logs")
+
+
+def test_a_members_own_rule_for_skill_md_follows_to_its_guide(tmp_path):
+    commit(pair(tmp_path, {f"{LOKI}/.gitattributes": "/SKILL.md eol=lf\n"}))
+    start = snapshot(tmp_path)
+    merge(tmp_path)
+    assert (tmp_path / MERGED / "loki/.gitattributes").read_text() == "/GUIDE.md eol=lf\n"
+    api.split(tmp_path, "log-query")
+    assert snapshot(tmp_path) == start

@@ -77,6 +77,7 @@ def _make_copy(tree: Tree, changes: ChangeSet, copy: Path) -> list[str]:
         if not os.path.lexists(place := copy / moved.get(path, path)):
             skipped = shutil.ignore_patterns(".git")
             shutil.copytree(tree.root / path, place, symlinks=True, ignore=skipped)
+            (place / ".gitignore").unlink(missing_ok=True)
             (place / ".gitignore").write_text("*\n")
     return files
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,6 +47,10 @@ def _run(
 
 def split_paths(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_paths(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def find_repo(folder: Path) -> tuple[Path, Path] | None:
@@ -105,10 +109,12 @@ def ignored_paths(root: Path) -> tuple[set[str], set[str]]:
     return untracked, {entry[2:] for entry in listed if entry[0] != "?"}
 
 
-def filtered_files(root: Path) -> set[str]:
-    """The tracked files that a filter such as git-crypt's stores in another form. Not LFS's."""
-    pathspecs = (":(exclude,attr:!filter)", ":(exclude,attr:-filter)", ":(exclude,attr:filter=lfs)")
-    return set(split_paths(run_git(root, "ls-files", "-z", "--", *pathspecs)))
+def filtered_files(root: Path, paths: Iterable[str]) -> set[str]:
+    """Those that a filter such as git-crypt's stores in another form. LFS's hides nothing."""
+    asked = ("check-attr", "-z", "--stdin", "filter")
+    words = split_paths(run_git(root, *asked, stdin=join_paths(paths)))
+    filters = zip(words[::3], words[2::3], strict=True)
+    return {path for path, name in filters if name not in ("unspecified", "unset", "lfs")}
 
 
 def converted_files(root: Path, autocrlf: str) -> set[str]:

@@ -100,7 +100,7 @@ class Tree:
 
     @cached_property
     def _filtered(self) -> set[str]:
-        return filtered_files(self.root) if self.index.modes else set()
+        return filtered_files(self.root, self.files) if self.git_dir else set()
 
     @cached_property
     def _converted(self) -> set[str]:

@@ -12,7 +12,7 @@ from skillmerge.changes import ChangeSet
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.paths import ancestors
-from skillmerge.registry.git import run_git, split_paths
+from skillmerge.registry.git import join_paths, run_git, split_paths
 from skillmerge.registry.tree import Tree, read_rules
 
 
@@ -34,7 +34,9 @@ def git_faults(
         _write_rule_files(tree, changes, new, scratch)
         for folder in (n for moves in hidden for o, n in moves.items() if _is_folder(tree, o)):
             (scratch / folder).mkdir(parents=True, exist_ok=True)
-        asked = _joined(f"./{path}" for path in new)  # so that none is read as a pathspec's magic
+        asked = join_paths(
+            f"./{path}" for path in new
+        )  # so that none is read as a pathspec's magic
         output = run_git(
             scratch, *place, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked
         )
@@ -96,13 +98,9 @@ def _write_rule_files(tree: Tree, changes: ChangeSet, paths: Collection[str], in
 def _attributes(
     folder: Path, place: Sequence[str], paths: Collection[str]
 ) -> dict[str, dict[str, str]]:
-    asked = _joined(iter(paths))
+    asked = join_paths(paths)
     words = split_paths(run_git(folder, *place, "check-attr", "-az", "--stdin", stdin=asked))
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for path, name, value in zip(words[::3], words[1::3], words[2::3], strict=True):
         found[path][name] = value
     return found
-
-
-def _joined(paths: Iterator[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -35,7 +35,7 @@ _JSON_COLON = re.compile(r"\s*:")
 _DENYING_KEYS = {"deny", "ask", "exclude", "excludeTools"}
 _ALLOWING_KEYS = {"allow", "allowed", "core", "coreTools"}
 _FILE_RULE = re.compile(r'"(?:Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((.+)\)"')
-_PATH_WORD = re.compile(r"""(?:[^\s"'()=:\\]|\\(?="))*[/*][^\s"'()=:\\]*""")
+_WORD = re.compile(r"""[^\s"'()=:\\]+""")
 _PROJECT_FOLDER = r"""\$\{?\w+\}?/|\./"""
 _MOST_ALTERNATIVES = 256
 
@@ -161,8 +161,10 @@ def permission_rules(file: str, text: str, root: str) -> Iterator[Listed]:
         if "skill" in keys or item.startswith(('"Skill(', '"mcp__')):
             continue  # rules on names are another guard's
         on_files = _FILE_RULE.fullmatch(item)
-        spans = [on_files.span(1)] if on_files else [w.span() for w in _PATH_WORD.finditer(item)]
-        spans = [(a, b) for a, b in spans if item[a:b].strip("*")]
+        paths = (w.span() for w in _WORD.finditer(item) if "/" in w[0] or "*" in w[0])
+        spans = [
+            (a, b) for a, b in ([on_files.span(1)] if on_files else paths) if item[a:b].strip("*")
+        ]
         for begin, end in spans:
             found = lead.match(item, begin, end)
             taken = found[0] if found and not (on_files and "*" in found[0]) else ""
