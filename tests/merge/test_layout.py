@@ -130,6 +130,15 @@ def test_two_merged_skills_pool_their_cases(tmp_path, layout):
     assert "Stop after a minute." in skill.body
 
 
+def test_two_merged_skills_with_a_case_of_one_name_are_told_to_split(tmp_path):
+    pair(
+        tmp_path, {f"skills/{n}/SKILL.md": skill_text(n) for n in ("loki-alerts", "splunk-alerts")}
+    )
+    merge(tmp_path, layout="in-place")
+    merge(tmp_path, "loki-alerts,splunk-alerts", "alerts", layout="in-place")
+    assert "has a case" in refusal(tmp_path, "log-query,alerts")["layout"]
+
+
 def test_keep_retires_the_others_and_the_patch_shows_what_goes(tmp_path):
     files = {"agent.yaml": "skills: [splunk-logs]\n", f"{SPLUNK}/notes.md": "Only here.\n"}
     pair(tmp_path, files, loki="# A comment\nmetadata:\n    team: sre\n", splunk="owner: sec\n")

@@ -99,6 +99,9 @@ def _merged_member_blockers(
     elif moves and (tie := around.tie_to_place(rename.old_folder, keeps_parent)):
         yield Blocker("layout", f"{label} cannot move: {tie}.", f"Keep its name. Or: {split}")
     for case in member.cases:
+        if sum(other.name == case.name for other in draft.cases) > 1:
+            cause = f"{label} has a case {case.name}, and so would another member."
+            yield Blocker("layout", cause, split)
         if case.member is None:
             cause = f"The case {case.name} of {label} is missing or cannot be read."
             yield Blocker("missing-guide", cause, "Restore it from version control.")

@@ -157,9 +157,8 @@ def _cases(
     tree, used = around.registry.tree, {case.name for case in (*old, *new)}
 
     def is_free(name: str) -> bool:
-        is_hidden = tree.ignores(f"{folder}/{name}/{GUIDE}") and not tree.ignores(
-            f"{folder}/{GUIDE}"
-        )
+        beside, inside = f"{folder}/{GUIDE}", f"{folder}/{name}/{GUIDE}"
+        is_hidden = tree.ignores(inside) and not tree.ignores(beside)  # as `build` or `env` may be
         return name not in (*used, spec.name) and not is_hidden
 
     names = [case.former_name for case in (*old, *new)]

@@ -99,9 +99,6 @@ class Surroundings:
     def guards(self) -> Guards:
         return Guards(self.registry)
 
-    def ignores(self, path: str) -> bool:
-        return self.registry.tree.ignores(path)
-
     @cached_property
     def _skill_folders(self) -> set[str]:
         return {self.registry.tree_path(skill.id) for skill in self.registry.skills}
