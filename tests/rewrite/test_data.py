@@ -67,6 +67,8 @@ from skillmerge.rewrite import find_unparsable
             '{"files": ["skills/loki-logs/"], "members": ["skills/video"]}',
             '{"files": ["skills/log-query/"], "members": ["skills/media/film"]}',
         ),
+        ("a.py", 'SKILLS = ["loki-logs", "splunk-search"]', 'SKILLS = ["log-query", "log-query"]'),
+        ("a.ts", "run({ skill: 'loki-logs' })", "run({ skill: 'log-query' })"),
         ("jobs.yaml", "prompt: /loki-logs api", "prompt: /log-query (loki case) api"),
         ("a.md", "---\rskills: [video]\r---\r\0", "---\rskills: [media]\r---\r\0"),
     ],
@@ -94,6 +96,20 @@ def test_a_path_joined_in_python_follows_its_file(before, expected):
     assert after_split("a.py", before) == before
 
 
+@pytest.mark.parametrize(
+    ("text", "breaks"),
+    [
+        ('for skill in ["loki-logs"]: run(f"skills/{skill}/scripts/tail.sh")', True),
+        ('SKILL = "loki-logs"\nd = ROOT / "skills" / SKILL\nrun(d / "scripts")', True),
+        ('d = ROOT / "skills" / "loki-logs"\nread(d / "SKILL.md")', True),
+        ('SKILLS = ["loki-logs"]\nread(f"skills/{SKILLS[0]}/SKILL.md")', False),
+        ('BUCKET = "loki-logs"\nread(f"skills/{other}/scripts/tail.sh")', False),
+    ],
+)
+def test_code_that_no_edit_would_keep_working_is_told_apart(text, breaks):
+    assert bool(rewrite({"job.py": text}).breaking) == breaks
+
+
 def test_a_path_joined_in_javascript_follows_its_file():
     before = "path.join(__dirname, '..', 'skills', 'video', 'SKILL.md')"
     assert after("a.js", before) == before.replace("'video', 'SKILL", "'media', 'film', 'GUIDE")
@@ -114,6 +130,11 @@ def test_a_path_joined_in_javascript_follows_its_file():
         ("settings.json", '{"hooks": {"Skill": [{"matcher": "the loki-logs skill"}]}}', "rule"),
         ("a.py", 'SKILLS = ("loki-logs", "splunk-search")\na, b = SKILLS', "code"),
         ("a.py", 'load_skill("video")  # the video skill', "code"),
+        ("a.py", 'if skill == "loki-logs": a()\nif skill == "splunk-search": b()', "code"),
+        ("a.py", 'skills = ["loki-logs", "python"]', "code"),
+        ("a.json", '{"url": "https://example.com/r", "path": "skills/loki-logs/SKILL.md"}', "url"),
+        ("marketplace.json", '[{"source": {"repo": "a/b"}, "skills": ["./skills/video"]}]', "url"),
+        ("a.csv", "name,path\nloki-logs,skills/loki-logs/SKILL.md\n", "record"),
     ],
 )
 def test_a_value_without_proof_is_a_question(path, text, kind):

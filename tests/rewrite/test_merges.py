@@ -46,6 +46,17 @@ def test_a_split_gives_back_every_reference_even_after_a_second_merge(tmp_path, 
     assert snapshot(root) == before
 
 
+def test_check_passes_when_a_case_keeps_its_former_name(tmp_path):
+    files = {
+        "skills/billing/SKILL.md": skill_text("billing", "Send invoices."),
+        f"{LOKI}/a.txt": "",
+    }
+    root = pair(tmp_path / "repo", files, loki_body="Read {baseDir}/a.txt.\n")
+    merge(root, "loki-logs,billing", "ops", layout="guides")
+    assert "{baseDir}/loki-logs/a.txt" in (root / "skills/ops/loki-logs/GUIDE.md").read_text()
+    run("check", root, "--disable", "new-collision")
+
+
 def test_a_plan_answers_a_group_and_a_place_beats_its_group(tmp_path):
     text = "Try `loki-logs`.\nRestart the `loki-logs` deployment.\nWe keep splunk-logs.\n"
     root = pair(tmp_path / "repo", {"README.md": text})

@@ -201,6 +201,8 @@ def test_a_symlink_still_reaches_its_target(path, before, expected):
         ('cd "${CLAUDE_SKILL_DIR}"', 'cd "${CLAUDE_SKILL_DIR}/loki"'),
         ("{baseDir}/scripts/tail.sh", "{baseDir}/loki/scripts/tail.sh"),
         ("[a](../splunk-search/SKILL.md)", "[a](SKILL.md#case-splunk)"),
+        ("[a](../splunk-search/SKILL.md#no-one-heading)", "[a](SKILL.md#case-splunk)"),
+        ("[a](../splunk-search/SKILL.md#splunk-search)", "[a](SKILL.md#splunk-search)"),
         ("[a](../alerts/SKILL.md)", None),
         ("Write scripts, such as `scripts/yours.sh` or `src/scripts/tail.sh`.", None),
     ],

@@ -54,6 +54,9 @@ def test_a_name_marked_as_a_skill_gains_its_case(before, expected):
         ("The [loki-logs](https://example.com/theirs) skill", "url"),
         ("Use [loki-logs] for it.", "text"),
         ("## The `loki-logs` skill", "hand-off"),
+        ("Run npx skills add acme/all --skill loki-logs", "text"),
+        ("## Skills\nBuckets:\n\n- loki-logs", "text"),
+        ("```\nmkdir ~/.claude/skills/loki-logs\ncurl https://a.io/loki-logs\n```", "url"),
         ("Deny `Skill(loki-logs)`.", "rule"),
     ],
 )

@@ -18,6 +18,7 @@ from skillmerge.rewrite.renames import Rename
 from skillmerge.text import one_line
 
 _SHOWN = 40  # characters of a line, on either side of what matters
+_ELSEWHERE = (Kind.URL, Kind.PATH)
 _BY_LIKELIHOOD = list(Kind)
 
 
@@ -26,6 +27,7 @@ class Decision:
     edits: list[Edit] = field(default_factory=list)
     accepted: set[Claim] = field(default_factory=set)
     asked: list[tuple[str, Kind, Spot]] = field(default_factory=list)
+    breaking: list[tuple[str, Spot]] = field(default_factory=list)  # of those asked
     answered: set[str] = field(default_factory=set)  # the keys of the plan that were used
 
 
@@ -44,8 +46,7 @@ def decide(
             decision.accepted.update(claim for claim in claims if claim.edits and not claim.quiet)
         elif frozen or any(claim.doubt for claim in claims):
             kind = max(doubts or [Kind.CODE], key=_BY_LIKELIHOOD.index)
-            if any(claim.field == "paths" and not claim.doubt for claim in claims):
-                kind = Kind.SCRIPT  # a path that is sure to break waits for the answer
+            kind = Kind.SCRIPT if any(claim.breaks for claim in claims) else kind
             doubtful.append((frozen or (Kind.RECORD if is_record else kind), claims))
         else:
             decision.accepted.update(claims)
@@ -59,6 +60,8 @@ def decide(
             decision.accepted.update(claims)
         elif is_yes or not keys:
             decision.asked += [(name, kind, spot) for spot in spots]
+            if not frozen and any(claim.breaks for claim in claims):
+                decision.breaking.append((name, spots[0]))
     decision.edits = _edits(source, listings, decision.accepted)
     return decision
 
@@ -74,7 +77,8 @@ def memo_items(
             rename = claim.rename
             case = rename.case or source.recall(rename.root, claim.field)
             items[rename.new_root, claim.field].append(case)
-            needed |= {(rename.new_root, claim.field): rename} if case else {}
+            if case and (source.is_changed_by(claim) or not claim.doubt):
+                needed[rename.new_root, claim.field] = rename
     for listing in listings:
         for rename, entries in remembered_entries(source, listing, accepted):
             members = source.moves.by_new_root[rename.new_root]
@@ -98,15 +102,19 @@ def _doubt_stale_memos(source: Source) -> None:
 def _units(source: Source) -> list[tuple[bool, list[Claim]]]:
     """The claims that stand or fall together, and whether they are an index's record."""
     records, blocks = _outermost(source.records), _outermost(source.blocks)
+
+    def around(claim: Claim) -> Span:
+        """A program is one block, but a URL or a path in it says nothing of its other lines."""
+        is_apart = source.is_code and (claim.alone or claim.doubt in _ELSEWHERE)
+        return (None if is_apart else span_at(blocks, claim.start)) or source.line_span(claim.start)
+
+    elsewhere = {(around(c), c.name) for c in source.claims if c.doubt in _ELSEWHERE}
     units: dict[tuple[bool, Span, str], list[Claim]] = defaultdict(list)
     for claim in sorted(source.claims, key=lambda claim: claim.start):
-        record = span_at(records, claim.start)
-        # A URL in a program says nothing of the rest of it.
-        is_apart = source.is_code and claim.doubt is Kind.URL
-        block = None if is_apart else span_at(blocks, claim.start)
-        own = (claim.start, claim.start) if claim.alone else None
-        unit = record or own or block or source.line_span(claim.start)
-        units[bool(record), unit, claim.name].append(claim)
+        record, unit = span_at(records, claim.start), around(claim)
+        is_held = claim.is_path and (unit, claim.name) in elsewhere
+        own = (claim.start, claim.start) if claim.alone and not is_held else None
+        units[bool(record), record or own or unit, claim.name].append(claim)
     return [(key[0], claims) for key, claims in units.items()]
 
 

@@ -26,6 +26,7 @@ _SLASH = re.compile(r"[/\\]")
 _PATH_EDGE = re.compile(r"""[/\\"']""")
 _PLAIN_WORD = re.compile(r"[^\W_]+")
 _OWN_NAME = re.compile(r"""^name:[ \t"']*([^\r\n"']+)""", re.MULTILINE)
+_TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_[^/]*$)|[._](?:test|spec)\.\w+$")
 _REACH = 300  # of a line, on either side of a name
 
 
@@ -51,6 +52,8 @@ class Claim:
     edits: tuple[Edit, ...] = ()  # none if only a person can make the change
     doubt: Kind | None = None  # None when it is proven
     alone: bool = False  # its proof holds whatever else is on its line
+    is_path: bool = False  # alone, unless a URL or an unknown path beside it has the same name
+    breaks: bool = False  # left as it is, code stops working
     quiet: bool = False  # worth asking about only beside another claim
     field: str = ""  # where a memo keeps its case, if the edit does not show it
 
@@ -122,6 +125,11 @@ class Source:
     def leaves_its_files(self) -> bool:
         """Whether this is a SKILL.md that changes folder against its bundled files."""
         return bool(self.home and self.is_main and self.home.is_inline)
+
+    @property
+    def is_test(self) -> bool:
+        """Whether this is a test's code, whose strings often describe made-up files."""
+        return self.is_code and bool(_TEST_CODE.search(self.path))
 
     def is_fellow(self, rename: Rename) -> bool:
         """Whether this file is, or will be, in the same merged skill as `rename`."""

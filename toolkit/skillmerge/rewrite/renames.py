@@ -9,7 +9,7 @@ from skillmerge.model import Blob, Case, Skill
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.merged import GUIDE, case_folder, core_cases, former_id
-from skillmerge.rewrite.questions import Question
+from skillmerge.rewrite.questions import Question, Spot
 
 MEMO_KEY = "merged-references"  # in a merged skill's metadata
 
@@ -124,6 +124,7 @@ class Rewritten:
     referrers: tuple[str, ...] = ()  # the shared files that name a member, by old path
     memos: Mapping[str, str] = field(default_factory=dict)  # by new name, to store as MEMO_KEY
     unparsable: tuple[Unparsable, ...] = ()
+    breaking: tuple[tuple[str, Spot], ...] = ()  # a name, and code that stops working unanswered
     core: frozenset[str] = frozenset()  # the old folders of those that a list of tiers calls core
 
 

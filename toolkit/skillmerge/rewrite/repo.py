@@ -126,6 +126,7 @@ class _Pass:
         self.references: set[Reference] = set()
         self.referrers: list[str] = []
         self.unparsable: list[Unparsable] = []
+        self.breaking: list[tuple[str, Spot]] = []
         self.core: set[str] = set()
         self.memos: dict[str, Memo] = defaultdict(dict)  # by new name
         self.answers = {k: v for r in moves.renames.renames for k, v in r.answers.items()}
@@ -161,6 +162,7 @@ class _Pass:
             referrers=tuple(self.referrers),
             memos={n: json.dumps(m, ensure_ascii=False) for n, m in self.memos.items() if m},
             unparsable=tuple(self.unparsable),
+            breaking=tuple(self.breaking),
             core=frozenset(self.core),
         )
 
@@ -247,6 +249,7 @@ class _Pass:
     def _decide(self, source: Source, listings: list[Listing], frozen: Kind | None) -> list[Edit]:
         decision = decide(source, listings, self.answers, frozen)
         self.asked += decision.asked
+        self.breaking += decision.breaking
         self.answered |= decision.answered
         for claim in filter(source.is_changed_by, decision.accepted):
             self.references.add(Reference(source.path, source.line(claim.start), claim.name))

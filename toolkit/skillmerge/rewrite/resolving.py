@@ -20,7 +20,6 @@ SKILL_DIR = re.compile(r"\$\{CLAUDE_SKILL_DIR\}|\$CLAUDE_SKILL_DIR\b|(?<![$\w]){
 _OWN_FOLDER = re.compile(r"(?i)skill[ _-]?(dir|root|path|folder|home)|base_?dir|this[ _-]skill")
 _REPO_ROOT = re.compile(r"ROOT|REPO|SKILLS|(?i:(?:repo|project)_?root)|__dirname|__file__|meta\.")
 _HEADING = re.compile(r"^#{1,6} +(.*\S)", re.MULTILINE)
-_TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_[^/]*$)|[._](?:test|spec)\.\w+$")
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,12 @@ def follow(source: Source, written: Written) -> Followed | None:
             target = join(home.root, path.lstrip("/"))
             if SKILL_DIR.match(written.variable) or source.moves.existed(target):
                 return _from_base(source, written, home.root, home.new_root, target)
-        skill = (
-            source.moves.skill_above(source.folder) if SKILL_DIR.match(written.variable) else None
-        )
-        if skill and source.moves.existed(target := join(skill, path.lstrip("/"))):
-            return _from_base(source, written, skill, _new_base(source, skill), target)
+        if SKILL_DIR.match(written.variable) and not source.is_code:
+            member = source.member
+            skill = member.new_root if member else source.moves.skill_above(source.folder)
+            if skill and source.moves.root_above(target := join(skill, path.lstrip("/"))):
+                return _from_base(source, written, skill, skill, target)
+            return None
         return _by_name(source, written)
     for base in _bases(source, written):
         target = join(base, path.lstrip("/"))
@@ -103,11 +103,11 @@ def _bases(source: Source, written: Written) -> Iterator[str]:
     if written.path.startswith("/"):
         yield from ("", source.moves.renames.registry)
         return
-    climbs = written.path.removeprefix("./").startswith("..")
+    is_local = written.exact or written.path.removeprefix("./").startswith("..")
     skill = source.home.old_folder if source.home else source.moves.skill_above(source.folder)
     yield source.folder
     for folder in list(ancestors(source.folder))[1:]:
-        if not climbs or (skill is not None and is_within(folder, skill)):
+        if not is_local or (skill is not None and is_within(folder, skill)):
             yield folder
 
 
@@ -154,8 +154,8 @@ def _destinations(source: Source, written: Written, target: str) -> Destinations
     renames, rename = moves.by_root[root], moves.holder(target)
     is_file = target == moves.skill_files.get(root, renames[0].old_file)
     if moves.restoring and (is_file or (target == root and (written.as_skill or not rename))):
-        named = [r for r in renames if written.anchor and written.anchor in _anchors(moves, r)]
-        chosen = (named if len(named) == 1 else [r for r in renames if r == source.home]) or renames
+        named = [r for r in renames if written.anchor and written.anchor in anchors_of(moves, r)]
+        chosen = named[:1] or [r for r in renames if r == source.home] or renames
         return [(r.new_file if is_file else r.new_root, r) for r in chosen]
     if rename is None:
         home = source.home  # in a split, each member gets a copy of what lies beside the cases
@@ -173,12 +173,12 @@ def _destinations(source: Source, written: Written, target: str) -> Destinations
     return [(new, rename)]
 
 
-def _anchors(moves: Moves, rename: Rename) -> set[str]:
+def anchors_of(moves: Moves, rename: Rename) -> set[str]:
     """The anchor of an inline case, and those of its headings as GitHub spells them."""
     text = as_text(moves.tree.read(rename.old_file)) if rename.is_inline else ""
-    headings = _HEADING.findall(text, *(find_section(text, rename.old_case) or (0, 0)))
-    spelled = (re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)
-    return {f"case-{rename.old_case}", *spelled}
+    span = find_section(text, rename.old_case) or (0, 0) if rename.old_case else (0, len(text))
+    headings = (heading.lower().replace(" ", "-") for heading in _HEADING.findall(text, *span))
+    return {f"case-{rename.old_case}", *(re.sub(r"[^\w-]", "", heading) for heading in headings)}
 
 
 def _followed(written: Written, paths: list[str], destinations: Destinations) -> Followed:
@@ -245,7 +245,7 @@ def _behind(before: list[str], shared: int, new: str, folder: str, rename: Renam
 
 def _is_installed(source: Source, written: Written, unknown: list[str], exists: bool) -> bool:
     """Whether the `unknown` folders can only be the repo's place, or a client's."""
-    if source.is_code and _TEST_CODE.search(source.path):  # its strings describe made-up files
+    if source.is_test:
         return bool(_REPO_ROOT.search(written.variable) and unknown == [""] and exists)
     is_clients = any(re.fullmatch(r"\.\w[\w-]*", part) for part in unknown)
     return is_clients or (bool(written.variable) and unknown == [""])

@@ -67,6 +67,8 @@ def read_file(source: Source, parses: bool, is_section: bool = False) -> list[Li
     if suffix in MARKDOWN_SUFFIXES:
         read_markdown(source, fields, has_frontmatter=not is_section)
     elif source.is_code:
+        if suffix in (".csv", ".tsv"):
+            source.records += [source.line_span(hit.start) for hit in source.hits]
         read_code(source, parses and suffix in _PYTHON_SUFFIXES)
     else:
         if parses and suffix in _DATA and source.hits:

@@ -1,19 +1,23 @@
-"""Code. Only paths are proven in it, those that it joins from several strings included."""
+"""Code: its paths, even those joined from several strings, and the names that it calls skills."""
 
 import ast
+import posixpath
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.paths import shared_length
-from skillmerge.rewrite.finding import Claim, Edit, Source, line_starts
-from skillmerge.rewrite.formats.names import read_names
+from skillmerge.registry.merged import GUIDE
+from skillmerge.rewrite.finding import Claim, Edit, Source, line_starts, span_at
+from skillmerge.rewrite.formats.names import NAMES, read_names
 from skillmerge.rewrite.formats.paths import name_in, read_paths
 from skillmerge.rewrite.formats.trees import Node
 from skillmerge.rewrite.questions import Kind
+from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.resolving import Written, follow
 
 if TYPE_CHECKING:
@@ -24,8 +28,23 @@ _JOINS = re.compile(r"(?:.*\.)?(?:(?:Pure)?(?:Posix)?Path|joinpath|path\.join)|j
 _JOIN_CALL = re.compile(r"\b(?:[Jj]oin|resolve)\(((?:[^()]|\([^()]*\))*+)\)")
 _ARGUMENT = re.compile(r"""(["'])([^"'\n]*)\1(?=\s*(?:,|$))|(?:[^\s,(]|\([^()]*\))[^,]*""")
 _MAY_BE_JOINED = re.compile(r"""["'/]""")
-_SKILL_FILE = re.compile(r"""(?<=[/"'])SKILL\.md""")
-_SPELLED_FOLDER = re.compile(r"""[\w-]["']\s*[,/]\s*["']$|(?<![$\w-])[\w-]+/$""")
+_GOES_ON = re.compile(r"""/[\w.]|["']\s*[/,]\s*["'][\w.-]+["']""")
+_STRING = r""""[^"\n]*"|'[^'\n]*'"""
+_QUOTED = re.compile(rf"({_STRING})|#.*|//.*")
+_SKILL_VALUES = re.compile(
+    r"""(?i)skills?(?:_?(?:names?|ids?|list))?["']?(?:: *[\w\[\], .|]{1,60}(?==))?\s*"""
+    rf"(?:=+|:|\bin\b|\()((?:[\s,\[({{]|{_STRING}|#.*|//.*)++)"
+)
+# Comparing, indexing, unpacking or keying by name, where two names that become one would matter.
+_TELLS_APART = re.compile(
+    r"""(?<!__name__ )[=!]=|\b(?:case|[Ss]et|dict|zip|index(?:Of)?)\b ?[("']|-\w+["']\s*:"""
+    r"|\{\w+:.*\bfor\b|^\s*\w+(?:, \w+)+ =|\] *=[^=]|(?i:skills)\[",
+    re.MULTILINE,
+)
+_FROM_A_VARIABLE = (
+    r"""(?i)(?:\b|_){parent}(?:_?(?:dir|root|path))?["'}}]?(?:/[{{$%]|/?["']?\s*[/,+]\s+[a-z_])"""
+)
+_AFTER_A_VARIABLE = re.compile(r"""(?:[\w)\]]\s*[/,+]\s*f?["']/?|(?:}|\$\w+)"?/)([\w.-]+)""")
 
 
 @dataclass(frozen=True)
@@ -46,6 +65,8 @@ def read_code(source: Source, is_python: bool, with_names: bool = True) -> None:
     _ask_about_skill_files(source)
     if with_names:
         read_names(source)
+        if not (source.is_test or source.moves.restoring):
+            _prove_names(source)
     source.blocks.append((0, len(source.text)))
 
 
@@ -62,7 +83,7 @@ def python_error(text: str) -> str:
 
 
 def _module(text: str) -> "cst.Module | None":
-    from skillmerge.registry.tools.python.parsing import parse
+    from skillmerge.registry.tools.python.modules import parse
 
     try:
         return parse(_CODING.sub("codinq", text, 1).encode())
@@ -171,16 +192,48 @@ def _read_join(source: Source, join: _Join) -> None:
     source.settle(start, end)
 
 
+def _prove_names(source: Source) -> None:
+    """Take strings that the code itself calls skills as proven, unless it would then go wrong."""
+    text, spans = source.text, []
+    for found in _SKILL_VALUES.finditer(text):
+        values = [value[1:-1] for value in _QUOTED.findall(found[1]) if value]
+        spans += [found.span(1)] * all(map(source.moves.is_skill_name, values))
+    by_member: dict[Rename, list[Claim]] = defaultdict(list)
+    for claim in source.claims:
+        if claim.rename and claim.field == NAMES and not claim.quiet:
+            by_member[claim.rename].append(claim)
+    for rename, claims in by_member.items():
+        marked = [c for c in claims if span_at(spans, c.start) and text[c.start - 1] in "\"'"]
+        parent = re.escape(posixpath.basename(posixpath.dirname(rename.old_folder)) or "skills")
+        builds_paths = re.search(_FROM_A_VARIABLE.format(parent=parent), text)
+        goes_inside = builds_paths and _goes_inside(source, rename)
+        has_fellow = any(r.new_root == rename.new_root for r in by_member.keys() - {rename})
+        for claim in marked:
+            claim.breaks = bool(builds_paths) and (not rename.is_in_place or "SKILL.md" in text)
+            if goes_inside:
+                claim.edits = ()
+            elif not (has_fellow and _TELLS_APART.search(text)):
+                claim.doubt = None
+
+
+def _goes_inside(source: Source, rename: Rename) -> bool:
+    """Whether the code joins a variable to something that the member bundles."""
+    folder = rename.new_folder if source.moves.applied else rename.old_folder
+    tops = {path[len(folder) + 1 :].split("/")[0] for path in source.moves.tree.under(folder)}
+    parts = _AFTER_A_VARIABLE.finditer(source.text)
+    return any(p[1] in tops - {"SKILL.md", GUIDE} and source.is_open(p.start(1)) for p in parts)
+
+
 def _ask_about_skill_files(source: Source) -> None:
     """Code that has a case's folder in hand will not find a SKILL.md in it."""
+    parts = _AFTER_A_VARIABLE.finditer(source.text) if "SKILL.md" in source.text else ()
+    starts = (part.start(1) for part in parts if part[1] == "SKILL.md")
+    if (start := next(filter(source.is_open, starts), None)) is None:
+        return
     for hit in source.hits:
         renames = None if source.is_open(hit.start) else source.meant(hit)
-        is_folder = not re.match(r"""/[\w.]|["']\s*[/,]\s*["']""", source.text[hit.end :][:20])
+        is_folder = not _GOES_ON.match(source.text, hit.end)
         if renames and renames[0].case and is_folder and renames[0] != source.member:
-            for found in _SKILL_FILE.finditer(source.text):
-                before = source.around(*found.span())[0][-80:]
-                if source.is_open(found.start()) and not _SPELLED_FOLDER.search(before):
-                    claim = Claim(found.start(), hit.name, None, doubt=Kind.SCRIPT, alone=True)
-                    source.claim(claim, *found.span())
-                    break
-            return
+            claim = Claim(start, hit.name, None, doubt=Kind.SCRIPT, alone=True)
+            claim.breaks = not source.is_test
+            source.claims.append(claim)

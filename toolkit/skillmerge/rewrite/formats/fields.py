@@ -25,7 +25,7 @@ _EVALS = re.compile(r"(?i)(?:^|[/_.-])eval(?:s|uations?)?[/_.-]")
 _PATH_FILTERS = re.compile(r"(?:(?:in|ex)clude_)?(?:paths|files)(?:_ignore)?|changes|filters")
 _PERMISSIONS = re.compile(r"permissions?|(?:exclude_|core_)?tools")
 
-_SKILLS = re.compile(r"(?:^|_)(?:sub)?skills?(?:_(?:names?|ids?|slugs?|paths?|dirs?|list))?$")
+_SKILLS = re.compile(r"(?:^|_)(?:sub)?skills?(?:_(?:names?|ids?|slugs?|paths?|dirs|list))?$")
 _PATH_KEY = re.compile(r"(?:skill_)?(?:path|dir|directory|folder|file|location|source|entry)")
 _WORKSPACES = re.compile(r"workspaces|members|packages|(?:python|test)_?path")
 _GATES = re.compile(r"exclu|disab|enab|deny|denied|block|ignor|skip|forbid|allow")
@@ -58,14 +58,12 @@ class Fields:
 
     def _visit(self, node: Node, keys: Keys, depth: int) -> None:
         source, key = self._source, keys[-1] if keys else ""
-        hits = source.open_hits(*node.outer)
-        if depth > MAX_NESTING or not hits:
+        if depth > MAX_NESTING or not source.open_hits(*node.outer):
             return
         if self._is_not_ours(keys):
             source.settle(*node.outer)
         elif key == "skill_overrides" or (key == "matcher" and "hooks" in keys):
-            for hit in (hit for hit in hits if source.meant(hit) != []):
-                source.claim(Claim(hit.start, hit.name, None, doubt=Kind.RULE), *hit[:2])
+            self._leave(node, Kind.RULE)
         elif node.kind == "mapping":
             self._visit_mapping(node, keys, depth)
         elif node.kind == "list":
@@ -77,6 +75,19 @@ class Fields:
             self._read_list(Node("list", node.start, node.end, node.outer, words), keys)
         else:
             self._read_value(node, keys)
+
+    def _leave(self, node: Node, doubt: Kind) -> None:
+        for hit in self._source.open_hits(*node.outer):
+            if self._source.meant(hit) != []:
+                self._source.claim(Claim(hit.start, hit.name, None, doubt=doubt), *hit[:2])
+
+    def _is_remote(self, named: dict[str, Node]) -> bool:
+        """Whether a record gives the address of a repo, so that its paths start there."""
+        if self._is_manifest:
+            return "source" in named and named["source"].kind == "mapping"
+        paths = (value for key, value in named.items() if key.endswith("path"))
+        has_address = any(key in named for key in ("url", "repo", "source", "source_url"))
+        return has_address and any(self._source.open_hits(*path.outer) for path in paths)
 
     def _is_not_ours(self, keys: Keys) -> bool:
         key = keys[-1] if keys else ""
@@ -97,6 +108,8 @@ class Fields:
 
     def _visit_mapping(self, node: Node, keys: Keys, depth: int) -> None:
         named = self._named(node)
+        if self._is_remote(named):
+            self._leave(node, Kind.URL)
         for tier in _TIERS if self._has_tiers else ():
             if tier in named:
                 self._read_list(_as_list(named[tier]), (*keys, tier), group=node)
@@ -114,7 +127,8 @@ class Fields:
         """For a member's record in an index: its name or its path, with the whole as `outer`."""
         if node.kind != "mapping" or self._is_manifest or not self._source.open_hits(*node.outer):
             return None
-        named = self._named(node)
+        if self._is_remote(named := self._named(node)):
+            return None
         paths = [value for key, value in named.items() if _PATH_KEY.fullmatch(key)]
         ends = [self._text(p).removesuffix("SKILL.md").rstrip("/").split("/")[-1] for p in paths]
         names = [(named[key], self._text(named[key])) for key in ("name", "id") if key in named]

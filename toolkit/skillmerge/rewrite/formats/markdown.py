@@ -13,12 +13,14 @@ from skillmerge.rewrite.formats.paths import CASE_ANCHOR, claim_path, read_paths
 from skillmerge.rewrite.formats.trees import read_frontmatter_entry
 from skillmerge.rewrite.questions import Kind
 from skillmerge.rewrite.renames import Rename
-from skillmerge.rewrite.resolving import Written, follow
+from skillmerge.rewrite.resolving import Written, anchors_of, follow
 
 MAX_DESCRIPTION = 1024
 
 _TOP_KEY = re.compile(r"""(?<=[\r\n])["']?(\w[\w .-]*)["']?:""")
-_BOOKKEEPING = re.compile(r"\(was [^)\n]*\)|^(?:<!-- (?:end )?case: |## Case: ).*", re.MULTILINE)
+_BOOKKEEPING = re.compile(
+    r"\(was [^)\n]*\)|^[-*+] +\[[^]\n]*\]|^(?:<!-- (?:end )?case: |## Case: ).*", re.MULTILINE
+)
 _FREE_TEXT = ("description", "when_to_use")
 
 
@@ -44,7 +46,7 @@ def read_markdown(source: Source, fields: Fields, has_frontmatter: bool = True) 
         read_names(source, span=span, is_description=key in _FREE_TEXT)
     read_names(source, markup)
     for claim in source.claims:
-        if not claim.alone and claim.start >= head and (block := markup.code_block(claim.start)):
+        if (claim.is_path or not claim.alone) and (block := markup.code_block(claim.start)):
             source.blocks.append(block)
     for key, span in entries:
         _keep_valid(source, key, span)
@@ -100,12 +102,15 @@ def _read_link(source: Source, markup: Markup, link: Link) -> Rename | None:
         return followed.renames[0] if followed and is_same else None
     is_encoded = source.text[link.start : link.end] != link.path
     is_bare = source.text[link.start - 1] != "<"
-    anchor = "" if link.suffix else section_anchor(source, followed)
+    rename, anchor = followed.renames[0], section_anchor(source, followed)
+    fellows = source.moves.by_new_root[rename.new_root] if rename and anchor else []
+    if sum(link.suffix[1:] in anchors_of(source.moves, fellow) for fellow in fellows) == 1:
+        anchor = ""  # its heading tells the case
     spellings = [
         (quote(path) if is_encoded or (is_bare and " " in path) else path) + anchor
         for path in followed.paths
     ]
-    loses_anchor = source.moves.restoring and bool(CASE_ANCHOR.fullmatch(link.suffix))
+    loses_anchor = bool(anchor or (source.moves.restoring and CASE_ANCHOR.fullmatch(link.suffix)))
     end = link.end + len(link.suffix) * (followed.to_section and loses_anchor)
     claim_path(source, followed, link.start, end, spellings)
     return None if followed.doubt else followed.renames[0]

@@ -90,7 +90,8 @@ class Markup:
             elif token.type == "table_open":
                 blocks["table"][span] = first_line
             elif token.type == "heading_open" or (
-                token.type == "paragraph_open" and re.fullmatch(r"\*\*[^*]+\*\*:?\s*", first_line)
+                token.type == "paragraph_open"
+                and re.fullmatch(r"(?:\*\*[^*]+\*\*|.*:)\s*", first_line)
             ):
                 blocks["title"][span] = first_line
         return blocks
@@ -189,9 +190,10 @@ def newly_broken_links(
         known = Counter(link.ending for link in earlier)
         # Of links that end alike, those with an unchanged target are the ones that were broken.
         old_targets = {link.target for link in earlier}
+        as_written = {link.destination for link in earlier}  # a description may be quoted twice
         for link in sorted(found, key=lambda link: link.target not in old_targets):
             known[link.ending] -= 1
-            if known[link.ending] < 0:
+            if known[link.ending] < 0 and link.destination not in as_written:
                 added.append(link)
     return tuple(added)
 

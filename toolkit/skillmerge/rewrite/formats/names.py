@@ -10,7 +10,7 @@ from skillmerge.rewrite.formats.paths import IN_URL
 from skillmerge.rewrite.questions import Kind
 from skillmerge.rewrite.renames import Rename
 
-_FIELD = "names"
+NAMES = "names"  # the field of a memo for names in code, which have no label
 _PLUGIN = re.compile(r"(?<![\w:.-])([\w-]+):$")
 _SIGIL = re.compile(r"(?<![\w.:/~})>\]$@\\-])[/$@]$")
 _JOINED_BEFORE = re.compile(r"[/\\#]$|\w[.@]$")
@@ -19,11 +19,11 @@ _LINKS_AWAY = re.compile(r"[`*]*(?: skill)?\]\(<?https?:")
 _LINK_LABEL = re.compile(r"[`*]*(?: skill)?\](?!\()")
 _WRAPPING = "`*\"'“”‘’["
 _CALL = re.compile(
-    r"""\bSkill\(\s*(?:\{\s*)?(?:"?(?:skill|name|command)"?\s*[=:]\s*)?(\\?["'])?$"""
+    r"""\bSkill\(\s*(?:\{\s*)?(?:"?(?:skill|name|command)"?\s*[=:]\s*)?(\\?["'])?(?:[\w-]+:)?\Z"""
 )
 _CALL_END = re.compile(r"""\\?["'](?:[^()"']|"[^"]*"|'[^']*')*+\)""")
 _SKILL_AFTER = re.compile(r"""[`*"'”’]*(?:\]\([^)]*\))? (?i:(?:agent |sub-?)?skill)\b(?!-)""")
-_SKILL_BEFORE = re.compile(r"(?i)\bskills?(?: named| called)?\**:?\** $")
+_SKILL_BEFORE = re.compile(r"(?i)(?<![\w-])skills?(?: named| called)?\**:?\** $")
 _SKILLS_LABEL = re.compile(r"(?i)\bskills(?: \w+)?\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\))*$")
 _SKILLS_AFTER = re.compile(r"`\**(?:,? (?:and |or )?\**`[^`]+`\**(?: \([\w-]+ case\))?)* skills\b")
 _PHRASE_END = re.compile(r'\s*(?:[.,;:)|"]|$)| (?:instead|first|for|or|to|when|if)\b')
@@ -126,19 +126,24 @@ def _read(context: _Context, rename: Rename, is_description: bool) -> None:
     elif context.is_joined:
         if not context.in_block:
             return
-        claim.doubt, claim.quiet, claim.field = Kind.CODE, True, _FIELD
+        claim.doubt, claim.quiet, claim.field = Kind.CODE, True, NAMES
     else:
         claim.doubt = None if _is_marked(context, rename, is_description) else _doubt(context)
         if claim.doubt and (context.in_block or context.in_command):
-            claim.field = _FIELD
+            claim.field = NAMES
         else:
             claim.edits = _in_prose(source, hit, rename)
     # Its own title or subject needs no change, and nor does a name that lives on.
     is_own = rename == source.member and rename.case and claim.doubt is not Kind.COMMAND
     lives_on = hit.name == rename.new_name and (claim.doubt or context.sigil == "/")
-    if (claim.doubt and is_own) or lives_on:
+    if (claim.doubt and is_own) or (lives_on and not claim.field):
         return
     source.claims.append(claim)
+
+
+def _call(source: Source, hit: Hit) -> re.Match[str] | None:
+    """The `Skill(` that has this name as its first argument. Group 1 is the name's quote."""
+    return _CALL.search(source.text, max(0, hit.start - 80), hit.start)
 
 
 def _is_ordinary(context: _Context) -> bool:
@@ -148,7 +153,11 @@ def _is_ordinary(context: _Context) -> bool:
         return False
     if context.is_joined:
         return not context.before.endswith("skills/")
-    if context.plugin or (context.is_styled and context.before.endswith("`")):
+    if (
+        context.plugin
+        or _call(context.source, hit)
+        or (context.is_styled and context.before.endswith("`"))
+    ):
         return False
     if said := _SKILL_AFTER.match(context.after):
         is_set_off = context.is_quoted or context.sigil or context.lead.lower().endswith("the ")
@@ -167,7 +176,7 @@ def _is_ordinary(context: _Context) -> bool:
 def _is_anothers(context: _Context, rename: Rename) -> bool:
     """Whether it is a command or an agent of the same name, which lives on."""
     source, name = context.source, context.hit.name
-    if _SKILL_AFTER.match(context.after) or _CALL.search(context.before[-60:]):
+    if _SKILL_AFTER.match(context.after) or _call(context.source, context.hit):
         return False
     is_called = context.plugin or context.sigil in ("/", "@")
     in_its_file = posixpath.basename(source.path).partition(".")[0] == name
@@ -178,7 +187,7 @@ def _for_a_person(context: _Context) -> Kind | None:
     """Why no edit can be offered, if none can."""
     if IN_URL.search(context.before[-200:]) or _LINKS_AWAY.match(context.after):
         return Kind.URL
-    call = _CALL.search(context.before[-60:])
+    call = _call(context.source, context.hit)
     if call and not call[1]:
         return Kind.RULE
     if context.before.rstrip("`*").endswith("[") and _LINK_LABEL.match(context.after):
@@ -193,7 +202,7 @@ def _is_marked(context: _Context, rename: Rename, is_description: bool) -> bool:
         context.plugin and not source.moves.is_its_plugin(context.plugin, rename)
     ):
         return False
-    if _CALL.search(context.before[-60:]):
+    if _call(context.source, context.hit):
         return True
     if context.in_command or (context.markup and re.match(r"#{1,6} ", context.before)):
         return False  # links may point at a heading
@@ -268,7 +277,7 @@ def _label_position(source: Source, hit: Hit) -> int:
         code_span(source.text, hit.start - len(marks), hit.end),
     )
     offset = len(span[1]) + len(span[2]) if span else 0
-    if not span and _CALL.search(before[-60:]):
+    if not span and _call(source, hit):
         call = _CALL_END.match(after) or re.match(r"""\\?["']""", after)
         offset = call.end() if call else 0
     elif before.endswith(("'", '"', "“")) and re.match(r"['\"”] skill", after):
@@ -288,9 +297,9 @@ def _restore(context: _Context, renames: list[Rename]) -> None:
     if _is_ordinary(context) or IN_URL.search(context.before[-200:]):
         return
     is_code = context.in_block or context.in_command
-    case = source.recall(renames[0].root, _FIELD) if is_code else None
+    case = source.recall(renames[0].root, NAMES) if is_code else None
     if isinstance(case, str) and case in by_case:
         edit = Edit(hit.start, hit.end, by_case[case].spoken)
-        source.claims.append(Claim(hit.start, hit.name, by_case[case], (edit,), field=_FIELD))
+        source.claims.append(Claim(hit.start, hit.name, by_case[case], (edit,), field=NAMES))
     elif not (context.is_joined or any(hit.name == rename.new_name for rename in renames)):
         source.claims.append(Claim(hit.start, hit.name, renames[0], doubt=Kind.WHICH_CASE))

@@ -19,7 +19,10 @@ _LONGEST_PATH = 290  # within the reach of `Source.around`
 _SEPARATORS = ("\\/", "/", "\\\\", "\\")
 _VARIABLE = re.compile(r"""(?:\$?\{+[^{}]*\}+|<[^<>]*>|\$\w+|%\w+%|[])]|(?<=/)\*)\\?["']?$""")
 _URL = re.compile(r"""\w://[^\s"'`<>)]+""")
-_TAKES_A_SKILL = re.compile(r"\b(?:cp|ln|rsync|zip|validate|skills? (?:add|install))\s[^;&|`]*$")
+_COMMAND_END = re.compile(r"""(?<![\\\r])\r?\n|"\s*,\s*["{]""")  # or a JSON value's
+_TAKES_A_SKILL = re.compile(
+    r"\b(?:COPY|cp|ln|rsync|zip|validate|skills? (?:add|install))\s[^;&|`]*$"
+)
 _ANY_PROJECT_HAS = re.compile(
     r"(?i)readme|licen[cs]e|changelog|agents\.md|claude\.md|package|requirements|pyproject"
     r"|makefile|dockerfile|\.|skill\.md"
@@ -118,7 +121,7 @@ def _read(source: Source, token: Token, markup: Markup | None) -> None:
     if markup and _is_a_sample(markup, token, rename == source.home, rename is None):
         return
     is_run = source.is_code or not markup or markup.in_code(token.start)
-    if is_run and _is_fetched(source, token, followed):
+    if is_run and rename and _is_fetched(source, token, rename):
         followed = Followed(renames=followed.renames, doubt=Kind.URL)
     elif followed.is_skill and rename and rename.case and rename.is_in_place:
         followed = Followed(renames=followed.renames, doubt=Kind.SCRIPT)  # a copy would lack it
@@ -126,12 +129,14 @@ def _read(source: Source, token: Token, markup: Markup | None) -> None:
     anchored = before.endswith("`") and after.startswith("`")
     suffix = section_anchor(source, followed) if anchored else ""
     spellings = [token.spell(path) + suffix for path in followed.paths]
-    claim_path(source, followed, token.start, end, spellings)
+    claim = claim_path(source, followed, token.start, end, spellings)
+    claim.is_path = True
+    claim.breaks = source.is_code and followed.is_skill and not (source.is_test or claim.doubt)
 
 
 def claim_path(
     source: Source, followed: Followed, start: int, end: int, spellings: list[str]
-) -> None:
+) -> Claim:
     """`spellings` are the followed paths as this place must write them."""
     rename, doubt, field = followed.renames[0], followed.doubt, _FIELD * followed.is_skill
     if len(spellings) > 1 and rename:
@@ -144,6 +149,7 @@ def claim_path(
     # Left as it is, a path to a skill's files would surely break.
     alone = not (followed.is_skill or doubt)
     source.claim(Claim(start, name, rename, edits, doubt, alone=alone, field=field), start, end)
+    return source.claims[-1]
 
 
 def name_in(source: Source, start: int, end: int, rename: Rename | None) -> str:
@@ -182,19 +188,10 @@ def _is_a_sample(markup: Markup, token: Token, is_own: bool, is_outside: bool) -
     return is_climb and markup.language(token.start) not in _RUN_AS_WRITTEN
 
 
-def _is_fetched(source: Source, token: Token, followed: Followed) -> bool:
+def _is_fetched(source: Source, token: Token, rename: Rename) -> bool:
     """Whether its command has a URL, whose far end decides what the path must be."""
-    start, end = source.line_span(token.start)
-    while start > 1 and source.text[start - 3 : start].rstrip("\r\n").endswith("\\"):
-        start = source.line_span(start - 1)[0]
-    while source.text[end - 1 : end] == "\\" and end + 2 < len(source.text):
-        end = source.line_span(end + 2)[1]
-    reach = max(start, token.start - _LONGEST_PATH), min(end, token.end + _LONGEST_PATH)
-    rename = followed.renames[0]
-    if rename is None:
-        return False
+    before = _COMMAND_END.split(source.text[max(0, token.start - _LONGEST_PATH) : token.start])[-1]
+    after = _COMMAND_END.split(source.text[token.end : token.end + _LONGEST_PATH])[0]
     name = rename.root.rpartition("/")[2]
     is_the_skill = token.written.path.removesuffix("SKILL.md").rstrip("/").endswith(name)
-    urls = _URL.findall(source.text, *reach)
-    is_data = not source.is_code and re.search(r"""["']\s*:""", source.text[slice(*reach)])
-    return not is_data and any(is_the_skill or f"/{name}" in url for url in urls)
+    return any(is_the_skill or f"/{name}" in url for url in _URL.findall(f"{before} {after}"))
