@@ -175,7 +175,7 @@ def _destinations(source: Source, written: Written, target: str) -> Destinations
 
 def anchors_of(moves: Moves, rename: Rename) -> set[str]:
     """The anchor of an inline case, and those of its headings as GitHub spells them."""
-    text = as_text(moves.tree.read(rename.old_file)) if rename.is_inline else ""
+    text = as_text(moves.tree.read(rename.old_file)) if rename.old_file in moves.tree.files else ""
     span = find_section(text, rename.old_case) or (0, 0) if rename.old_case else (0, len(text))
     headings = (heading.lower().replace(" ", "-") for heading in _HEADING.findall(text, *span))
     return {f"case-{rename.old_case}", *(re.sub(r"[^\w-]", "", heading) for heading in headings)}

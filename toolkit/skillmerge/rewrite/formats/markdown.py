@@ -102,7 +102,7 @@ def _read_link(source: Source, markup: Markup, link: Link) -> Rename | None:
         return followed.renames[0] if followed and is_same else None
     is_encoded = source.text[link.start : link.end] != link.path
     is_bare = source.text[link.start - 1] != "<"
-    rename, anchor = followed.renames[0], section_anchor(source, followed)
+    rename, anchor = followed.renames[0], section_anchor(source, followed, bool(link.suffix))
     fellows = source.moves.by_new_root[rename.new_root] if rename and anchor else []
     if sum(link.suffix[1:] in anchors_of(source.moves, fellow) for fellow in fellows) == 1:
         anchor = ""  # its heading tells the case

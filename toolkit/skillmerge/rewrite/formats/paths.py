@@ -160,9 +160,9 @@ def name_in(source: Source, start: int, end: int, rename: Rename | None) -> str:
     return rename.old_names[0] if rename else ""
 
 
-def section_anchor(source: Source, followed: Followed) -> str:
+def section_anchor(source: Source, followed: Followed, own_too: bool = False) -> str:
     rename = followed.renames[0]
-    if rename and rename.case and followed.to_section and rename != source.home:
+    if rename and rename.case and followed.to_section and (own_too or rename != source.home):
         return f"#case-{rename.case}"
     return ""
 
