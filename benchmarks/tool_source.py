@@ -58,7 +58,7 @@ def ask(python: str, address: str, folder: Path, calls: Sequence[Call]) -> tuple
         [python, "-B", "-W", "ignore", PROBE, address],
         input=json.dumps(calls),
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(folder)},
+        env=os.environ | {"PYTHONPATH": str(folder), "PYTHONHASHSEED": "0"},  # sets keep an order
         capture_output=True,
         text=True,
         check=False,

@@ -162,6 +162,17 @@ def test_a_tool_that_may_not_be_loaded_is_not_exposed_by_a_merge(tmp_path, modul
     assert "without the others" in refused(package(tmp_path, **modules))["scope"]
 
 
+def test_the_program_that_loads_the_tools_may_be_above_the_registry(tmp_path):
+    below = {
+        f"tools/{name}": text.replace(" .app", " ..app") for name, text in (("a", A), ("b", B))
+    }
+    main = MAIN.replace("from . import", "from .tools import")
+    commit(package(tmp_path, a="", b="", main=main, **below, **{"tools/__init__": ""}))
+    before = results(tmp_path, CALLS)
+    merge_tools(tmp_path / "shop/tools")
+    assert results(tmp_path, [("get", {"case": n[-1], **given}) for n, given in CALLS]) == before
+
+
 def test_an_import_that_would_go_in_a_circle_is_refused(tmp_path):
     app = APP + "\n\n@mcp.tool()\ndef get_a(): ...\n\n\nfrom . import b\n\nmcp.run()\n"
     assert "which imports it" in refused(package(tmp_path, app=app, a="", main=""))["scope"]

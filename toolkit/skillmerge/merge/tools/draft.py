@@ -171,7 +171,7 @@ def make_draft(registry: Registry, spec: MergeSpec, names: Names) -> Draft:
         spec,
         name=spec.name or _name(members, list(cases.values()), names, separator),
         cases={tool.id: case for case, tool in cases.items() if any(tool is m for m in members)},
-        description=spec.description or merged_description(_described(cases)),
+        description=spec.description or merged_description(_described(cases), details=False),
     )
     return Draft(registry, spec, members, cases)
 

@@ -105,7 +105,8 @@ def _scope_blockers(function: Function) -> Iterator[Blocker]:
         yield Blocker("scope", cause, "Register them side by side first.")
     elif not function.server.loads_together({member.path for member in members}):
         cause = f"The server may load one of their files without the others: {places}."
-        yield Blocker("scope", cause, "Import those files side by side, with no condition.")
+        remedy = "Import those files side by side, with no condition, where the server starts."
+        yield Blocker("scope", cause, remedy)
 
 
 def _own_rules(function: Function, tool: PythonTool) -> Iterator[Blocker]:

@@ -14,12 +14,13 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.paths import ancestors, is_within
+from skillmerge.paths import ancestors
 from skillmerge.registry.tools.files import is_test
 from skillmerge.registry.tools.python.modules import Project
 
 _STARTS_A_SERVER = re.compile(rb"__main__|\bdef main\(|(?i:mcp|server|app)\.run\w*\(")
 _RULE_HOLDERS = (ast.List, ast.Set, ast.Tuple, ast.Dict, ast.Compare, ast.MatchValue)
+_PACKAGE = "__init__.py"
 _PINNING = ("uv.lock", "poetry.lock", "pdm.lock", "requirements.txt", "pyproject.toml")
 _SDK_PIN = re.compile(rb'(?:(?<![\w-])mcp(?:\[\w+\])? *==|name = "mcp"\s+version = ") *1\.(\d+)')
 _TOOL_METHODS = ("disable", "enable", "fn")  # of what FastMCP 2 puts in a function's place
@@ -50,13 +51,16 @@ class ServerCode:
 
     @cached_property
     def _sources(self) -> dict[str, bytes]:
-        """The files of the package that holds the server, less its tests."""
-        files = self.project.files
-        own = [path for path in (self.home, *self.registering) if not path.startswith("../")]
-        folder = posixpath.commonpath(list(map(posixpath.dirname, own)))
-        while folder and files.exists(posixpath.join(posixpath.dirname(folder), "__init__.py")):
+        """The files of the package that holds the server, in the registry or not, less tests."""
+        registry = self.project.files.registry
+        own = map(registry.tree_path, (self.home, *self.registering))
+        folder = posixpath.commonpath(
+            [posixpath.dirname(p) for p in own if not p.startswith("../")]
+        )
+        while folder and registry.tree.exists(posixpath.join(posixpath.dirname(folder), _PACKAGE)):
             folder = posixpath.dirname(folder)
-        around = [p for p in files.paths(".py") if is_within(p, folder) and not is_test(p)]
+        inside = (path for path in registry.tree.under(folder) if path.endswith(".py"))
+        around = [path for path in map(registry.registry_path, inside) if not is_test(path)]
         sources = {}
         for path in dict.fromkeys([self.home, *sorted(self.registering), *around]):
             with suppress(SkillmergeError):
@@ -132,7 +136,9 @@ class ServerCode:
 
     def would_loop(self, path: str, source: str) -> bool:
         """Whether an import of `source` at the top of `path` would come back to `path`."""
-        packages = (posixpath.join(folder, "__init__.py") for folder in ancestors(path))
+        registry = self.project.files.registry
+        folders = map(registry.registry_path, ancestors(registry.tree_path(path)))
+        packages = (posixpath.normpath(f"{folder}/{_PACKAGE}") for folder in folders)
         return path in self._loaded_by([source], set(packages) - {path, source})
 
     def is_taken_from(self, path: str, name: str) -> bool:

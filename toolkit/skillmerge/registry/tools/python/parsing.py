@@ -1,3 +1,0 @@
-from skillmerge.registry.tools.python.modules import parse
-
-__all__ = ["parse"]
