@@ -1,11 +1,12 @@
 """From proposals to one verified change set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import cast
 
 from skillmerge.changes import ChangeSet
-from skillmerge.merge.proposal import Outcome, Proposal
+from skillmerge.merge.proposal import Blocker, Outcome, Proposal
 from skillmerge.merge.skills.codex import CODEX_FILE, merged_codex_file
 from skillmerge.merge.skills.draft import Draft
 from skillmerge.merge.skills.edits import Edits
@@ -26,7 +27,8 @@ def build_skills(
 ) -> Outcome:
     """The change set for `proposals`, less any that fails verification."""
     around = surroundings_of(registry)
-    pending, refused = list(proposals), []
+    pending = list(proposals)
+    refused: list[Proposal] = []
     while pending:
         drafts = [cast(Draft, proposal.draft) for proposal in pending]
         sites = [site for draft in drafts for site in draft.sites]
@@ -34,13 +36,13 @@ def build_skills(
         rewritten = rewrite_references(registry.tree, renames)
         changes = _assemble(around, drafts, rewritten)
         verifier = Verifier(around, sites, changes, rewritten)
-        sound = []
+        sound: list[Proposal] = []
         for proposal, draft in zip(pending, drafts, strict=True):
-            broken = unparsable_blockers(rewritten.unparsable, retired_names(draft))
-            if faults := verify and [*broken, *verifier.merge_faults(draft)]:
-                refused.append(proposal.blocked_by(faults))
-            else:
-                sound.append(proposal)
+            if verify:
+                names = retired_names(draft)
+                faults = chain(_left_broken(rewritten, names), verifier.merge_faults(draft))
+                proposal = proposal.blocked_by(faults)
+            (refused if verify and proposal.blockers else sound).append(proposal)
         if len(sound) == len(pending):
             return Outcome(
                 changes=_with_current_names(registry, sites, renames, changes),
@@ -49,8 +51,21 @@ def build_skills(
                 questions=rewritten.questions,
                 notes=rewritten.notes,
             )
-        pending = sound  # what a refused merge rewrote must go too, so the rest are built anew
+        # What a refused merge rewrote must go too, so the rest are built anew.
+        passed = {proposal.id for proposal in sound}
+        pending = [proposal for proposal in pending if proposal.id in passed]
     return Outcome(refused=tuple(refused))
+
+
+def _left_broken(rewritten: Rewritten, names: set[str]) -> Iterator[Blocker]:
+    yield from unparsable_blockers(rewritten.unparsable, names)
+    for name, spot in rewritten.breaking:
+        if name in names:
+            yield Blocker(
+                "named-in-code",
+                f"{spot.path}:{spot.line} builds a path to {name} that no edit keeps working.",
+                f"Change that code first, or answer `{name}/script` in a plan.",
+            )
 
 
 def _with_current_names(

@@ -62,7 +62,7 @@ _CALLER = re.compile(
     r"(?:\.(?:py|sh|bash|[cm]?[jt]s|rb|ps1|mk)|(?:^|/)(?:Makefile|[Jj]ustfile|package\.json)"
     r"|workflows/[^/]+\.ya?ml|(?:-ci|pipelines|Taskfile)\.ya?ml)$"
 )
-_WORD = re.compile(r"[\w.-]+")
+_AFTER_A_VARIABLE = re.compile(r"""(?:["']/?|[})]/|\$\w+/)([\w.-]+)""")
 _JOINT = r"""["']?\s*[/,]\s*["']?"""
 _ANY_FOLDER = (
     r"(?:\*|\$?\{\{[^}]*\}\}|\$?[{(][^})/]*[})]|[$%]\w+|(?<=\s)[A-Za-z_][\w.]*(?=\s*[/,)]))"
@@ -178,8 +178,9 @@ class Callers:
         files = (path for path in self._tree.under(folder) if not is_skill_file(path))
         held = {path[len(folder) + 1 :].partition("/")[0] for path in files}
         for path, followers in self._building_on(posixpath.basename(parent)) if held else ():
-            words = set(_WORD.findall(self._texts[path])) if name in self._texts[path] else set()
-            if followers & held or (name in words and words & held):
+            text = self._texts[path]
+            is_named = re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w-])", text)
+            if followers & held or (is_named and held & set(_AFTER_A_VARIABLE.findall(text))):
                 return path
         return ""
 
