@@ -209,5 +209,5 @@ def test_a_rule_on_paths_keeps_in_place_only_skills_that_travel_together(tmp_pat
 
 
 def test_code_that_no_layout_keeps_working_blocks(tmp_path):
-    code = "NAME = 'loki-logs'\nprint(open(f'skills/{NAME}/SKILL.md').read(), NAME.upper())\n"
+    code = 'home = ROOT / "skills" / "loki-logs"\nread(home / "SKILL.md")\n'
     assert "job.py" in refusal(pair(tmp_path, {"job.py": code}))["named-in-code"]
