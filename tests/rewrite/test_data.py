@@ -102,6 +102,7 @@ def test_a_path_joined_in_python_follows_its_file(before, expected):
         ('for skill in ["loki-logs"]: run(f"skills/{skill}/scripts/tail.sh")', True),
         ('SKILL = "loki-logs"\nd = ROOT / "skills" / SKILL\nrun(d / "scripts")', True),
         ('d = ROOT / "skills" / "loki-logs"\nread(d / "SKILL.md")', True),
+        ("from skills.video.scripts import cut", True),
         ('SKILLS = ["loki-logs"]\nread(f"skills/{SKILLS[0]}/SKILL.md")', False),
         ('BUCKET = "loki-logs"\nread(f"skills/{other}/scripts/tail.sh")', False),
     ],

@@ -58,7 +58,8 @@ def test_a_path_is_respelled_and_comes_back(path, before, expected):
 
 
 def test_a_command_that_installs_a_skill_takes_the_whole_merged_one():
-    assert after("a.sh", "cp -r skills/loki-logs ~/x") == "cp -r skills/log-query ~/x"
+    assert after("a.sh", "cp -r skills/loki-logs $SKILLS") == "cp -r skills/log-query $SKILLS"
+    assert asked("Dockerfile", "COPY skills/loki-logs /app") == ["script"]
 
 
 @pytest.mark.parametrize(

@@ -96,8 +96,8 @@ def renames_in(registry: Registry, renames: Sequence[Rename]) -> Renames:
     for skill in registry.skills:
         folders[skill.name] += map(registry.tree_path, (skill.id, *skill.mirrors))
     excluded = registry.tree_matcher(registry.settings.exclude)
-    aside = {registry.tree_path(skill.id) for skill in (*registry.aside, *registry.forwarders)}
-    aside.discard("")
+    ids = [skill.id for skill in registry.aside] + [skill.id for skill in registry.forwarders]
+    aside = set(map(registry.tree_path, ids)) - {""}
     return Renames(
         renames=renames,
         folders_by_name=dict(folders),

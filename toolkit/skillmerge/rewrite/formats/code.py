@@ -63,6 +63,7 @@ def read_code(source: Source, is_python: bool, with_names: bool = True) -> None:
                 _read_join(source, join)
     read_paths(source)
     _ask_about_skill_files(source)
+    _ask_about_imports(source)
     if with_names:
         read_names(source)
         if not (source.is_test or source.moves.restoring):
@@ -222,6 +223,17 @@ def _goes_inside(source: Source, rename: Rename) -> bool:
     tops = {path[len(folder) + 1 :].split("/")[0] for path in source.moves.tree.under(folder)}
     parts = _AFTER_A_VARIABLE.finditer(source.text)
     return any(p[1] in tops - {"SKILL.md", GUIDE} and source.is_open(p.start(1)) for p in parts)
+
+
+def _ask_about_imports(source: Source) -> None:
+    """Such as `from skills.pdf.scripts import x`, where a merged name could not even stand."""
+    for hit in source.open_hits():
+        renames, before = source.meant(hit), source.around(hit.start, hit.end)[0]
+        if renames and renames[0].old_folder != renames[0].new_folder:
+            parent = re.escape(posixpath.basename(posixpath.dirname(renames[0].old_folder)))
+            if re.fullmatch(rf"\s*(?:from|import) (?:[\w.]+\.)?{parent}\.", before):
+                claim = Claim(hit.start, hit.name, None, doubt=Kind.SCRIPT, alone=True, breaks=True)
+                source.claim(claim, hit.start, hit.end)
 
 
 def _ask_about_skill_files(source: Source) -> None:

@@ -209,9 +209,10 @@ def _is_marked(context: _Context, rename: Rename, is_description: bool) -> bool:
     if said := _SKILL_AFTER.match(after):
         # Not "a code-review skill", nor "the review skill matrix".
         is_definite, is_head = lead.lower().endswith("the "), _PHRASE_END.match(after, said.end())
-        is_named = is_definite or (is_head and not re.search(r"(?i)\ban? $", lead))
-        is_named = is_definite and is_head if is_one_word(name) else is_named
-        return bool(context.is_quoted or context.sigil or is_named)
+        if context.is_quoted or context.sigil or (is_definite and is_head):
+            return True
+        is_indefinite = not is_head or re.search(r"(?i)\ban? $", lead)
+        return not is_one_word(name) and (is_definite or not is_indefinite)
     if context.in_block:
         return False
     if context.plugin:

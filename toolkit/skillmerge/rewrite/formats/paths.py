@@ -23,6 +23,8 @@ _COMMAND_END = re.compile(r"""(?<![\\\r])\r?\n|"\s*,\s*["{]""")  # or a JSON val
 _TAKES_A_SKILL = re.compile(
     r"\b(?:COPY|cp|ln|rsync|zip|validate|skills? (?:add|install))\s[^;&|`]*$"
 )
+_COPIES = re.compile(r"\b(?:COPY|cp|ln|rsync)\s[^;&|`]*$")
+_NOT_TO_SKILLS = re.compile(r"""(?i)["']? +[^\s;&|#](?:(?!skill).)*""")
 _ANY_PROJECT_HAS = re.compile(
     r"(?i)readme|licen[cs]e|changelog|agents\.md|claude\.md|package|requirements|pyproject"
     r"|makefile|dockerfile|\.|skill\.md"
@@ -125,13 +127,17 @@ def _read(source: Source, token: Token, markup: Markup | None) -> None:
         followed = Followed(renames=followed.renames, doubt=Kind.URL)
     elif followed.is_skill and rename and rename.case and rename.is_in_place:
         followed = Followed(renames=followed.renames, doubt=Kind.SCRIPT)  # a copy would lack it
+    elif followed.is_skill and _COPIES.search(before) and _NOT_TO_SKILLS.fullmatch(after):
+        followed = replace(followed, doubt=Kind.SCRIPT)  # it may want only the case's files
     # A path that fills a code span can carry the case, as a link does.
     anchored = before.endswith("`") and after.startswith("`")
     suffix = section_anchor(source, followed) if anchored else ""
     spellings = [token.spell(path) + suffix for path in followed.paths]
     claim = claim_path(source, followed, token.start, end, spellings)
     claim.is_path = True
-    claim.breaks = source.is_code and followed.is_skill and not (source.is_test or claim.doubt)
+    claim.breaks = (
+        source.is_code and followed.is_skill and not (source.is_test or claim.doubt is Kind.PATH)
+    )
 
 
 def claim_path(
