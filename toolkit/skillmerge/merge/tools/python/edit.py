@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import Any
 
@@ -146,10 +146,14 @@ class _Edit(cst.CSTTransformer):
                 carried, follows_new = [], True
         return body
 
+    @cached_property
+    def _has_single_quotes(self) -> bool:
+        text = self.module.text
+        return len(re.findall(r"[=(]'", text)) > len(re.findall(r'[=(]"(?!"")', text))
+
     def _parsed(self, code: str, leading_lines: list[cst.EmptyLine]) -> list[Statement]:
         module = cst.parse_module(code)
-        text = self.module.text
-        if len(re.findall(r"[=(]'", text)) > len(re.findall(r'[=(]"(?!"")', text)):
+        if self._has_single_quotes:
             module = module.visit(_SingleQuotes())
         first, *rest = module.body
         return [first.with_changes(leading_lines=leading_lines), *rest]

@@ -191,7 +191,7 @@ def _typed(options: Mapping[str, Any], key: str, kind: type) -> Any:
 
 def _with_cases(tool: PythonTool) -> PythonTool:
     """A merged tool with its former tools, which its comments name."""
-    code = code_of(tool.function.body) if MARK in tool.place.module.text else ""
+    code = code_of(tool.function.body) if _has_merged_tools(tool.place.module) else ""
     if not (marked := _FORMAT.search(code)):
         return tool
     check_version(int(marked[1]), FORMAT, f"The merged tool '{tool.name}'")
@@ -210,6 +210,11 @@ def _with_cases(tool: PythonTool) -> PythonTool:
                 cases[case] = _tool(replace(member, options=options))
     former_names = tuple(former for _, former, *_ in comments)
     return replace(tool, cases=cases, former_names=former_names, format=int(marked[1]))
+
+
+@lru_cache(maxsize=1)
+def _has_merged_tools(module: Module) -> bool:
+    return MARK in module.text
 
 
 def _unquoted(quoted: str) -> str:
