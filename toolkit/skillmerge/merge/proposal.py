@@ -18,6 +18,7 @@ LIFTABLE = (
     "surface",
     "permission-rule",
     "mirror",
+    "named-in-code",
     "path-rule",
     "symlink",
     "file-mode",
