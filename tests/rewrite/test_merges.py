@@ -142,6 +142,7 @@ def test_check_fails_on_a_link_that_dies_after_the_merge_and_spares_older_ones(t
 
 def test_check_fails_on_a_manifest_path_with_no_skill(tmp_path):
     manifest = {".claude-plugin/plugin.json": '{"skills": ["./skills/notes", "./skills/gone"]}'}
+    manifest["agents-only/.claude-plugin/plugin.json"] = '{"skills": "./skills/"}'
     write(tmp_path, manifest | {"skills/notes/SKILL.md": skill_text("notes")})
     assert fails(tmp_path) == [("dead-manifest-path", ".claude-plugin/plugin.json")]
 

@@ -83,7 +83,8 @@ def dead_manifest_paths(registry: Registry) -> Iterator[Finding]:
 
     is_excluded = renames_in(registry, ()).is_excluded
     for manifest, listed in Plugins(registry).dead_paths():
-        if not is_excluded(manifest):
+        # Many manifests list the default folder as a matter of form, with or without skills.
+        if not (is_excluded(manifest) or posixpath.normpath(listed) == "skills"):
             path, text = registry.registry_path(manifest), registry.tree.read(manifest)
             line = text.count(b"\n", 0, max(0, text.find(f'"{listed}"'.encode()))) + 1
             yield Finding(

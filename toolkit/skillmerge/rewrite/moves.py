@@ -58,7 +58,7 @@ class Moves:
         # A case that has its own folder comes after a whole skill that has the same.
         by_case = sorted(renames.renames, key=lambda rename: bool(rename.case))
         self._by_place = {r.new_folder: r for r in by_case} if applied else self.by_folder
-        self._new_names = {rename.new_name for rename in renames.renames}
+        self.new_names = {rename.new_name for rename in renames.renames}
         self._meanings: dict[Hashable, list[Rename] | None] = {}
         self._memos: dict[str, Memo] = {}
         self._merged: dict[str, Skill | None] = {}
@@ -147,7 +147,7 @@ class Moves:
         return homes
 
     def is_skill_name(self, name: str) -> bool:
-        return name in self.roots_by_name or name in self._live or name in self._new_names
+        return name in self.roots_by_name or name in self._live or name in self.new_names
 
     def meant(
         self, name: str, path: str, written: Sequence[str] = (), plugin: str = ""

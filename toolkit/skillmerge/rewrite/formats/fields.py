@@ -198,12 +198,12 @@ class Fields:
 
     def _claim(self, claim: Claim, node: Node, keys: Keys) -> bool:
         """False if the value needs neither an edit nor a question."""
-        source, member = self._source, self._source.member
+        source = self._source
         source.settle(node.start, node.end)
         is_common = is_one_word(self._text(node)) and not any("skill" in key for key in keys)
-        is_own = member and member.old_case and claim.name == member.new_name
+        lives_on = claim.doubt is Kind.WHICH_CASE and claim.name in source.moves.new_names
         # Inside the merged skill, a member's name tells the cases apart.
-        if (claim.doubt and (is_common or is_own)) or (
+        if (claim.doubt and (is_common or lives_on)) or (
             claim.rename and source.is_fellow(claim.rename)
         ):
             return False

@@ -302,5 +302,5 @@ def _restore(context: _Context, renames: list[Rename]) -> None:
     if isinstance(case, str) and case in by_case:
         edit = Edit(hit.start, hit.end, by_case[case].spoken)
         source.claims.append(Claim(hit.start, hit.name, by_case[case], (edit,), field=NAMES))
-    elif not (context.is_joined or any(hit.name == rename.new_name for rename in renames)):
+    elif not (context.is_joined or hit.name in source.moves.new_names):
         source.claims.append(Claim(hit.start, hit.name, renames[0], doubt=Kind.WHICH_CASE))
