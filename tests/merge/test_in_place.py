@@ -81,6 +81,8 @@ def test_only_a_script_that_may_leave_its_folder_keeps_members_in_place(tmp_path
         ("skills/kibana-logs/run.py", "load(SKILLS / 'loki-logs' / 'data.txt')"),
         ("job.py", "for n in names:\n    load(ROOT / 'skills' / n / 'data.txt')"),
         ("job.py", "for n in ['loki-logs']:\n    home = f'skills/{n}'\n    load(home, 'data.txt')"),
+        ("Makefile", "S := skills\nall:\n\tfor s in loki-logs; do cat $(S)/$$s/data.txt; done"),
+        ("all.sh", 'ALL="loki-logs splunk-logs"; for s in $ALL; do cat skills/$s/data.txt; done'),
         ("Makefile", "all:\n\tcat skills/*/data.txt"),
         (".github/workflows/ci.yml", "run: cat skills/${{ matrix.skill }}/data.txt"),
     ],

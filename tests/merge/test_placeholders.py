@@ -111,3 +111,8 @@ def test_guides_are_attached_where_claude_code_would_ask(
     assert "A run there loads" in " ".join(outcome.merged[0].notes)
     api.split(tmp_path, "log-query")
     assert snapshot(tmp_path) == before
+
+
+def test_a_guide_too_long_to_attach_blocks_in_a_plugin(tmp_path):
+    pair(tmp_path, {".claude-plugin/plugin.json": '{"name": "ops"}'}, loki_body="word " * 30_000)
+    assert "may not attach" in refusal(tmp_path)["plugins"]

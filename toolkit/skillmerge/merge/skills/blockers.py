@@ -18,6 +18,9 @@ from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.packaging import signature_in
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.rewrite import Rename
+from skillmerge.text import estimate_tokens
+
+_MOST_ATTACHED_TOKENS = 22_000  # Claude Code attaches a guide of 60 KB, and not one of 150 KB
 
 
 def structure_blockers(
@@ -122,6 +125,13 @@ def _text_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     yield from link_label_blockers(draft.members if draft.inline else ())
     for member in draft.members:
         yield from command_blockers(member, inline=draft.inline or bool(member.cases))
+        if draft.attached and (size := estimate_tokens(member.body)) > _MOST_ATTACHED_TOKENS:
+            yield Blocker(
+                "plugins",
+                f"{around.registry.label(member)} has {size:,} tokens, which Claude Code may not "
+                "attach as a guide, and reading one here needs approval.",
+                "Move part of it into reference files, or leave that member out.",
+            )
     # Text that is inline already draws the next case in with it, fit or not.
     unsettled = not draft.inline or (draft.obstacle and not draft.spec.layout)
     texts = [member for member in draft.members if member.inline or not member.cases]

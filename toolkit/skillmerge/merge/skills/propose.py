@@ -19,7 +19,6 @@ from skillmerge.rewrite import Unparsable, find_unparsable
 from skillmerge.text import estimate_tokens, plural, some
 
 _DESCRIPTION_BYTES = 1024
-_MOST_ATTACHED_TOKENS = 22_000  # Claude Code attaches a guide of 60 KB, and not one of 150 KB
 
 
 def propose_skills(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
@@ -152,8 +151,6 @@ def _layout_notes(draft: Draft, preview: str) -> Iterator[str]:
             f"all. A run there loads {sum(sizes):,} tokens, where one member loaded "
             f"{sum(sizes) // max(len(sizes), 1):,} on average."
         )
-        if max(sizes, default=0) > _MOST_ATTACHED_TOKENS:
-            yield "Shorten the longest guide: Claude Code may not attach it, and will then ask."
 
 
 def _keep_suggestion(around: Surroundings, draft: Draft) -> Iterator[str]:

@@ -7,6 +7,7 @@ breaks a script. Every doubt therefore counts as reaching out.
 import posixpath
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,7 +63,8 @@ _CALLER = re.compile(
     r"(?:\.(?:py|sh|bash|[cm]?[jt]s|rb|ps1|mk)|(?:^|/)(?:Makefile|[Jj]ustfile|package\.json)"
     r"|workflows/[^/]+\.ya?ml|(?:-ci|pipelines|Taskfile)\.ya?ml)$"
 )
-_AFTER_A_VARIABLE = re.compile(r"""(?:["']/?|[})]/|\$\w+/)([\w.-]+)""")
+_AFTER_A_VARIABLE = re.compile(r"""(?:[})]|\$\w+)["']?/([\w./-]+)""")
+_PIECE = re.compile(r"""(?:["']/?|[})]/|\$\w+/)([\w.-]+)""")
 _JOINT = r"""["']?\s*[/,]\s*["']?"""
 _ANY_FOLDER = (
     r"(?:\*|\$?\{\{[^}]*\}\}|\$?[{(][^})/]*[})]|[$%]\w+|(?<=\s)[A-Za-z_][\w.]*(?=\s*[/,)]))"
@@ -175,14 +177,25 @@ class Callers:
     def using(self, folder: str) -> str:
         """One that may get at a bundled file of the skill in `folder` by such a path."""
         parent, name = posixpath.split(folder)
-        files = (path for path in self._tree.under(folder) if not is_skill_file(path))
-        held = {path[len(folder) + 1 :].partition("/")[0] for path in files}
+        files = {p[len(folder) + 1 :] for p in self._tree.under(folder) if not is_skill_file(p)}
+        held = {path.partition("/")[0] for path in files}
+        word = re.compile(rf"(?<![\w/-]){re.escape(name)}(?![\w-])")
         for path, followers in self._building_on(posixpath.basename(parent)) if held else ():
             text = self._texts[path]
-            is_named = re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w-])", text)
-            if followers & held or (is_named and held & set(_AFTER_A_VARIABLE.findall(text))):
+            if followers & held or (word.search(text) and held & set(_PIECE.findall(text))):
                 return path
-        return ""
+        # The parent folder may be a variable too.
+        users = sorted({path for file in files for path in self._by_ending.get(file, ())})
+        return next((path for path in users if word.search(self._texts[path])), "")
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        """The files, by each path that they put after a variable."""
+        index = defaultdict(list)
+        for path, text in self._texts.items():
+            for ending in set(_AFTER_A_VARIABLE.findall(text)):
+                index[ending].append(path)
+        return dict(index)
 
     @cached_property
     def _texts(self) -> dict[str, str]:
