@@ -1,8 +1,13 @@
 import shutil
+from itertools import combinations
 
 import pytest
 
-from helpers import SAMPLE, run, skill_text, write
+from helpers import SAMPLE, commit, run, skill_text, write
+from skillmerge import api
+from skillmerge.merge.survey import take_survey
+from skillmerge.model import Cluster, Detection, Pair, Verdict
+from skillmerge.report.graph import html
 
 QUIET = [
     "--disable-background-networking",
@@ -45,6 +50,31 @@ def twins(tmp_path):
 
 
 @pytest.fixture
+def report(tmp_path, monkeypatch):
+    """Writes a registry and its page. Each of `groups` is a verdict and members: "variant a b".
+
+    Naming the clusters keeps these tests apart from the detector. `files` join or replace a plain
+    skill for each member, and `near` pairs are in no cluster. Commands run from above the registry.
+    """
+    monkeypatch.chdir(tmp_path)
+
+    def make(*groups, files=None, near=(), score=0.5, folder="our team's skills"):
+        clusters = []
+        for verdict, *members in map(str.split, groups):
+            pairs = tuple(Pair(a, b, score) for a, b in combinations(sorted(members), 2))
+            facts = {"members": tuple(sorted(members)), "score": score, "pairs": pairs}
+            clusters.append(Cluster(verdict=Verdict(verdict), evidence=(), **facts))
+        names = {*(m for c in clusters for m in c.members), *(m for pair in near for m in pair)}
+        plain = {f"{name}/SKILL.md": skill_text(name) for name in names}
+        commit(write(tmp_path / folder, plain | (files or {})))
+        detection = Detection(tuple(Pair(a, b, 0.2) for a, b in near), tuple(clusters))
+        page = html(take_survey(api.load(folder), detection))
+        return write(tmp_path, {"report.html": page}) / "report.html"
+
+    return make
+
+
+@pytest.fixture
 def hostile(twins):
     """A registry with markup and control characters in each place that holds text."""
     markup = MARKUP.replace("{", "{{").replace("}", "}}")
@@ -79,7 +109,7 @@ def visit(browser):
         page = contexts[-1].new_page()
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", trouble.append)
-        page.on("request", lambda sent: sent.url == file.as_uri() or trouble.append(sent.url))
+        page.on("request", lambda sent: sent.url.startswith(file.as_uri()) or trouble.append(sent))
         page.goto(file.as_uri() + fragment)
         return page
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillmerge.report.graph import tiles
-from skillmerge.report.graph.placement import place
+from skillmerge.report.graph import layout
+from skillmerge.report.graph.layout import place
 
 names = st.text("abcdefgh-_", min_size=1, max_size=64)
 
@@ -35,16 +35,16 @@ def test_linked_boxes_sit_closer_than_others():
 
 @given(st.lists(names, min_size=2, max_size=12))
 def test_labels_keep_apart_and_inside_their_tile(labels):
-    tile = tiles.tile(labels)
+    tile = layout.tile(labels)
     boxes = []
     for seat in tile.seats:
-        width = tiles.LETTER * max(map(len, seat.lines))
-        starts = {"left": -tiles.LABEL_GAP - width, "right": tiles.LABEL_GAP}
-        left, top = seat.x + starts.get(seat.side, -width / 2), seat.y + tiles.label_top(seat)
-        boxes.append((left, top, left + width, top + tiles.LINE * len(seat.lines)))
+        width = layout.LETTER * max(map(len, seat.lines))
+        starts = {"left": -layout.LABEL_GAP - width, "right": layout.LABEL_GAP}
+        left, top = seat.x + starts.get(seat.side, -width / 2), seat.y + layout.label_top(seat)
+        boxes.append((left, top, left + width, top + layout.LINE * len(seat.lines)))
     for left, top, right, bottom in boxes:
-        assert max(-left, right) <= tiles.TILE_WIDTH / 2
-        assert tiles.HEADER - tile.height / 2 <= top < bottom <= tile.height / 2
+        assert max(-left, right) <= layout.TILE_WIDTH / 2
+        assert layout.HEADER - tile.height / 2 <= top < bottom <= tile.height / 2
     for a, b in combinations(boxes, 2):
         assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
 
@@ -59,4 +59,4 @@ def test_labels_keep_apart_and_inside_their_tile(labels):
     ],
 )
 def test_a_label_breaks_at_separators_and_keeps_its_end(text, lines):
-    assert tiles.label_lines(text, 12) == lines
+    assert layout.label_lines(text, 12) == lines

@@ -1,21 +1,20 @@
-"""The page, in a real browser."""
+"""Finding one's way about the page, in a real browser."""
 
 import json
-import shlex
-from dataclasses import replace
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from helpers import SAMPLE, run, skill_text, write
 from skillmerge import api
-from skillmerge.model import Cluster, Detection, Pair, Verdict
-from skillmerge.report.graph import html
 
 pytestmark = pytest.mark.browser
 
 SETTLED = """new Promise((done) =>
     setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(done)), 300))"""
+PHONE = {"width": 390, "height": 800}
+FOUR = [f"variant {letter}-one {letter}-two" for letter in "abcd"]
 LOGS = ["cloudwatch-logs", "kibana-log-search", "loki-logs", "splunk-search"]
 
 
@@ -27,6 +26,10 @@ def drawn(page, selector, read="e.data('label')"):
 
 def rows(page):
     return page.locator("#list li")
+
+
+def expect_open(page, *members):
+    expect(page.locator(".member h4")).to_have_text(list(members))
 
 
 def page_of(registry, visit, tmp_path):
@@ -66,24 +69,7 @@ def test_a_cluster_shows_all_that_a_reviewer_needs(sample_page, visit):
     assert marked >= {"log", "logs", *cluster.colliding_words}
     for text in (*cluster.evidence, "@acme/platform", "@acme/payments"):
         expect(page.locator("#detail")).to_contain_text(text)
-    assert page.locator(".preview").text_content() == survey.proposals[cluster.id].preview
-
-
-def test_the_copied_command_applies_the_merge_that_was_shown(twins, visit, tmp_path):
-    root = twins().rename(tmp_path / "our team's skills")
-    page = page_of(root, visit, tmp_path)
-    page.get_by_role("button", name="Copy").last.click()
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    run(*shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:])
-    [merged] = root.rglob("SKILL.md")
-    assert merged.read_text() == page.locator(".preview").text_content()
-
-
-def test_a_blocked_merge_gives_its_cause_and_no_command(twins, visit, tmp_path):
-    page = page_of(twins("disable-model-invocation: true\n"), visit, tmp_path)
-    expect(rows(page)).to_contain_text("blocked")
-    expect(page.locator(".blockers")).to_contain_text("disable-model-invocation")
-    expect(page.locator(".copy")).to_have_count(0)
+    assert page.locator(".preview").text_content() == survey.merges[cluster.id].preview
 
 
 def test_a_click_on_a_node_opens_its_cluster(sample_page, visit):
@@ -94,37 +80,6 @@ def test_a_click_on_a_node_opens_its_cluster(sample_page, visit):
     expect(page.locator("#tip")).to_contain_text("@acme/platform")
     page.locator("#canvas").click(position=position)
     expect(page.locator(".member h4")).to_have_text(LOGS)
-
-
-def test_search_narrows_the_list_and_the_graph(sample_page, visit):
-    page = visit(sample_page)
-    page.get_by_role("searchbox").fill("KIBANA")
-    expect(rows(page)).to_have_count(1)
-    assert sorted(drawn(page, ".entry")) == LOGS
-    expect(page.locator(".member h4")).to_have_text(LOGS)
-    assert drawn(page, ".hit") == ["kibana-log-search"]
-    page.get_by_role("searchbox").fill("zzzz")
-    expect(page.get_by_text("Nothing matches")).to_be_visible()
-
-
-def test_search_finds_a_skill_that_is_in_no_cluster(sample_page, visit):
-    page = visit(sample_page)
-    page.keyboard.type("/tls-cert\n")
-    expect(page.locator("#detail h2")).to_have_text("tls-cert-renewal")
-    assert drawn(page, ".chosen") == ["tls-cert-renewal"]
-
-
-def test_filters_by_verdict_and_owner_can_be_reset(sample_page, visit):
-    page = visit(sample_page)
-    everything = rows(page).all_inner_texts()
-    page.locator("#verdicts").get_by_text("Variant").click()
-    assert rows(page).all_inner_texts() == [row for row in everything if "Variant" not in row]
-    page.get_by_role("button", name="Reset").click()
-    page.locator("#owner").select_option("@acme/discovery")
-    expect(rows(page).filter(has=page.locator(".verdict"))).to_contain_text(["kibana"])
-    assert len(drawn(page, ".tile")) == 1
-    page.get_by_role("button", name="Reset").click()
-    assert rows(page).all_inner_texts() == everything
 
 
 def test_the_threshold_adds_and_removes_edges_and_clusters(sample_page, visit):
@@ -148,20 +103,6 @@ def test_verdicts_and_owners_differ_in_more_than_colour(sample_page, visit):
     expect(page.locator("#legend")).to_contain_text("@acme/platform")
 
 
-def test_the_keyboard_reaches_a_command(sample_page, visit):
-    page, second = visit(sample_page), api.detect(SAMPLE).clusters[1]
-    for key in ("/", "ArrowDown", "ArrowDown", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("#detail")).to_be_focused()
-    page.keyboard.press("c")
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied == f"skillmerge apply sample_registry --only {second.id}"
-    page.keyboard.press("Escape")
-    expect(page.locator("#detail")).to_be_hidden()
-    expect(page.get_by_role("listbox")).to_be_focused()
-
-
 def test_a_link_opens_its_cluster(sample_page, visit):
     last = api.detect(SAMPLE).clusters[-1]
     page = visit(sample_page, f"#{last.id}")
@@ -176,6 +117,9 @@ def test_the_theme_follows_the_system_and_then_the_reader(sample_page, visit):
         tiles = drawn(page, ".tile", "e.style('background-color')")
         assert set(tiles) == {panel.replace(" ", "")}
         page.get_by_role("button", name="Dark theme").click()
+    page.keyboard.press("t")
+    page.reload()
+    expect(page.locator("#side")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
 def test_markup_in_a_registry_shows_as_text(hostile, visit, tmp_path):
@@ -206,35 +150,152 @@ def test_a_page_without_clusters_says_why(visit, tmp_path, files, message):
 
 
 def test_files_that_were_not_read_are_listed(twins, visit, tmp_path):
-    page = page_of(write(twins(), {"broken/SKILL.md": b"\xff"}), visit, tmp_path)
+    page = page_of(write(twins(), {"broken/SKILL.md": "# No frontmatter\n"}), visit, tmp_path)
     page.get_by_role("button", name="1 file not read").click()
     expect(page.locator("#detail")).to_contain_text("broken/SKILL.md")
+    expect(page.locator("#detail")).not_to_contain_text("`")
 
 
-def pairs_page(groups, visit, tmp_path):
-    """A page on which each of `groups`, a pair of names, is a related cluster."""
-    files = {f"{name}/SKILL.md": skill_text(name) for group in groups for name in group}
-    pairs = tuple(Pair(*group, 0.5) for group in groups)
-    related = Cluster(verdict=Verdict.RELATED, members=(), score=0.5, pairs=(), evidence=())
-    clusters = tuple(replace(related, members=(p.a, p.b), pairs=(p,)) for p in pairs)
-    registry = api.load(write(tmp_path / "registry", files))
-    page = html(api.Survey(registry, Detection(pairs, clusters), {}))
-    return visit(write(tmp_path, {"report.html": page}) / "report.html")
-
-
-def test_a_skill_in_two_clusters_is_drawn_in_both(visit, tmp_path):
-    page = pairs_page([("a", "b"), ("b", "c")], visit, tmp_path)
+def test_a_skill_in_two_clusters_is_drawn_in_both(report, visit):
+    page = visit(report("related a b", "related b c"))
     assert sorted(drawn(page, ".entry")) == ["a", "b", "b", "c"]
     page.get_by_role("button", name="Also in cluster 2").click()
     expect(page.locator(".member h4")).to_have_text(["b", "c"])
 
 
-def test_a_large_page_draws_only_what_is_near_and_still_reaches_the_end(visit, tmp_path):
-    page = pairs_page([(f"a{n}", f"b{n}") for n in range(300)], visit, tmp_path)
+def test_a_large_page_draws_only_what_is_near_and_still_reaches_the_end(report, visit):
+    page = visit(report(*(f"related a{n} b{n}" for n in range(120))))
+    page.keyboard.press("Escape")
     assert len(drawn(page, ".tile")) < 50
     page.mouse.move(800, 400)
     page.mouse.wheel(0, 100_000)
     page.evaluate(SETTLED)
-    assert "b299" in drawn(page, ".entry")
+    assert "b119" in drawn(page, ".entry")
     page.get_by_role("listbox").press("End")
-    expect(page.locator(".member h4")).to_have_text(["a299", "b299"])
+    expect(page.locator(".member h4")).to_have_text(["a119", "b119"])
+
+
+def test_search_narrows_the_list_and_the_graph(report, visit):
+    page = visit(report(*FOUR))
+    page.get_by_role("searchbox").fill("C-TWO")
+    expect(rows(page)).to_have_count(1)
+    expect_open(page, "c-one", "c-two")
+    assert (drawn(page, ".hit"), drawn(page, ".passed")) == (["c-two"], ["c-one"])
+    page.get_by_role("searchbox").fill("zzzz")
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+
+
+def test_a_skill_in_no_cluster_comes_first_by_its_name_and_is_drawn_among_its_neighbours(
+    report, visit
+):
+    near = [("lint", "refactor"), ("a-one", "refactor")]
+    page = visit(report("variant refactor-go refactor-java", *FOUR, near=near))
+    page.keyboard.type("/refactor\n")
+    expect(rows(page).first).to_contain_text("In no cluster")
+    expect(page.locator(".member .description")).to_be_visible()
+    assert drawn(page, ".chosen") == ["refactor"]
+    assert sorted(drawn(page, ".entry")) == ["a-one", "lint", "refactor"]
+    page.keyboard.type("v0")
+    assert {"a-one", "lint", "refactor"} <= set(drawn(page, ".entry"))
+    assert len(drawn(page, "edge.outer")) == 2
+
+
+def test_filters_live_in_the_address_and_can_be_reset(report, visit):
+    page = visit(report(*FOUR, "related e f"))
+    page.keyboard.press("s")
+    page.locator("#verdicts").get_by_text("Related").click()
+    page.get_by_label("Decision").select_option("undecided")
+    expect(page).to_have_url(re.compile("status=undecided&hidden=related"))
+    page.reload()
+    expect(rows(page)).to_contain_text(["b-one", "c-one", "d-one"])
+    assert len(drawn(page, ".tile")) == 3
+    page.get_by_role("button", name="Reset").click()
+    expect(rows(page)).to_have_count(5)
+
+
+def test_an_owner_is_one_in_any_letter_case_and_meets_a_search_through_another_member(
+    report, visit
+):
+    owners = "/a-one/ @Acme/Data\n/b-one/ @acme/data\n/c-one/ @acme/data\n/c-two/ @ACME/DATA\n"
+    page = visit(report(*FOUR, files={"CODEOWNERS": owners}))
+    menu = ["Everyone", "@acme/data (3 clusters)", "No owner (3 clusters)"]
+    expect(page.locator("#owner option")).to_have_text(menu)
+    page.locator("#owner").select_option("@acme/data")
+    expect(rows(page)).to_have_count(3)
+    page.get_by_role("searchbox").fill("a-two")
+    expect(rows(page)).to_contain_text(["a-one, a-two"])
+
+
+def test_a_threshold_equal_to_the_score_that_is_shown_keeps_the_cluster(report, visit):
+    page = visit(report(*FOUR, near=[("x", "y")], score=0.3861))
+    expect(rows(page).first.locator(".score")).to_have_text("0.39")
+    page.get_by_role("slider").fill("0.39")
+    expect(rows(page)).to_have_count(4)
+    page.get_by_role("slider").fill("0.4")
+    expect(rows(page)).to_have_count(0)
+
+
+def test_the_legend_explains_dotted_edges(sample_page, visit):
+    page = visit(sample_page)
+    page.keyboard.press("Escape")
+    best = max(cluster.score for cluster in api.detect(SAMPLE).clusters if cluster.pairs[1:])
+    page.get_by_role("slider").fill(f"{round(best, 2):g}")
+    assert drawn(page, "edge.weak")
+    expect(page.locator("#legend")).to_contain_text("Below the threshold")
+
+
+def test_the_list_keeps_its_place_when_the_details_are_closed(report, visit):
+    page = visit(report(*FOUR))
+    for key in ("/", "ArrowDown", "ArrowDown", "Enter", "Escape"):
+        page.keyboard.press(key)
+    expect(page.locator("#detail")).to_be_hidden()
+    page.keyboard.press("ArrowDown")
+    expect_open(page, "c-one", "c-two")
+
+
+@pytest.mark.parametrize("width", [1366, 1000, 390])
+def test_the_details_scroll_by_key_after_j_and_can_still_be_closed(report, visit, width):
+    page = visit(report(*FOUR), viewport={"width": width, "height": 600})
+    page.keyboard.press("j")
+    page.keyboard.press("PageDown")
+    expect(page.locator("#name")).not_to_be_in_viewport()
+    expect(page.get_by_role("button", name="Close details")).to_be_in_viewport()
+
+
+def test_back_returns_from_a_neighbour_and_from_a_pasted_link(report, visit):
+    page = visit(report(*FOUR, near=[("b-one", "d-one")]))
+    page.keyboard.press("j")
+    page.locator(".nearest").get_by_text("d-one").click()
+    expect_open(page, "d-one", "d-two")
+    page.go_back()
+    expect_open(page, "b-one", "b-two")
+    third = rows(page).nth(2).get_attribute("id").removeprefix("row-")
+    page.evaluate(f"location.hash = '{third}'")
+    expect_open(page, "c-one", "c-two")
+    page.go_back()
+    expect_open(page, "b-one", "b-two")
+
+
+def test_back_closes_the_details_on_a_phone(report, visit):
+    page = visit(report(*FOUR), viewport=PHONE)
+    rows(page).nth(1).click()
+    page.get_by_role("button", name="Accept").click()
+    expect_open(page, "c-one", "c-two")
+    page.go_back()
+    expect(page.locator("#detail")).to_be_hidden()
+    expect(rows(page).nth(1)).to_contain_text("accepted")
+
+
+@pytest.mark.parametrize("fragment", ["#c-deadbeef", "#skill=gone", "#%E0%A4%A&threshold=x"])
+def test_a_link_to_something_else_says_so(sample_page, visit, fragment):
+    page = visit(sample_page, fragment)
+    expect(page.locator("#detail h2")).to_have_text("Not in this report")
+    expect(page.locator(".command")).to_have_count(0)
+
+
+def test_the_list_has_room_in_a_low_window(report, visit):
+    page = visit(report(*FOUR), viewport={"width": 640, "height": 400})
+    expect(rows(page).nth(1)).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Filters").click()
+    rows(page).last.click()
+    expect(page.get_by_role("button", name="Accept")).to_be_in_viewport(ratio=1)

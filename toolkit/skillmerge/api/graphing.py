@@ -22,7 +22,7 @@ def graph(
     form = graph_format(output)
     survey = detect(registry, progress=progress)
     render = {"html": formats.html, "svg": formats.svg, "graphml": formats.graphml}[form]
-    Path(output).write_bytes(render(survey).encode())
+    Path(output).write_bytes(render(survey).encode(errors="backslashreplace"))
     return survey
 
 

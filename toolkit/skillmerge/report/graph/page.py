@@ -1,15 +1,29 @@
-"""The graph as one HTML file that works offline."""
+"""The graph as one HTML file that works offline, and all that its script knows."""
 
 import hashlib
 from base64 import b64encode
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import median
+from typing import Any
 
+from skillmerge.language import stem, words
 from skillmerge.merge.survey import Survey
-from skillmerge.report.graph.page_data import page_data
-from skillmerge.report.graph.templates import asset, fill
+from skillmerge.model import Cluster, Pair
+from skillmerge.registry import Registry
+from skillmerge.registry.catalogue import is_server
+from skillmerge.report.graph import layout, scene
+from skillmerge.report.graph.review import Review
+from skillmerge.report.graph.scene import Group, asset, fill, shown
+from skillmerge.report.terminal import command_line
+from skillmerge.text import estimate_tokens, one_line
 
 _LIBRARY = "vendor/cytoscape-3.35.1.min.js"
 _STYLES = ("frame", "list", "detail")
-_SCRIPTS = ("model", "elements", "drawing", "canvas", "list", "detail", "controls", "start")
+_SCRIPTS = (
+    *("model", "elements", "plan", "effect", "state"),
+    *("drawing", "canvas", "frame", "detail", "deciding", "start"),
+)
 
 
 def html(survey: Survey) -> str:
@@ -21,9 +35,96 @@ def html(survey: Survey) -> str:
         f"default-src 'none'; script-src {_digest(library)} {_digest(script)}; "
         f"style-src {_digest(style)}; base-uri 'none'; form-action 'none'"
     )
-    data = page_data(survey)
+    data = _data(survey)
     return fill("page.html", policy=policy, style=style, library=library, script=script, data=data)
 
 
 def _digest(source: str) -> str:
     return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _data(survey: Survey) -> dict[str, Any]:
+    """Entries are referred to by position."""
+    registry = survey.registry
+    groups, pairs = scene.groups(survey), scene.pairs(survey)
+    atlas = scene.atlas(survey, groups, pairs)
+    position = {entry.id: index for index, entry in enumerate(registry.entries)}
+    review, owners = Review(survey, position), _owners(registry)
+    # A server's address or command may hold a token, and the page is made to be passed on.
+    is_live = is_server(registry.source)
+    commands = {name: command_line(name, registry) for name in ("diff", "apply")}
+    return {
+        "kind": registry.kind,
+        "source": "a live MCP server" if is_live else shown(registry.source),
+        "commands": None if is_live else commands,
+        "threshold": _opening_threshold(survey, pairs),
+        "entries": [
+            {
+                "id": shown(entry.id),
+                "name": shown(one_line(entry.name)),
+                "description": shown(entry.listing),
+                "owners": owners[entry.id],
+                "tokens": estimate_tokens(entry.resident),
+            }
+            | (review.members.get(entry.id) or {"seat": _seat(atlas.seats[entry.id])})
+            for entry in registry.entries
+        ],
+        "pairs": [(position[pair.a], position[pair.b], round(pair.score, 2)) for pair in pairs],
+        "clusters": [
+            _cluster(group, registry, position) | review.of(group.cluster) | {"x": x, "y": y}
+            for group, (x, y) in zip(groups, atlas.centres, strict=True)
+        ],
+        "problems": [(shown(p.path), shown(p.message)) for p in registry.problems],
+        "rules": review.rules(),
+        "clients": review.clients(),
+        "tile": {"width": layout.TILE_WIDTH, "gap": layout.TILE_GAP},
+        "shapes": scene.SHAPES,
+        "ownerMarks": scene.OWNER_MARKS,
+        "verdictMarks": scene.VERDICT_MARKS,
+        "meanings": scene.VERDICT_MEANINGS,
+    }
+
+
+def _owners(registry: Registry) -> dict[str, list[str]]:
+    """By id. An owner who is spelled in several letter cases gets the commonest."""
+    held = {entry.id: registry.owners_of(entry) for entry in registry.entries}
+    uses = Counter(owner for owners in held.values() for owner in owners)
+    usual = {owner.casefold(): shown(owner) for owner, _ in reversed(uses.most_common())}
+    return {id: [*dict.fromkeys(usual[o.casefold()] for o in own)] for id, own in held.items()}
+
+
+def _opening_threshold(survey: Survey, pairs: Sequence[Pair]) -> float:
+    """The highest threshold at which every cluster shows."""
+    scores = [cluster.score for cluster in survey.clusters if cluster.pairs]
+    return round(min(scores) if scores else median([pair.score for pair in pairs] or [0]), 2)
+
+
+def _cluster(group: Group, registry: Registry, position: Mapping[str, int]) -> dict[str, Any]:
+    cluster = group.cluster
+    return {
+        "id": cluster.id,
+        "rank": group.rank,
+        "title": group.title,
+        "verdict": cluster.verdict,
+        # As it is shown, so that the threshold compares what the reader sees.
+        "score": round(cluster.score, 2) if cluster.pairs else None,
+        "confidence": round(cluster.confidence, 2),
+        "settled": cluster.settled,
+        "members": [position[member] for member in cluster.members],
+        "evidence": [shown(line) for line in cluster.evidence],
+        "words": _spellings(cluster, registry),
+        "height": group.tile.height,
+        "seats": [_seat(seat) for seat in group.tile.seats],
+    }
+
+
+def _spellings(cluster: Cluster, registry: Registry) -> list[str]:
+    """Each form that a colliding word takes in the members, such as "log" and "logs"."""
+    stems = {stem(word) for word in cluster.colliding_words}
+    members = (registry.by_id[member] for member in cluster.members)
+    used = {word for member in members for word in words(f"{member.name} {member.listing}")}
+    return sorted(word for word in used if stem(word) in stems)
+
+
+def _seat(seat: layout.Seat) -> dict[str, Any]:
+    return {"x": seat.x, "y": seat.y, "side": seat.side, "label": "\n".join(seat.lines)}

@@ -17,18 +17,29 @@ const cy = cytoscape({
 let picture; // what passes the filters, and where it stands
 let growth = 1;
 
-/** Draw `shown` afresh. The viewport moves to the start unless `stay` is set. */
-function draw(shown, stay) {
+/** Bring the graph up to the state. The viewport moves only if it has to. */
+function showGraph(before) {
+  const differs = (...keys) => keys.some((key) => state[key] !== before[key]);
+  const moved = !picture || picture.focus !== shown.focus || differs("view", "query", "owner");
+  if (!picture || differs("theme")) restyle();
+  if (moved || differs("hidden", "status", "threshold") || state.status) {
+    draw(!moved && (picture.isMap || differs("choices")));
+  }
+  resize();
+  if (differs("cursor")) reveal();
+  sync();
+}
+
+/** Lay out what is shown. The viewport moves to the start unless `stay` is set. */
+function draw(stay) {
   cy.resize();
   const room = cy.width() - 2 * PADDING + TILE_GAP;
   const columns = Math.max(1, Math.floor(room / ((TILE_WIDTH + TILE_GAP) * READABLE)));
   const size = [canvas.clientWidth, canvas.clientHeight];
-  picture = { shown, columns, size, ...arrange(shown, columns) };
-  if (!stay) {
-    frame(READABLE);
-    reveal();
-  }
-  sync();
+  picture = { columns, size, focus: shown.focus, ...arrange(columns) };
+  if (stay) return;
+  frame(shown.focus ? 0 : READABLE);
+  reveal();
 }
 
 /** Follow a change in the canvas's size, keeping what was in the middle in view. */
@@ -38,7 +49,7 @@ function resize() {
   const [pan, zoom] = [cy.pan(), cy.zoom()];
   const middle = { x: (width / 2 - pan.x) / zoom, y: (height / 2 - pan.y) / zoom };
   const leading = [...picture.tiles].find(([, tile]) => tile.y * zoom + pan.y > 0)?.[0];
-  draw(picture.shown, state.view === "all");
+  draw(state.view === "all");
   if (state.view === "all") centre(middle, zoom);
   else if (leading) {
     const { y, height } = picture.tiles.get(leading);
@@ -57,7 +68,7 @@ function frame(wanted) {
   const least = Math.max(wanted, cy.minZoom());
   const { x1, y1, x2, y2 } = picture.bounds;
   const [width, height] = [cy.width() - 2 * PADDING, cy.height() - 2 * PADDING];
-  if (state.view === "clusters") {
+  if (!picture.isMap) {
     const row = picture.columns * (TILE_WIDTH + TILE_GAP) - TILE_GAP;
     const zoom = Math.min(width / row, 1.25);
     cy.viewport({ zoom, pan: { x: (cy.width() - row * zoom) / 2, y: PADDING } });
@@ -81,7 +92,7 @@ function centre({ x, y }, wanted) {
 
 /** Bring what is chosen into view, if it is not there already. */
 function reveal() {
-  const place = picture.tiles.get(state.chosen) ?? picture.points.get(state.chosen?.seats?.[0]);
+  const place = picture.tiles.get(state.cursor) ?? picture.points.get(state.cursor?.seats?.[0]);
   if (!place) return;
   const [across, down] = [TILE_WIDTH / 2, (place.height ?? 120) / 2];
   const view = cy.extent();
@@ -113,15 +124,14 @@ function elementsInView() {
   const { x1, y1, x2, y2 } = cy.extent();
   const near = ({ x, y, height = 0 }) =>
     x > x1 - 400 && x < x2 + 400 && y + height / 2 > y1 - 200 && y - height / 2 < y2 + 200;
-  const { tiles, points, shown } = picture;
+  const { tiles, points, isMap } = picture;
   const visible = [...points.keys()].filter((seat) => near(points.get(seat)));
   const ties = [...new Set(visible.flatMap((seat) => seat.ties))];
   // Ranked tiles do not stand by likeness, so edges between them would say nothing.
-  const between = (state.view === "all" ? ties : [])
-    .filter(
-      ({ a, b, score, cluster }) =>
-        !cluster && score >= state.threshold && points.has(a) && points.has(b),
-    )
+  const asked = ({ entry }) => entry === state.cursor || (state.query && shown.hits.has(entry));
+  const between = (isMap ? ties : [])
+    .filter(({ a, b, cluster }) => !cluster && points.has(a) && points.has(b))
+    .filter(({ a, b, score }) => score >= state.threshold || asked(a) || asked(b))
     .sort((one, other) => other.score - one.score);
   const edges = [...ties.filter((tie) => tie.cluster), ...between.slice(0, MOST_EDGES)];
   const nodes = new Set([...visible, ...edges.flatMap(({ a, b }) => [a, b])]);
@@ -129,7 +139,7 @@ function elementsInView() {
     ...[...tiles].flatMap(([cluster, tile]) =>
       near(tile) ? tileElements(cluster, tile, growth > 1) : [],
     ),
-    ...[...nodes].map((seat) => seatElement(seat, points.get(seat), shown)),
+    ...[...nodes].map((seat) => seatElement(seat, points.get(seat))),
     ...edges.map(tieElement),
   ];
 }
@@ -145,14 +155,16 @@ function sync() {
   const wanted = new Map();
   for (const element of elementsInView()) {
     const { classes, position, data } = element;
-    data.look = `${classes} ${position?.x} ${position?.y} ${data.height}`;
+    data.look = `${classes} ${position?.x} ${position?.y} ${data.height} ${data.label} ${data.source}`;
     wanted.set(data.id, element);
   }
   cy.batch(() => {
     cy.elements((held) => wanted.get(held.id())?.data.look !== held.data("look")).remove();
     cy.add([...wanted.values()].filter(({ data }) => !cy.hasElementWithId(data.id)));
     cy.nodes(".chosen").removeClass("chosen");
-    if (state.chosen) cy.getElementById(state.chosen.key).addClass("chosen");
+    cy.nodes((node) => node.data("subject") === state.cursor)
+      .filter(".tile, .loose")
+      .addClass("chosen");
   });
 }
 
@@ -186,7 +198,7 @@ function point(node, over) {
   tip.hidden = !(over && entry);
   if (tip.hidden) return;
   const owners = ownersOf(entry).join(", ");
-  fill(tip, make("b", entry.name), make("span", owners), make("p", entry.description));
+  show(tip, make("b", entry.name), make("span", owners), make("p", entry.description));
   const { x, y } = node.renderedPosition();
   const left = Math.min(x - tip.offsetWidth / 2, cy.width() - tip.offsetWidth - 8);
   const top = y + 24 + tip.offsetHeight < cy.height() ? y + 24 : y - 24 - tip.offsetHeight;

@@ -3,10 +3,15 @@
 const { width: TILE_WIDTH, gap: TILE_GAP } = data.tile;
 
 /** Where each tile and seat stands: ranked rows of tiles, or the map that Python laid out. */
-function arrange(shown, columns) {
+function arrange(columns) {
+  if (shown.focus) return neighbourhood(shown.focus);
   const tiles = new Map();
-  if (state.view === "all") {
-    for (const cluster of shown.clusters) tiles.set(cluster, cluster);
+  // What a search finds on the map is drawn with its neighbours, or it would stand alone.
+  const onMap = state.view === "all";
+  const near = onMap && shown.narrowed ? shown.loose.flatMap((entry) => nearestTo([entry])) : [];
+  const mapped = [...shown.clusters, ...shown.loose, ...near.map(([e]) => e.cluster ?? e)];
+  if (onMap) {
+    for (const subject of mapped) if (subject.members) tiles.set(subject, subject);
   } else {
     for (let start = 0, top = 0; start < shown.clusters.length; start += columns) {
       const row = shown.clusters.slice(start, start + columns);
@@ -22,8 +27,26 @@ function arrange(shown, columns) {
   for (const [cluster, { x, y }] of tiles) {
     for (const seat of cluster.seats) points.set(seat, { x: x + seat.x, y: y + seat.y });
   }
-  if (state.view === "all") for (const { seats } of shown.loose) points.set(seats[0], seats[0]);
-  return { tiles, points, bounds: boundsOf(tiles, points) };
+  for (const { seat, seats } of onMap ? mapped : []) if (seat) points.set(seats[0], seats[0]);
+  return { tiles, points, bounds: boundsOf(tiles, points), isMap: onMap };
+}
+
+/** An entry that is in no cluster, ringed by its nearest. */
+function neighbourhood(entry) {
+  const points = new Map();
+  const seat = (held, x, y) => {
+    const label = held.name.match(/.{1,23}(?:[-_ ]|$)|.{1,24}/gu)?.join("\n");
+    const made = { key: `n${held.key}`, entry: held, label, side: y < 0 ? "top" : "bottom" };
+    points.set(Object.assign(made, { cluster: held.cluster, ties: [] }), { x, y });
+    return made;
+  };
+  const middle = seat(entry, 0, 0);
+  nearestTo([entry]).forEach(([other, score], index) => {
+    const [x, y] = [[0, -105, 105, -105, 105][index], [-135, -50, -50, 75, 75][index]];
+    middle.ties.push({ key: `t${other.key}`, a: middle, b: seat(other, x, y), score });
+  });
+  const bounds = { x1: -TILE_WIDTH / 2, y1: -185, x2: TILE_WIDTH / 2, y2: 130 };
+  return { tiles: new Map(), points, bounds, isMap: true };
 }
 
 function boundsOf(tiles, points) {
@@ -39,13 +62,14 @@ function boundsOf(tiles, points) {
 
 function tileElements(cluster, { x, y, height }, afar) {
   const box = {
-    classes: "tile",
+    classes: `tile ${choiceOf(cluster).status ?? ""}`,
     data: { id: cluster.key, subject: cluster, height },
     position: { x, y },
   };
   if (afar) return [box];
   const corner = (down) => ({ x: x - TILE_WIDTH / 2 + 16, y: y - height / 2 + down });
-  const facts = `${capital(cluster.verdict)} · ${twoPlaces(cluster.score)} · ${cluster.status}`;
+  const [title, [tone, status]] = [titleOf(cluster), standingOf(cluster)];
+  const facts = [capital(cluster.verdict), twoPlaces(cluster.score), status].filter(Boolean);
   const text = (name, label, down) => ({
     classes: `text ${name}`,
     data: { id: `${cluster.key}-${down}`, label },
@@ -53,18 +77,19 @@ function tileElements(cluster, { x, y, height }, afar) {
   });
   return [
     box,
-    text("heading", cluster.heading, 20),
-    text(cluster.merge?.blockers.length ? "facts blocked" : "facts", facts, 38),
+    text("heading", `${cluster.rank}   ${title.replace(/^(.{36}).{2,}$/u, "$1…")}`, 20),
+    text(`facts ${tone}`, facts.join(" · "), 38),
   ];
 }
 
-function seatElement(seat, { x, y }, shown) {
+function seatElement(seat, { x, y }) {
   const { key, entry, cluster, side, label } = seat;
   const { colour, shape, hollow, small } = markOf(seat);
   const emphasis = shown.narrowed && (shown.hits.has(entry) ? "hit" : "passed");
+  const dropped = cluster && choiceOf(cluster).dropped?.includes(entry.id);
   const classes = ["entry", side, colour, shape, hollow && "hollow", small && "small"];
   return {
-    classes: [...classes, emphasis, !cluster && "loose"].filter(Boolean),
+    classes: [...classes, emphasis, dropped && "dropped", !cluster && "loose"].filter(Boolean),
     data: { id: key, subject: cluster ?? entry, entry, label },
     position: { x, y },
   };
@@ -110,7 +135,10 @@ function stylesheet(grow) {
     ".text, .entry": { label: grow > 1 ? "" : "data(label)", "line-height": 14 / 12 },
     ".heading": { "font-size": 14, "font-weight": 600, ...beside("center", "right", 0, 0) },
     ".facts": { color: colour("muted"), ...beside("center", "right", 0, 0) },
-    ".blocked": { color: colour("warning") },
+    ".facts.blocked": { color: colour("warning") },
+    ".facts.accepted": { color: colour("good"), "font-weight": 600 },
+    ".tile.accepted": { "border-color": colour("good") },
+    ".tile.skipped, .tile.dismissed": { "background-color": colour("page") },
     ".entry": { ...size(17), "text-wrap": "wrap", "text-events": "yes", "z-index": 4 },
     ".entry.top": beside("top", "center", 0, -5),
     ".entry.bottom": beside("bottom", "center", 0, 6),
@@ -137,6 +165,7 @@ function stylesheet(grow) {
     ".entry.hollow": { "background-color": colour("panel"), "border-width": 2.5 * grow },
     ".text, .entry.top, .entry.bottom": halo("panel"),
     ".loose": { color: colour("muted"), ...halo("page") },
+    ".dropped": { opacity: 0.3 },
     ".passed": { color: colour("muted") },
     ".hit": { color: colour("text"), "font-weight": 600 },
     ".tile.chosen": { "border-color": colour("accent"), "border-width": 2 * grow },

@@ -1,8 +1,8 @@
-// The data, what the reader has chosen, and what follows from the two.
+// The data, joined up. Nothing here changes after the page has loaded.
 // page.py joins the scripts in this folder into one module, this one first.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { entries, clusters, kind } = data;
+const { entries, clusters, kind, rules } = data;
 const NO_OWNER = "No owner";
 
 // A seat is a node of the graph. An entry has one in each of its clusters, or else one of its own;
@@ -20,6 +20,10 @@ function tie(a, b, facts) {
 for (const cluster of clusters) {
   cluster.key = cluster.id;
   cluster.members = cluster.members.map((index) => entries[index]);
+  for (const offer of cluster.offers) {
+    offer.members = offer.members.map((index) => entries[index]);
+    offer.keep = entries[offer.keep];
+  }
   cluster.members.forEach((entry, index) => {
     const seat = cluster.seats[index];
     Object.assign(seat, { key: cluster.key + entry.key, entry, cluster, ties: [] });
@@ -43,7 +47,7 @@ const pairs = data.pairs.map(([first, second, score]) => {
 });
 
 const ownersOf = (entry) => (entry.owners.length ? entry.owners : [NO_OWNER]);
-const hundredthBelow = (score) => Math.floor(score * 100 + 1e-9) / 100;
+const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const scores = { low: pairs.at(-1)?.score ?? 0, high: pairs[0]?.score ?? 0 };
 
 function tally(values) {
@@ -52,42 +56,13 @@ function tally(values) {
   return counts;
 }
 
-const noFilters = () => ({
-  query: "",
-  owner: "",
-  hidden: new Set(), // verdicts
-  threshold: hundredthBelow(data.threshold),
-});
-const state = {
-  ...noFilters(),
-  view: "clusters",
-  colour: "verdict",
-  chosen: undefined, // a cluster, or an entry that is in none
-};
-
-/** What passes the filters: clusters by rank, loose entries, and the entries asked for. */
-function filtered() {
-  const terms = state.query.toLowerCase().split(/\s+/).filter(Boolean);
-  const wanted = (entry) => {
-    if (state.owner && !ownersOf(entry).includes(state.owner)) return false;
-    if (!terms.length) return true;
-    const { id, name, description, owners, seats } = entry;
-    const titles = seats.flatMap(({ cluster }) => (cluster ? [cluster.id, cluster.title] : []));
-    entry.text ??= [id, name, description, ...owners, ...titles].join("\n").toLowerCase();
-    return terms.every((term) => entry.text.includes(term));
-  };
-  const hits = new Set(entries.filter(wanted));
-  return {
-    hits,
-    narrowed: Boolean(terms.length || state.owner),
-    loose: [...hits].filter((entry) => !entry.cluster),
-    clusters: clusters.filter(
-      ({ verdict, score, members }) =>
-        !state.hidden.has(verdict) &&
-        score >= state.threshold &&
-        members.some((member) => hits.has(member)),
-    ),
-  };
+/** The entries closest to `members`, outside them, each with its score. */
+function nearestTo(members) {
+  const best = new Map();
+  for (const [other, score] of members.flatMap((member) => member.links)) {
+    if (!members.includes(other)) best.set(other, Math.max(score, best.get(other) ?? score));
+  }
+  return [...best].sort((a, b) => b[1] - a[1]).slice(0, 5);
 }
 
 // The owners with the most at stake get a mark each: every shape solid, then every shape hollow.

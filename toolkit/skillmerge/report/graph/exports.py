@@ -1,13 +1,12 @@
-"""The leading clusters as an SVG picture, sized for a README."""
+"""The graph for other tools: an SVG picture sized for a README, and GraphML."""
 
 from dataclasses import dataclass
+from io import BytesIO
 
 from skillmerge.merge.survey import Survey
-from skillmerge.report.graph import scene, tiles
-from skillmerge.report.graph.palette import VERDICT_MEANINGS
-from skillmerge.report.graph.scene import Group
-from skillmerge.report.graph.templates import fill
-from skillmerge.report.graph.tiles import Seat
+from skillmerge.report.graph import layout, scene
+from skillmerge.report.graph.layout import Seat
+from skillmerge.report.graph.scene import VERDICT_MEANINGS, Group, fill, shown
 from skillmerge.text import plural
 
 MOST_CLUSTERS = 12
@@ -28,7 +27,8 @@ class _Card:
 
 def svg(survey: Survey) -> str:
     groups = scene.groups(survey, MOST_CLUSTERS)
-    columns = 2 if len(groups) in (0, 1, 2, 4) else 3
+    verdicts = dict.fromkeys(group.cluster.verdict for group in groups)
+    columns = 2 if len(groups) in (0, 1, 2, 4) and len(verdicts) < 4 else 3
     scores = [pair.score for group in groups for pair in group.cluster.pairs]
     low, high = min(scores, default=0), max(scores, default=0)
 
@@ -42,12 +42,12 @@ def svg(survey: Survey) -> str:
                 (seats[pair.a], seats[pair.b], (pair.score - low) / (high - low or 1))
                 for pair in group.cluster.pairs
             ]
-            x = _MARGIN + column * (tiles.TILE_WIDTH + tiles.TILE_GAP)
+            x = _MARGIN + column * (layout.TILE_WIDTH + layout.TILE_GAP)
             cards.append(_Card(group, x, y, height, edges))
-        y += height + tiles.TILE_GAP
+        y += height + layout.TILE_GAP
 
     legend, x = {}, _MARGIN
-    for verdict in dict.fromkeys(group.cluster.verdict for group in groups):
+    for verdict in verdicts:
         legend[verdict] = x
         x += 36 + round(5.7 * len(f"{verdict}: {VERDICT_MEANINGS[verdict]}"))
     return fill(
@@ -57,7 +57,7 @@ def svg(survey: Survey) -> str:
         cards=cards,
         legend=legend,
         margin=_MARGIN,
-        width=2 * _MARGIN + columns * (tiles.TILE_WIDTH + tiles.TILE_GAP) - tiles.TILE_GAP,
+        width=2 * _MARGIN + columns * (layout.TILE_WIDTH + layout.TILE_GAP) - layout.TILE_GAP,
         height=y + (_FOOT if cards else 0),
     )
 
@@ -71,3 +71,24 @@ def _summary(survey: Survey) -> str:
     if len(survey.clusters) > MOST_CLUSTERS:
         summary += f" These are the first {MOST_CLUSTERS}."
     return f"{summary} A thicker line is a stronger collision."
+
+
+def graphml(survey: Survey) -> str:
+    import networkx
+
+    from skillmerge.detect.graph import collision_graph
+
+    registry = survey.registry
+    graph = collision_graph(registry.entries, survey.detection)
+    seats = scene.atlas(survey, scene.groups(survey), scene.pairs(survey)).seats
+    for key, values in graph.nodes(data=True):
+        entry = registry.by_id[key]
+        values |= {"label": entry.name, "owners": ", ".join(registry.owners_of(entry))}
+        values |= {name: shown(text) for name, text in values.items()}
+        values |= {"x": float(seats[key].x), "y": float(seats[key].y)}
+    # Doubling the backslashes keeps an id that is spelled out apart from one that reads the same.
+    if any(shown(key) != key for key in graph):
+        graph = networkx.relabel_nodes(graph, lambda key: shown(key.replace("\\", "\\\\")))
+    stream = BytesIO()
+    networkx.write_graphml_xml(graph, stream, named_key_ids=True)
+    return stream.getvalue().decode()
