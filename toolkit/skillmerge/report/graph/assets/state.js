@@ -31,7 +31,7 @@ function update(change, { push = false } = {}) {
   shown = filtered();
   if (!("open" in change) && Object.keys(NO_FILTERS).some(differs)) {
     const stays = shown.listed.includes(state.cursor) && !(differs("query") && state.query);
-    if (!stays) state.cursor = state.query || state.open ? shown.listed[0] : undefined;
+    if (!stays) state.cursor = state.query ? shown.listed[0] : state.open && shown.clusters[0];
     if (state.open?.seats) state.open = state.cursor;
   }
   if (state.open?.seats) state.cursor = state.open;
