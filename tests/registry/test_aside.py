@@ -113,3 +113,15 @@ def test_merging_one_by_name_says_how_to_bring_it_back(tmp_path):
     registry(tmp_path, ["skills/a", "archive/b"])
     error = run("diff", tmp_path, "--merge", "a,b", code=2).stderr
     assert "archive/b is set aside (archive)" in error and "`live`" in error
+
+
+@pytest.mark.parametrize("place", ["docs/zh-CN/skills", ".cursor/skills"])
+def test_what_is_set_aside_stays_so_when_its_sources_are_merged(tmp_path, place):
+    files = {
+        f"{folder}/{name}/SKILL.md": skill_text(name, body=f"Steps for {folder}.\n")
+        for folder in ("skills", place)
+        for name in ("loki-logs", "splunk-logs")
+    }
+    run("apply", write(tmp_path, files), "--merge", "loki-logs,splunk-logs", "--into", "log-query")
+    assert [skill.id for skill in api.load(tmp_path).skills] == ["skills/log-query"]
+    run("check", tmp_path)

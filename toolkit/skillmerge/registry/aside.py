@@ -26,6 +26,7 @@ _MAYBE_A_SUBJECT = {
 _LANGUAGE = r"ar|bn|de|es|fa|fr|he|hi|id|ja|jp|ko|nl|pl|pt|ru|sv|th|tr|uk|vi|zh|cn"
 _LOCALE = re.compile(rf"(?:{_LANGUAGE})(?:[-_](?:[a-z]{{2}}|han[st]))?|it[-_]it")
 _LANGUAGE_SUFFIX = re.compile(r"(?i)[-_.](?:(?:zh|ja|ko)(?:[-_][a-z]{2})?|pt-br)$")
+_DOCS_FOLDERS = frozenset(("doc", "docs", "i18n", "l10n", "locale", "locales", "translations"))
 _OUTPUT_FOLDERS = frozenset(("dist", "build", "out", "generated", "providers", "adapters"))
 _GENERATED = re.compile(r"(?i)<!--[^>]{0,200}\b(?:auto-?generated|generated (?:by|from))\b")
 _MOSTLY = 0.8
@@ -101,16 +102,16 @@ def _is_template(folder: str) -> bool:
 
 
 def _translations(folders: Collection[str]) -> Iterator[Aside]:
-    """Skills in a language's folder, if most of them have a namesake outside any such folder."""
+    """Skills in a language's folder, if they have namesakes outside or lie among the docs."""
     by_locale: dict[str, list[str]] = defaultdict(list)
     locales = {place: _locale_folder(place) for place in set(map(_place, folders))}
     for folder in sorted(folders, key=lambda folder: (_is_derived(_place(folder)), folder)):
         by_locale[locales[_place(folder)]].append(folder)
     plain = by_locale.pop("", [])
     sources = {_name(folder): folder for folder in reversed(plain)}
-    for held in by_locale.values():
+    for locale, held in by_locale.items():
         twins = [sources.get(_name(folder), "") for folder in held]
-        if 2 * sum(map(bool, twins)) > len(held):
+        if any(twins) or (plain and not _DOCS_FOLDERS.isdisjoint(locale.lower().split("/"))):
             yield from (
                 Aside(f, AsideKind.TRANSLATION, t) for f, t in zip(held, twins, strict=True)
             )
@@ -164,8 +165,8 @@ def _twins(ranked: Sequence[Skill]) -> Iterator[tuple[Skill, Skill]]:
         earlier = (first[k] for k in keys if k in first and _place(first[k].id) != _place(skill.id))
         if source := next(earlier, None):
             yield skill, source
-        else:
-            first |= {key: skill for key in keys if key not in first}
+        else:  # a copy of a member stays a copy once that member is merged
+            first |= {key: skill for key in (*keys, *skill.former_names) if key not in first}
 
 
 def _place(folder: str) -> str:
@@ -189,6 +190,8 @@ def _is_marked(skill: Skill) -> bool:
 
 
 def _is_nearly(source: Skill, copy: Skill) -> bool:
+    if copy.name in source.former_names:
+        return True
     wanted, found = ({*map(str.strip, s.body.splitlines())} - {""} for s in (source, copy))
     return source.description == copy.description and len(wanted & found) >= _MOSTLY * len(wanted)
 
