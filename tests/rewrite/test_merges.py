@@ -18,6 +18,8 @@ LAYOUTS = ("guides", "in-place", "inline")
 REFERRERS = {
     "agents/one.md": "---\nname: one\nskills: [splunk-logs]\n---\nUse the `loki-logs` skill.\n",
     "agents/two.md": "---\nskills:\n- splunk-logs\n- other\n- kibana-logs\n- loki-logs\n---\n",
+    "agents/four.md": "---\nskills:\n  - loki-logs # shop\n  - splunk-logs\n---\n",
+    "package.json": '{"files": ["skills/loki-logs", "skills/kibana-logs", "skills/splunk-logs"]}',
     "agents/three.md": "---\nskills: loki-logs, splunk-logs\n---\n",
     "plugin.json": '{"skills":["skills/splunk-logs","skills/kibana-logs","skills/loki-logs"]}',
     "evals/all.json": '[{"expected_skill": "splunk-logs"}, {"expected_skill": "loki-logs"}]',

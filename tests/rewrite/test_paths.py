@@ -59,6 +59,7 @@ def test_a_path_is_respelled_and_comes_back(path, before, expected):
 
 def test_a_command_that_installs_a_skill_takes_the_whole_merged_one():
     assert after("a.sh", "cp -r skills/loki-logs $SKILLS") == "cp -r skills/log-query $SKILLS"
+    assert rewrite({"a.sh": "cp -r skills/loki-logs $SKILLS"}, logs(in_place=True)).breaking
     assert asked("Dockerfile", "COPY skills/loki-logs /app") == ["script"]
 
 
@@ -148,6 +149,11 @@ def test_a_signed_or_generated_skill_is_never_edited(files):
         (GUIDE, "[a](../../README.md) `scripts/tail.sh`", None),
         (GUIDE, "[a](../splunk-search/SKILL.md)", "[a](../splunk-search/GUIDE.md)"),
         (GUIDE, "{baseDir}/scripts/tail.sh", "{baseDir}/../loki-logs/scripts/tail.sh"),
+        (
+            "package.json",
+            '{"files": ["skills/loki-logs", "skills/splunk-search"]}',
+            '{"files": ["skills/loki-logs", "skills/log-query", "skills/splunk-search"]}',
+        ),
         (
             "plugin.json",
             '{"skills": ["./skills/loki-logs", "./skills/splunk-search"]}',

@@ -8,7 +8,7 @@ from dataclasses import replace
 from skillmerge.limits import MAX_NESTING
 from skillmerge.registry.packaging import is_manifest
 from skillmerge.rewrite.finding import Claim, Edit, Source, is_one_word
-from skillmerge.rewrite.formats.lists import Listing, Values, restored_entries
+from skillmerge.rewrite.formats.lists import Listing, Values, beside_members, restored_entries
 from skillmerge.rewrite.formats.markup import MARKDOWN_SUFFIXES
 from skillmerge.rewrite.formats.paths import token_at
 from skillmerge.rewrite.formats.trees import Node
@@ -168,8 +168,16 @@ class Fields:
         )
         resolves = bool(found) and self._resolves(keys, items)
         listed = {values[0][1] for _, values in found.values()}
+        written = {v[0][0] for _, v in found.values() if not v[0][1].is_in_place}
         for index, (name, values) in found.items():
             item, (value, rename) = items[index], values[0]
+            if is_path and "/" in value and all(r.is_in_place for _, r in values):
+                is_done = rename.case and value in written
+                edits = () if is_done else beside_members(source, node, index, values)
+                source.claims += [Claim(item.start, name, rename, edits, alone=True)] * bool(edits)
+                source.settle(item.start, item.end)
+                written.add(value)
+                continue
             is_record = item.is_record and not group
             is_proven = not is_record and bool(group or resolves or self._is_known(item, keys))
             claim = Claim(item.start, name, rename, (Edit(item.start, item.end, value),))
@@ -181,8 +189,6 @@ class Fields:
                 source.records += [item.outer] * is_record
             elif self._gates_some(keys, rename, listed):
                 claim.doubt = Kind.RULE
-            elif is_path and "/" in value and rename.is_in_place:
-                claim.edits, claim.doubt = (), Kind.SCRIPT  # it needs both folders now
             if self._claim(claim, item, keys):
                 listing.claims[index] = claim
         if not source.moves.restoring and (listing.claims or group):

@@ -101,7 +101,7 @@ def restored_entries(
             continue
         place = places.get(str(details.get("after")), place)
         copy = str(details.get("text") or (closing if item.is_fixed else opening) + value + closing)
-        end, between = items[place].outer[1], _between(source, listing.node, items[place])
+        end, between = _gap_after(source, listing.node, items[place])
         if not edits:
             edits.append(Edit(item.start, item.end, value))
         elif edits[-1][:2] == (end, end):
@@ -109,6 +109,18 @@ def restored_entries(
         else:
             edits.append(Edit(end, end, between + copy))
     return tuple(edits)
+
+
+def beside_members(source: Source, node: Node, index: int, values: Values) -> tuple[Edit, ...]:
+    """Members that stay in place stay listed: a merge adds its folder, and a split removes it."""
+    item, (value, rename) = node.children[index], values[0]
+    if rename.old_case:
+        stays = len(values) == 1 or rename.root in source.moves.by_folder
+        return () if stays else tuple(_removals(source, node, [index]))
+    if _same(value) in {_value(source, other) for other in node.children}:
+        return ()
+    end, between = _gap_after(source, node, item)
+    return (Edit(end, end, between + value.join(_frame(source, item))),)
 
 
 def _details(entry: Any) -> dict[str, Any]:
@@ -126,6 +138,12 @@ def _value(source: Source, item: Node) -> str:
 def _frame(source: Source, item: Node) -> tuple[str, str]:
     """An entry's text before and after its value: quotes, or the rest of its record."""
     return source.text[item.outer[0] : item.start], source.text[item.end : item.outer[1]]
+
+
+def _gap_after(source: Source, node: Node, item: Node) -> tuple[int, str]:
+    """Where a new entry goes, which is after any comment in a block, and what comes before it."""
+    end = source.line_span(item.outer[1])[1] if node.is_block else item.outer[1]
+    return end, _between(source, node, item)
 
 
 def _between(source: Source, node: Node, item: Node) -> str:

@@ -135,9 +135,8 @@ def _read(source: Source, token: Token, markup: Markup | None) -> None:
     spellings = [token.spell(path) + suffix for path in followed.paths]
     claim = claim_path(source, followed, token.start, end, spellings)
     claim.is_path = True
-    claim.breaks = (
-        source.is_code and followed.is_skill and not (source.is_test or claim.doubt is Kind.PATH)
-    )
+    is_at_risk = claim.doubt is Kind.SCRIPT or (followed.is_skill and not claim.doubt)
+    claim.breaks = is_at_risk and source.is_code and not source.is_test
 
 
 def claim_path(
