@@ -1,9 +1,10 @@
 """How long the graph takes to write, and how soon its page is usable in Chromium.
 
-python benchmarks/graph_speed.py CORPUS [--sizes 4000 40000]
+python benchmarks/graph_speed.py CORPUS [--sizes 2000 40000]
 
 Writing is timed apart from detection. "Usable" runs from navigation until the first frame with
-the graph is painted; a search and the whole map are timed from the key to the next painted frame.
+the graph is painted. A decision, a search and the whole map are timed from the key to the next
+painted frame.
 """
 
 import argparse
@@ -41,13 +42,14 @@ def browse(browser: Browser, file: Path, query: str) -> list[float]:
         return elapsed
 
     usable = seconds(lambda: page.goto(file.as_uri()))
+    decided = seconds(lambda: page.keyboard.press("a"))
     search.focus()
     found = seconds(lambda: page.keyboard.insert_text(query))
     search.fill("")
     search.blur()
     whole = seconds(lambda: page.keyboard.type("v0"))
     page.close()
-    return [usable, found, whole]
+    return [usable, decided, found, whole]
 
 
 def row(name: str, registry: Path, browser: Browser, scratch: Path, runs: int) -> str:
@@ -69,13 +71,14 @@ def row(name: str, registry: Path, browser: Browser, scratch: Path, runs: int) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="*", default=[4000, 40_000])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[2000, 4000, 40_000])
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     chromium = shutil.which("chromium") or sys.exit("Chromium is not on PATH.")
     writing = "HTML, CPU | SVG, CPU | GraphML, CPU"
-    print(f"| Registry | Skills | Clusters | Page | {writing} | Usable | Search | Whole map |")
-    print(f"|---{'|---:' * 9}|")
+    browsing = "Usable | Decision | Search | Whole map"
+    print(f"| Registry | Skills | Clusters | Page | {writing} | {browsing} |")
+    print(f"|---{'|---:' * 10}|")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         scratch = Path(folder)
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)

@@ -23,7 +23,8 @@ def screenshot(report: Path) -> bytes:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page = browser.new_page(viewport={"width": 1440, "height": 940}, color_scheme="light")
         page.goto(report.as_uri())
-        page.wait_for_timeout(1000)
+        page.keyboard.press("a")
+        page.wait_for_timeout(4000)  # until the message has gone
         return page.screenshot()
 
 

@@ -303,16 +303,18 @@ def test_the_running_effect_is_what_each_client_lists_afterwards(report, visit):
     files = {f"{n}/SKILL.md": skill_text(n, f"Does {n} & more. " * 3) for n in fillers}
     files |= {f"{n}/SKILL.md": skill_text(n, extra=MANUAL) for n in ("pay-eu", "pay-us")}
     files["deploy-aws/SKILL.md"] = b"\xef\xbb\xbf" + skill_text("deploy-aws").encode()
-    page = visit(report(LOGS, NOTES, DEPLOY, "variant pay-eu pay-us", files=files))
+    files |= {f"{n}/SKILL.md": skill_text(n.split("/")[-1]) for n in ("db", "db/up", "db/down")}
+    others = ("variant pay-eu pay-us", "variant db/up db/down")
+    page = visit(report(LOGS, NOTES, DEPLOY, *others, files=files))
     page.keyboard.type("na-log-search\n")
     page.get_by_label("Description").fill("Søk <logs> & 'traces' 日志. " * 20)
     page.get_by_role("button", name="Accept").click()
     page.get_by_label("Keep only changelog").check()
-    page.keyboard.type("aaa")
+    page.keyboard.type("aaaa")
     before = api.load(ROOT)
     apply_plan(page)
     after = api.load(ROOT)
-    assert len(merged()) == 4
+    assert len(merged()) == 5
     for client, row in zip(CLIENTS.values(), page.locator(".listings tbody tr").all(), strict=True):
         cells = [cell.replace(",", "").split(" → ") for cell in row.locator("td").all_inner_texts()]
         for registry, side in ((before, 0), (after, -1)):
@@ -320,5 +322,5 @@ def test_the_running_effect_is_what_each_client_lists_afterwards(report, visit):
             *counts, tokens = (int(cell[side]) for cell in cells)
             assert counts == [*map(len, (real.described, real.named_only, real.left_out))]
             assert tokens == pytest.approx(real.tokens, abs=1)  # the last separator is not sent
-    expect(page.locator("#effect")).to_contain_text(f"269 → {len(after.entries)} skills")
+    expect(page.locator("#effect")).to_contain_text(f"272 → {len(after.entries)} skills")
     expect(page.locator("#effect")).to_contain_text("left out")

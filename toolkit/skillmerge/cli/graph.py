@@ -11,12 +11,12 @@ from skillmerge.cli.options import format_option, model_option, registry_argumen
     "--output",
     required=True,
     metavar="FILE",
-    help="The file to write: .html to explore, .svg for a README, .graphml for other tools.",
+    help="The file to write: .html to review in, .svg for a README, .graphml for other tools.",
 )
 @format_option()
 @model_option
 def command(source: str, output: str, output_format: str, model: str | None) -> None:
-    """Draw the collisions as a page that works offline, a picture or GraphML."""
+    """Draw the collisions as a page to review merges in, a picture or GraphML."""
     from skillmerge.api.graphing import graph, graph_format
     from skillmerge.report.terminal import wrap
     from skillmerge.text import plural

@@ -1,4 +1,8 @@
-"""The graph as one HTML file that works offline, and all that its script knows."""
+"""The graph as one HTML file that works offline, and all that its script knows.
+
+The scripts in `assets/` need no build step: they are joined into one module, in the order below.
+To update Cytoscape.js, put the release's `cytoscape.min.js` and licence in `vendor/`.
+"""
 
 import hashlib
 from base64 import b64encode

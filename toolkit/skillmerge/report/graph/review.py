@@ -23,6 +23,7 @@ from skillmerge.merge.skills.overlap import sections, share_held
 from skillmerge.merge.specs import MAX_DESCRIPTION_LENGTH, MAX_MEMBERS, AskedMerge, resolve
 from skillmerge.merge.survey import Survey, asked_for
 from skillmerge.model import Cluster, Entry, Skill, Verdict
+from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.report.graph.scene import shown
 from skillmerge.text import CHARACTERS_PER_TOKEN
@@ -131,9 +132,12 @@ class Review:
             when_to_use="",
             traits=member.traits & {"explicit-only"},
         )
-        alone = listing(client, [merged], self._registry)
+        parents = filter(None, map(self._registry.by_id.get, ancestors(folder)))
+        listed = listing(client, [merged, *parents], self._registry)
+        if folder in listed.hidden or folder in listed.not_loaded:
+            return None
         [row] = rows_of(client, [merged], self._registry)
-        return None if alone.hidden or alone.not_loaded else (row.name, row.described, row.named)
+        return row.name, row.described, row.named
 
 
 def _offers(survey: Survey) -> dict[str, list[Proposal]]:

@@ -275,7 +275,6 @@ function listingTable() {
         make("td", change(today.listings[index][key], effect.listings[index][key])),
       ),
     );
-  const rough = plan.merges.some((merge) => !merge.sameCases && !merge.description);
   const header = make(
     "tr",
     make("td"),
@@ -288,7 +287,7 @@ function listingTable() {
       "p.hint.place",
       ["In all: ", change(today.count, effect.count), ` ${kind}s, `],
       [change(today.tokens, effect.tokens), " resident tokens."],
-      rough && " These are estimates, as an edited merge gets a new description.",
+      plan.merges.length > 0 && " These are estimates: a merge may also reword other descriptions.",
     ),
   ];
 }
