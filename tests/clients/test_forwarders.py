@@ -129,3 +129,10 @@ def test_check_names_one_that_leads_nowhere(tmp_path):
     shutil.rmtree(tmp_path / "skills/log-query")
     findings = run_json("check", tmp_path, code=1)["findings"]
     assert [finding["rule"] for finding in findings] == ["dead-forwarder"] * 2
+
+
+def test_a_members_hooks_arrive_whole(tmp_path):
+    hooks = "hooks:\n  PreToolUse:\n# ask first\n    - matcher: Bash\n"
+    merge(members(tmp_path, ".claude/skills", extra=hooks))
+    keys = frontmatter(tmp_path / ".claude/commands/loki-logs.md")
+    assert keys["hooks"] == {"PreToolUse": [{"matcher": "Bash"}]}

@@ -62,6 +62,9 @@ def hook(matcher, event="UserPromptExpansion"):
         ("run.sh", "DISABLED_SKILLS=other,loki-logs bot\n"),
         ("skill-allowlist.txt", "# Reviewed\nloki-logs\n"),
         (".skillignore", "*\n!loki-logs\n"),
+        (".claude/settings.json", deny("SlashCommand(/loki-logs:*)")),
+        (".claude/hooks/gate.sh", 'case "$(jq -r .tool_input.skill)" in loki-*) exit 2;; esac'),
+        (".gemini/policies/a.toml", "[[rule]]\ntoolName='activate_skill'\nargsPattern='loki-logs'"),
     ],
 )
 def test_a_rule_that_would_cover_other_skills_blocks(tmp_path, path, text):

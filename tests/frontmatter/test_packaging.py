@@ -3,7 +3,7 @@ import json
 import pytest
 from ruamel.yaml import YAML
 
-from helpers import snapshot
+from helpers import snapshot, write
 from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal
 from skillmerge import api
 
@@ -22,6 +22,7 @@ def test_the_version_note_names_every_manifest(tmp_path):
     plugin = {"name": "kit", "version": "1.0.0"}
     manifests = {f".{client}-plugin/plugin.json": plugin for client in ("claude", "codex")}
     manifests[".claude-plugin/marketplace.json"] = {"plugins": [plugin | {"source": "./"}]}
+    manifests["gemini-extension.json"] = plugin
     outcome = merge(pair(tmp_path, {path: json.dumps(text) for path, text in manifests.items()}))
     (note,) = (note for note in outcome.merged[0].notes if "version" in note)
     assert all(path in note for path in manifests)
@@ -45,3 +46,20 @@ def test_a_split_hands_down_new_keys_and_tags_as_they_were_written(tmp_path):
     api.split(tmp_path, MERGED)
     for folder, tags in ((LOKI, "tags: [loki, new]\n"), (SPLUNK, "tags:\n- splunk\n- new\n")):
         assert f"{tags}maxTurns: 0.5\n---" in (tmp_path / folder / "SKILL.md").read_text()
+
+
+def test_a_marketplace_may_name_the_folder_of_its_plugins(tmp_path):
+    plugins = [{"name": "ops", "source": "ops"}]
+    listing = json.dumps({"metadata": {"pluginRoot": "./plugins"}, "plugins": plugins})
+    pair(tmp_path / "plugins/ops")
+    merge(write(tmp_path, {".claude-plugin/marketplace.json": listing}))
+    assert "`ops:log-query`" in (tmp_path / "plugins/ops/commands/loki-logs.md").read_text()
+
+
+def test_what_a_client_requires_in_metadata_is_kept_or_blocks(tmp_path):
+    block = "metadata:\n  openclaw: {{emoji: {}, always: true, requires: {{bins: [{}]}}}}\n".format
+    pair(tmp_path, loki=block("a", "logcli"), splunk=block("b", "splunk"))
+    assert "metadata.openclaw" in refusal(tmp_path)["unknown-key"]
+    merge(pair(tmp_path, loki=block("a", "jq"), splunk=block("b", "jq")))
+    keys = YAML(typ="safe").load((tmp_path / MERGED / "SKILL.md").read_text().split("---")[1])
+    assert keys["metadata"]["openclaw"] == {"always": True, "requires": {"bins": ["jq"]}}

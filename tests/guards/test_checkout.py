@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from helpers import commit, git, skill_text, write
+from helpers import commit, git, skill_text, snapshot, write
 from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal, selection
 from skillmerge import api
 
@@ -109,3 +109,17 @@ def test_under_autocrlf_the_patch_is_that_of_any_other_clone(tmp_path):
     assert patch == api.diff(plain, selection(plain)).patch
     git(plain, "apply", stdin=patch)
     assert commit(plain) == commit(windows)
+
+
+@pytest.mark.parametrize("layout", ["guides", "in-place"])
+def test_ignored_links_that_install_every_member_follow_outside_the_patch(tmp_path, layout):
+    commit(pair(tmp_path, {".gitignore": ".claude/\n"}))
+    (links := tmp_path / ".claude/skills").mkdir(parents=True)
+    for member in (LOKI, SPLUNK):
+        (links / os.path.basename(member)).symlink_to(f"../../{member}")
+    before = snapshot(tmp_path)
+    assert b".claude" not in merge(tmp_path, layout=layout).patch
+    assert all(link.exists() for link in links.iterdir())
+    assert [file.parent.name for file in links.glob("*/SKILL.md")] == ["log-query"]
+    api.split(tmp_path, "log-query")
+    assert snapshot(tmp_path) == before

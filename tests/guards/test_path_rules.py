@@ -214,3 +214,39 @@ def test_a_members_own_rule_for_skill_md_follows_to_its_guide(tmp_path):
     assert (tmp_path / MERGED / "loki/.gitattributes").read_text() == "/GUIDE.md eol=lf\n"
     api.split(tmp_path, "log-query")
     assert snapshot(tmp_path) == start
+
+
+def test_a_filter_that_is_one_value_becomes_a_list(tmp_path):
+    rule = "loki:\n- changed-files:\n  - any-glob-to-any-file: {}\n"
+    merge(pair(tmp_path, {".github/labeler.yml": rule.format(f"'{LOKI}/**'")}))
+    both = f"['{MERGED}/loki/**', '{MERGED}/SKILL.md']"
+    assert (tmp_path / ".github/labeler.yml").read_text() == rule.format(both)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        (".pre-commit-config.yaml", "repos:\n- hooks:\n  - files: ^skills/[^/]+/q\\.sh$\n"),
+        (".sops.yaml", "creation_rules:\n- path_regex: skills/(loki-logs|x)/q\n"),
+        (".circleci/config.yml", "filter:\n  mapping: |\n    skills/[^/]+/q.sh lint true\n"),
+        (".gitea/CODEOWNERS", f"{LOKI}/.*sh @platform\n"),
+    ],
+)
+def test_a_regular_expression_must_match_as_it_did(tmp_path, file, text):
+    pair(tmp_path, {file: text} | SCRIPT)
+    assert file in refusal(tmp_path, layout="guides")["path-rule"]
+    merge(tmp_path, layout="in-place")
+
+
+def test_a_regular_expression_that_holds_or_is_rewritten_does_not_block(tmp_path):
+    hooks = "repos:\n- hooks:\n  - files: ^skills/[^/]+/SKILL\\.md$\n  - exclude: ^{}/\n"
+    merge(pair(tmp_path, {".pre-commit-config.yaml": hooks.format(LOKI)} | SCRIPT), layout="guides")
+    assert (tmp_path / ".pre-commit-config.yaml").read_text() == hooks.format(f"{MERGED}/loki")
+
+
+def test_a_personal_hook_keeps_its_script(tmp_path):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"command": f'"$CLAUDE_PROJECT_DIR"/{LOKI}/q.sh'}]}]}}
+    files = {".gitignore": "*.local.json\n", ".claude/settings.local.json": json.dumps(hooks)}
+    commit(pair(tmp_path, files | SCRIPT))
+    assert "settings.local.json" in refusal(tmp_path, layout="guides")["path-rule"]
+    merge(tmp_path, layout="in-place")

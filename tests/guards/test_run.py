@@ -71,3 +71,9 @@ def test_diff_and_apply_run_each_command_in_turn(tmp_path):
     assert "+log-query\n" in run("diff", *asked).stdout
     run("apply", *asked, "--run", "grep log-query index.txt")
     assert (tmp_path / "index.txt").read_text() == "log-query\n"
+
+
+def test_nothing_is_asked_about_a_name_that_a_command_took_out(tmp_path):
+    pair(tmp_path, {"INDEX": "loki-logs\n"})
+    assert api.diff(tmp_path, selection(tmp_path)).questions
+    assert not api.diff(tmp_path, selection(tmp_path), run=["ls skills > INDEX"]).questions

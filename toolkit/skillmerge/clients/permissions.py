@@ -6,7 +6,8 @@
 - Gemini CLI: `skills.disabled` in any letter case, `includeTools`, `excludeTools` and policies.
 - opencode: `permission` and `tools`, with wildcards, where the last match wins.
 
-Any other list counts too, if its key says that it allows or withholds.
+Any other list counts too, if its key says that it allows or withholds. So does a hook or a policy
+that looks at which skill is invoked.
 """
 
 import json
@@ -36,15 +37,19 @@ _GUARD = re.compile(_GUARD_WORDS)
 _FILLERS = frozenset(("always", "auto", "default", "ids", "list", "mcp", "names", "require"))
 _EXACT_KEYS = frozenset(("includeTools", "excludeTools", "enabled_tools", "disabled_tools"))
 _SWITCHES = ("enabled", "disabled", "allow", "allowed", "deny", "approval_mode", "permission")
-_SKILL_RULE = re.compile(r"\bSkill\((?P<glob>skill:)?/?(?P<name>[\w.:*-]+(?: \*)?)\)")
-_RULE_SIGN = re.compile(r"Skill\(|mcp__|--[\w-]{1,30}(?:[Tt]ool|[Ss]kill)")
+_SKILL_RULE = re.compile(
+    r"\b(?:Skill|SlashCommand)\((?P<glob>skill:)?/?(?P<name>[\w.:*-]+(?: \*)?)\)"
+)
+# A hook's code that looks at which skill is being invoked.
+_SKILL_GATE = re.compile(r"tool_?[Ii]nput\W{1,12}(?:get\W{1,3})?skill|activate_skill")
+_RULE_SIGN = re.compile(r"Skill\(|SlashCommand\(|mcp__|--[\w-]{1,30}(?:[Tt]ool|[Ss]kill)")
 _MCP_RULE = re.compile(r"(mcp__[\w.*+-]*)(?:\((?:\?:)?([\w.*+|-]+)\)([\w.*+-]*))?")
 _ITEM = re.compile(r"!?[\w*][\w.*/:-]*(?:\([\w*-]+\))?")
 _ASSIGNMENT = re.compile(r"""\b([\w-]{1,80})["']?[ \t]*(?::[^=\n]{0,80}=|[:=])""")
 _VALUE = re.compile(r"\s*(?:(?:new )?\w+\()?([\[({][^\])}]*|(?:- .*\s*)+|.*)")
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
-_RUNAWAY = re.compile(r"\)[+*{]")  # a repeated group can take a matcher forever
+RUNAWAY = re.compile(r"\)[+*{]")  # a repeated group can take a matcher forever
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,9 @@ def read_permissions(path: str, text: str, kind: str, known: Collection[str]) ->
     """`kind` is "skill" or "tool", and `known` has the names of the registry's."""
     if path.endswith(".md"):  # in its prose, a name is a mention and not a rule
         text = document.yaml if (document := split_document(text)) else ""
+    is_gate = kind == "skill" and "hook" in path and bool(_SKILL_GATE.search(text))
+    if is_gate and not _is_data(path):
+        return [_gate(path, (), re.sub(r"(?m)^\s*(?:#|//).*", "", text))]
     if not _may_hold_one(path, text, kind):
         return []
     try:
@@ -92,7 +100,7 @@ def frontmatter_permissions(path: str, keys: Mapping[str, Any]) -> list[Permissi
 def _may_hold_one(path: str, text: str, kind: str) -> bool:
     """A quick test, which spares parsing most files."""
     lower = f"{path}\n{text}".lower()
-    if "Skill(" in text or "mcp__" in text or "matcher" in lower:
+    if any(sign in text for sign in ("Skill(", "SlashCommand(", "mcp__")) or "matcher" in lower:
         return True
     if _is_data(path) or path.endswith((".md", ".txt")):
         return kind in lower or bool(_GUARD.search(lower))
@@ -104,8 +112,12 @@ def _at_node(
 ) -> Iterator[Permission]:
     if isinstance(value, dict):
         yield from _table(path, keys, value, kind)
+        if kind == "skill" and "activate_skill" in _joined(value.get("toolName")):
+            yield _gate(path, keys, _joined(value.get("argsPattern")))
         return
     text = _joined(value)
+    if kind == "skill" and "hooks" in keys and _SKILL_GATE.search(text):
+        yield _gate(path, keys, text)
     if keys[-1:] == ("matcher",):
         if kind == "tool" or "UserPromptExpansion" in keys:
             yield Permission(path, keys, (_matcher(text),))
@@ -142,6 +154,12 @@ def _claude_skills(path: str, keys: Keys, text: str) -> Iterator[Permission]:
         yield Permission(path, keys, (*general, *clauses) if plugin else (*general,), plugin)
 
 
+def _gate(path: str, keys: Keys, code: str) -> Permission:
+    """What code does with a name is unknown, so it must name every member and the merge or none."""
+    globs = dict.fromkeys(re.findall(r"[\w-]{2,}\*?", re.sub(r"\.[*+]", "*", code)))
+    return Permission(path, keys, tuple(Clause(glob, _glob(glob)) for glob in globs))
+
+
 def _claude_tools(text: str) -> Iterator[Clause]:
     for rule in _MCP_RULE.finditer(text):
         for choice in (rule[2] or "").split("|"):
@@ -154,7 +172,7 @@ def _matcher(text: str) -> Clause:
     """A hook's matcher: names between bars, or else a regular expression."""
     servers = re.findall(r"mcp__[\w-]+?__|mcp_[^\W_]+_", text) or ["mcp__server__"]
     matches: Callable[[str], object] = re.findall(r"[\w-]+", text).__contains__
-    if re.search(r"[^\w|, -]", text) and not _RUNAWAY.search(text):
+    if re.search(r"[^\w|, -]", text) and not RUNAWAY.search(text):
         try:
             matches = re.compile(".*" if text == "*" else text).search
         except re.error:

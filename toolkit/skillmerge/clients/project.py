@@ -3,11 +3,10 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 from skillmerge.clients.known import CLAUDE, CLIENTS, CODEX, GEMINI, OPENCODE, Client
 from skillmerge.errors import SkillmergeError
@@ -15,7 +14,7 @@ from skillmerge.limits import MAX_SKILL_BYTES
 from skillmerge.model import Skill
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
-from skillmerge.registry.packaging import read_object
+from skillmerge.registry.packaging import Plugin, joined, read_plugins
 
 FORWARDS_TO = "forwards-to"
 
@@ -89,11 +88,11 @@ class Project:
         """A project's commands and a plugin's, forwarders among them."""
         folders = {(h.client.id, h.root, h.commands) for v in self._homes.values() for h in v}
         for root in self.roots:
-            folders.update((id, root, _joined(root, folder)) for id, folder in _COMMAND_FOLDERS)
+            folders.update((id, root, joined(root, folder)) for id, folder in _COMMAND_FOLDERS)
             is_a_clients = posixpath.basename(root).startswith(".")
-            if self._tree.exists(_joined(root, "skills")) and not is_a_clients:
+            if self._tree.exists(joined(root, "skills")) and not is_a_clients:
                 # A plugin needs no manifest.
-                folders.add((CLAUDE.id, root, _joined(root, "commands")))
+                folders.add((CLAUDE.id, root, joined(root, "commands")))
         return [
             command
             for id, root, folder in sorted(folders)
@@ -117,9 +116,9 @@ class Project:
 
     def _clients_at(self, root: str) -> list[Client]:
         exists = self._tree.exists
-        found = [c for c in CLIENTS.values() if any(exists(_joined(root, m)) for m in c.marks)]
+        found = [c for c in CLIENTS.values() if any(exists(joined(root, m)) for m in c.marks)]
         # Four clients read the shared folder, and Codex is the one that needs nothing else.
-        if exists(_joined(root, _SHARED_SKILLS)) and all(client is CLAUDE for client in found):
+        if exists(joined(root, _SHARED_SKILLS)) and all(client is CLAUDE for client in found):
             found.append(CODEX)
         return found
 
@@ -142,41 +141,33 @@ class Project:
                 yield os.path.relpath(os.path.realpath(link), tree.root).replace(os.sep, "/")
 
     def _in_project(self, client: Client, root: str) -> Iterator[Home]:
-        commands = client.commands and _joined(root, client.commands)
+        commands = client.commands and joined(root, client.commands)
         for folder in client.skills:
-            if self._tree.exists(path := _joined(root, folder)):
+            if self._tree.exists(path := joined(root, folder)):
                 yield Home(client, root, path, commands)
 
     def _in_plugins(self, client: Client, root: str) -> Iterator[Home]:
-        if client.manifest and (path := _joined(root, client.manifest)) in self._tree.files:
-            yield from self._in_plugin(client, root, read_object(self._tree, path))
-        if client is not CLAUDE or (path := _joined(root, _MARKETPLACE)) not in self._tree.files:
-            return
-        listed = read_object(self._tree, path).get("plugins")
-        by_source = defaultdict(list)
-        for plugin in listed if isinstance(listed, list) else ():
-            if isinstance(plugin, dict) and isinstance(plugin.get("source"), str):
-                by_source[_joined(root, plugin["source"])].append(plugin)
-        for source, plugins in by_source.items():
-            for plugin in (
-                plugins if _joined(source, client.manifest) not in self._tree.files else ()
-            ):
-                yield from self._in_plugin(client, source, plugin, shares_root=len(plugins) > 1)
+        own = self._plugins.get(joined(root, client.manifest), ()) if client.manifest else ()
+        listed = self._plugins.get(joined(root, _MARKETPLACE), ()) if client is CLAUDE else ()
+        bare = [p for p in listed if joined(p.root, client.manifest) not in self._tree.files]
+        sharing = Counter(plugin.root for plugin in bare)
+        for plugin in (*own, *bare):
+            # Listed commands replace the default folder, and listed skills add to theirs.
+            places = (joined(plugin.root, path) for path in plugin.listed("commands", "commands"))
+            commands = next((path for path in places if not path.endswith(".md")), "")
+            shares_root, skills = sharing[plugin.root] > 1, plugin.listed("skills")
+            if shares_root or client not in (CLAUDE, GEMINI):
+                commands = ""
+            for path in skills if shares_root and skills else ["skills", *skills]:
+                folder = joined(plugin.root, path).removesuffix("/SKILL.md")
+                yield Home(client, plugin.root, folder, commands, plugin.name)
 
-    def _in_plugin(
-        self, client: Client, root: str, manifest: dict[str, Any], shares_root: bool = False
-    ) -> Iterator[Home]:
-        # Listed commands replace the default folder, and listed skills add to theirs.
-        places = [_joined(root, path) for path in _paths(manifest.get("commands", "commands"))]
-        commands = next((path for path in places if not path.endswith(".md")), "")
-        if shares_root or client not in (CLAUDE, GEMINI):
-            commands = ""
-        listed = _paths(manifest.get("skills"))
-        name = str(manifest.get("name") or posixpath.basename(root) or "plugin")
-        for folder in listed if shares_root and listed else ["skills", *listed]:
-            yield Home(
-                client, root, _joined(root, folder).removesuffix("/SKILL.md"), commands, name
-            )
+    @cached_property
+    def _plugins(self) -> dict[str, list[Plugin]]:
+        by_manifest = defaultdict(list)
+        for plugin in read_plugins(self._tree):
+            by_manifest[plugin.manifest].append(plugin)
+        return by_manifest
 
     def _commands_in(self, client: Client, root: str, folder: str) -> Iterator[Command]:
         ending = client.command_file.format(name="")
@@ -185,7 +176,7 @@ class Project:
             if path.endswith(ending) and "/" not in name:
                 text = self._text_of(path)
                 if target := _TARGET.search(text):
-                    guide = _joined(root, found[1]) if (found := _GUIDE.search(text)) else ""
+                    guide = joined(root, found[1]) if (found := _GUIDE.search(text)) else ""
                     yield Command(name, path, client, root, target[1], guide)
                 elif client is not CODEX:
                     yield Command(name, path, client, root)
@@ -202,10 +193,6 @@ def project_of(registry: Registry) -> Project:
     return Project(registry)
 
 
-def settings_files(registry: Registry) -> dict[str, Client]:
-    return project_of(registry).settings_files
-
-
 def names_to_avoid(registry: Registry) -> dict[str, str]:
     """Names that a new skill would shadow or be shadowed by, each with what has it."""
     names = {
@@ -215,12 +202,3 @@ def names_to_avoid(registry: Registry) -> dict[str, str]:
     }
     commands = project_of(registry).commands
     return names | {c.name: f"the command {c.path}" for c in commands if not c.forwards_to}
-
-
-def _paths(value: Any) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    return [item for item in items if isinstance(item, str)]
-
-
-def _joined(root: str, path: str) -> str:
-    return posixpath.normpath(f"/{root}/{path}").lstrip("/")

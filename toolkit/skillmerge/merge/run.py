@@ -16,6 +16,7 @@ from skillmerge.model import Blob
 from skillmerge.registry import Registry
 from skillmerge.registry.git import environment, run_git, split_paths
 from skillmerge.registry.tree import IGNORED_OUTSIDE_GIT, Tree, open_tree
+from skillmerge.rewrite.questions import grouped
 from skillmerge.text import some
 
 _DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")  # ignored, but commands need them
@@ -48,7 +49,17 @@ def run_commands(registry: Registry, outcome: Outcome, commands: Sequence[str]) 
             raise RefusedError(cause, path=path, remedy=remedy)
     notes = (f"--run regenerated {some(sorted(written), 10)}.",) if written else ()
     changes = _joined(tree, outcome.changes, written)
-    return replace(outcome, changes=changes, notes=(*outcome.notes, *notes))
+    questions = grouped(
+        (question.name, question.kind, spot)
+        for question in outcome.questions
+        for spot in question.spots
+        if spot.path not in written or _still_has(written[spot.path], question.name)
+    )
+    return replace(outcome, changes=changes, questions=questions, notes=(*outcome.notes, *notes))
+
+
+def _still_has(blob: Blob | None, name: str) -> bool:
+    return blob is not None and name.encode() in blob.data
 
 
 def _make_copy(tree: Tree, changes: ChangeSet, copy: Path) -> list[str]:

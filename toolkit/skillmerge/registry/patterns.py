@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 SPACE = "[[:space:]]"  # in an attributes file, where a backslash does not save one
+# The YAML files whose path filters the guards carry over. Of the second kind, every value is one.
+CI_FILE = re.compile(
+    r"(?:(?:^|/)\.?(?:ci|gitlab|github/workflows|woodpecker|buildkite|azuredevops|pipelines)/.+"
+    r"|gitlab-ci|azure-pipelines.*|bitbucket-pipelines|\.woodpecker|\.drone)\.ya?ml$"
+)
+FILTERS_FILE = re.compile(r"^\.github/(?!workflows/).*(?:labeler|filters?)\.ya?ml$")
 _WILDCARD = re.compile(r"[*?\[{]")
 _ESCAPE = re.compile(r"\\(.)")
 
@@ -136,6 +142,7 @@ class Rule:
     written: str
     after: str
     separator: str  # what goes between it and another item; "" if none can be added
+    is_scalar: bool = False  # it is no list yet, and several items need brackets
     base: str  # the folder that `written` starts from
     pattern: Pattern
     effect: Hashable

@@ -167,7 +167,8 @@ class Tree:
 
         def marked(change: Change) -> Change:
             if path := change.old_path:
-                return replace(change, untracked=self.is_untracked(path), crlf=path in converted)
+                untracked = change.untracked or self.is_untracked(path)
+                return replace(change, untracked=untracked, crlf=path in converted)
             return replace(change, crlf=posixpath.splitext(change.new_path or "")[1] in kinds)
 
         return replace(changes, changes=tuple(map(marked, changes.changes)))

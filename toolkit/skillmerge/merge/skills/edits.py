@@ -19,6 +19,7 @@ class Edits:
         self._destinations: dict[str, str | None] = {}
         self._created: dict[str, Blob] = {}
         self._carried: dict[str, str] = {}
+        self._private: list[Change] = []
 
     def content(self, path: str) -> Blob:
         return self.rewritten.get(path) or self._tree.blob(path)
@@ -48,13 +49,19 @@ class Edits:
         for parent in {posixpath.dirname(link) for link in links}:
             for folder in folders:
                 path = posixpath.join(parent, posixpath.basename(folder))
-                target = os.fsencode(posixpath.relpath(f"/{folder}", f"/{parent}"))
                 if path != folder:
-                    self.create(path, Blob(target, stat.S_IFLNK | 0o777))
+                    self.create(path, _link(path, folder))
+
+    def link_privately(self, path: str, target: str | None) -> None:
+        """Make or, with no target, remove a symlink that git ignores. No patch tells of it."""
+        if not target:
+            self._private.append(Change(path, None, self._tree.blob(path), None, untracked=True))
+        elif not self._tree.mode(path):
+            self._private.append(Change(None, path, None, _link(path, target), untracked=True))
 
     def change_set(self) -> ChangeSet:
         created = dict(self._created)
-        changes = []
+        changes = list(self._private)
         for old in sorted({*self._destinations, *self.rewritten}):
             new, before = self._destinations.get(old, old), self._tree.blob(old)
             after = None if new is None else self.rewritten.get(old, before)
@@ -67,3 +74,8 @@ class Edits:
         changes += [Change(None, path, None, blob) for path, blob in created.items()]
         changes.sort(key=lambda change: change.new_path or change.old_path or "")
         return ChangeSet(tuple(changes), tuple(sorted(self._carried.items())))
+
+
+def _link(path: str, target: str) -> Blob:
+    written = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(path)}")
+    return Blob(os.fsencode(written), stat.S_IFLNK | 0o777)

@@ -14,24 +14,21 @@ from skillmerge.clients.project import FORWARDS_TO, Home, project_of
 from skillmerge.limits import MAX_SKILL_BYTES
 from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.skills.codex import CODEX_FILE
+from skillmerge.merge.skills.keys import ALLOWED_TOOLS, BEHAVIOUR
 from skillmerge.model import Blob, Skill
 from skillmerge.paths import is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.frontmatter import parse_frontmatter, split_document
+from skillmerge.registry.frontmatter import parse_frontmatter, split_document, strict_yaml
 from skillmerge.rewrite import Rename
 from skillmerge.text import decode, some
-from skillmerge.yamlio import as_bool, word
+from skillmerge.yamlio import as_bool, word, written
 
 _EXPLICIT_ONLY = "policy:\n  allow_implicit_invocation: false\n"
 _NAME = re.compile(r"\w[\w.-]*")
 _PLAIN_PATH = re.compile(r"[\w./-]+")
-_KEY_LINES = re.compile(r"^(?P<key>[\w-]+):.*\n(?:(?:[ \t-].*)?\n)*", re.MULTILINE)
 # A guide that is attached brings no frontmatter, so its forwarder must set what the member set.
-_KEPT_KEYS = frozenset(
-    {"agent", "allowed-tools", "argument-hint", "background", "context"}
-    | {"disallowed-tools", "effort", "hooks", "model"}
-)
+_KEPT_KEYS = {*BEHAVIOUR, ALLOWED_TOOLS} - {"disable-model-invocation", "paths"}
 
 
 @dataclass(frozen=True)
@@ -114,6 +111,8 @@ def _obstacle(registry: Registry, forwarder: _Forwarder) -> str:
     home, path, tree = forwarder.home, forwarder.path, registry.tree
     if not home.commands:
         return f"the plugin {home.plugin} has no folder of commands to itself"
+    if home.plugin and not is_within(forwarder.rename.new_root, home.root):
+        return f"the merged skill is not in the plugin {home.plugin}"
     if not all(map(_NAME.fullmatch, (forwarder.name, forwarder.rename.new_name))):
         return "a command cannot have such a name"
     earlier = {command.path for command in project_of(registry).commands if command.forwards_to}
@@ -139,8 +138,8 @@ def _text(forwarder: _Forwarder, member: str) -> str:
     rename, client = forwarder.rename, forwarder.home.client
     document = split_document(member)
     yaml = document.yaml if document else ""
-    is_manual = bool(as_bool(parse_frontmatter(yaml)[0].get("disable-model-invocation")))
-    guide = _guide(forwarder, is_manual)
+    keys = parse_frontmatter(yaml)[0]
+    guide = _guide(forwarder, bool(as_bool(keys.get("disable-model-invocation"))))
     body = _body(forwarder, guide, member)
     description = "Now " + f"the {rename.case} case of " * bool(rename.case) + f"{rename.new_name}."
     if client is GEMINI:
@@ -149,9 +148,9 @@ def _text(forwarder: _Forwarder, member: str) -> str:
     head = f"name: {word(forwarder.name)}\n" if client in (CLAUDE, CODEX) else ""
     head += f"description: {description}\n"
     if client is CLAUDE:
-        kept = _KEPT_KEYS if guide else {"argument-hint"}
+        kept = [key for key in keys if key == "argument-hint" or (guide and key in _KEPT_KEYS)]
         head += "disable-model-invocation: true\n"
-        head += "".join(key[0] for key in _KEY_LINES.finditer(yaml) if key["key"].lower() in kept)
+        head += "".join(written(strict_yaml(yaml), (key,)) for key in kept)
     return f"---\n{head}metadata:\n  {FORWARDS_TO}: {word(rename.new_name)}\n---\n\n{body}"
 
 

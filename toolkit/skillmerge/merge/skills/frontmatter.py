@@ -20,7 +20,7 @@ from skillmerge.merge.skills.keys import (
 )
 from skillmerge.model import Skill
 from skillmerge.registry.frontmatter import parse_frontmatter, strict_yaml
-from skillmerge.yamlio import Key, edited, restated, word, written
+from skillmerge.yamlio import Key, dump_round_trip, edited, load_round_trip, restated, word, written
 
 
 def merged_yaml(
@@ -63,6 +63,12 @@ def _lines(key: Key, value: Any, held: Sequence[Mapping[Key, Any]], yamls: Seque
             if values.get(key) == value:
                 return written(yaml, key)
     holders = [yaml for values, yaml in zip(held, yamls, strict=True) if key in values]
+    if isinstance(value, dict):  # what the members' blocks have in common
+        block = load_round_trip(written(holders[0], key))
+        for inner in block.values():
+            for name in [name for name in inner if str(name) not in value]:
+                del inner[name]
+        return dump_round_trip(block)
     styled = () if key in NOT_COPIED else holders
     return restated(key[-1], value, [written(yaml, key) for yaml in styled])
 

@@ -142,6 +142,8 @@ def _chosen(key: Key, values: Sequence[Any]) -> Any:
         return values[0]
     if not key[1:] and len({repr(meaning({name: value}, name)) for value in values}) == 1:
         return values[0]
+    if key[1:] and all(isinstance(value, dict) for value in values):
+        return {k: v for k, v in values[0].items() if all(v == o.get(k) for o in values)} or None
     if key == ("argument-hint",):
         hints = (v if isinstance(v, str) else f"[{', '.join(as_list(v))}]" for v in values if v)
         return " | ".join(dict.fromkeys(part for hint in hints for part in hint.split(" | ")))
@@ -206,6 +208,11 @@ def key_blockers(members: Sequence[Skill], also_descriptive: Iterable[str]) -> I
             or _joined((key,), [member.frontmatter.get(key) for member in members])
         ):
             unknown.append(key)
+    held = [flat(member.frontmatter) for member in members]
+    for path in dict.fromkeys(p for each in held for p, v in each.items() if p[1:] and _gates(v)):
+        differ = any(_gates(each.get(path)) != _gates(held[0].get(path)) for each in held)
+        if differ and canonical(path[-1]) not in descriptive:
+            unknown.append(f"what {'.'.join(path)} requires")
     hidden = _grouped(
         members, [as_bool(metadata_of(m.frontmatter).get("internal")) for m in members]
     )
@@ -223,6 +230,12 @@ def key_blockers(members: Sequence[Skill], also_descriptive: Iterable[str]) -> I
             f"The hooks of {members[0].name} run a file of its own, which would move.",
             "Move the hook's script out of the skill first.",
         )
+
+
+def _gates(value: Any) -> dict[str, Any]:
+    """What a client's own block of `metadata`, such as OpenClaw's, demands before it loads."""
+    gates = ("requires", "os", "primaryEnv")
+    return {key: value[key] for key in gates if value.get(key)} if isinstance(value, dict) else {}
 
 
 def differing_behaviour(key: str, values: Mapping[str, Sequence[str]]) -> Blocker:
@@ -259,7 +272,7 @@ def key_notes(members: Sequence[Skill], keep: bool = False) -> Iterator[str]:
             yield f"Members differ in {key[-1]} ({sides}). The merge {has}; the rest become tags."
         elif key[-1] in ("license", "compatibility") and not keep:
             yield f"Members differ in {key[-1]}, which each case keeps ({sides})."
-        elif key not in merged and not keep:
+        elif isinstance(merged.get(key, {}), dict) and not keep:
             left.append(".".join(key))
     if left:
         yield f"Members differ in {', '.join(left)}, which only the guides keep."

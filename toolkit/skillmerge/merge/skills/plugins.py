@@ -5,13 +5,12 @@ import re
 import stat
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from skillmerge.merge.proposal import Blocker
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.packaging import is_manifest, read_object
+from skillmerge.registry.packaging import Plugin, joined, read_plugins
 from skillmerge.rewrite import Rename
 
 
@@ -23,9 +22,8 @@ class Plugins:
         self._roots: dict[str, str] = {}  # each plugin's folder, and a manifest that says so
         self._for_claude: set[str] = set()  # the names of plugins that Claude Code installs
         self._listed: list[tuple[str, str, str | None]] = []  # a manifest, its path, the folder
-        for path in registry.tree.paths:
-            if is_manifest(path):
-                self._read(path, read_object(registry.tree, path))
+        for plugin in read_plugins(registry.tree):
+            self._add(plugin)
 
     def shipping(self, folder: str) -> frozenset[str]:
         """The names of the plugins that ship the skill in `folder`."""
@@ -70,51 +68,23 @@ class Plugins:
                 name = rename.old_names[0]
                 yield f"{name} leaves {home}, and a plugin installs only its own folder."
 
-    def _read(self, path: str, manifest: dict[str, Any]) -> None:
-        root = posixpath.dirname(path)
-        if posixpath.basename(root).startswith(".") and root.endswith("-plugin"):
-            root = posixpath.dirname(root)
-        root = root.removesuffix(".github/plugin").rstrip("/")
-        if posixpath.basename(path) == "plugin.json" and manifest:
-            self._add(path, manifest, root, scans=True)
-        plugins = manifest.get("plugins") if path.endswith("marketplace.json") else None
-        for plugin in plugins if isinstance(plugins, list) else ():
-            if isinstance(plugin, dict) and isinstance(plugin.get("source"), str):
-                source = _joined(root, plugin["source"])
-                self._add(path, plugin, source, scans=source != root or "skills" not in plugin)
-
-    def _add(self, path: str, plugin: dict[str, Any], root: str, scans: bool) -> None:
-        tree = self._registry.tree
-        name = str(plugin.get("name") or posixpath.basename(root))
-        if "version" in plugin:
+    def _add(self, plugin: Plugin) -> None:
+        tree, name, root, path = self._registry.tree, plugin.name, plugin.root, plugin.manifest
+        if "version" in plugin.keys:
             self._versioned[name].add(path)
         if ".claude-plugin/" in path:
             self._for_claude.add(name)
         self._roots.setdefault(root, path)
         if f"{root}/SKILL.md".lstrip("/") in tree.files:
             self._names[root].add(name)
-        if scans:
-            self._names[_joined(root, "skills")].add(name)
-        for listed in _listed_skills(plugin):
+        if root != plugin.marketplace or "skills" not in plugin.keys:
+            self._names[joined(root, "skills")].add(name)
+        for listed in plugin.listed("skills"):
             # Some repos list paths from their own top, and copy the skills in as they publish.
-            places = (_joined(base, listed) for base in (root, self._registry.prefix, ""))
+            places = (joined(base, listed) for base in (root, self._registry.prefix, ""))
             if (folder := next(filter(tree.exists, places), None)) is not None:
                 self._names[folder.removesuffix("/SKILL.md")].add(name)
             # A pattern, an address, or a path through a symlink or a submodule proves nothing.
-            through = ancestors(posixpath.dirname(_joined(root, listed)))
+            through = ancestors(posixpath.dirname(joined(root, listed)))
             if not (re.search(r"[*?$]|://", listed) or any(p in tree.files for p in through)):
                 self._listed.append((path, listed, folder and folder.removesuffix("/SKILL.md")))
-
-
-def _listed_skills(manifest: dict[str, Any]) -> Iterator[str]:
-    """The paths under `skills`, which some manifests keep under a vendor's key."""
-    for key, value in manifest.items():
-        if key == "skills" and isinstance(value, str | list):
-            listed = [value] if isinstance(value, str) else value
-            yield from (path for path in listed if isinstance(path, str))
-        elif isinstance(value, dict):
-            yield from _listed_skills(value)
-
-
-def _joined(root: str, path: str) -> str:
-    return posixpath.normpath(f"/{root}/{path}").lstrip("/")

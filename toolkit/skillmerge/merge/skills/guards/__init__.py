@@ -11,6 +11,7 @@ from skillmerge.merge.skills.guards.asking_git import git_faults
 from skillmerge.merge.skills.guards.carrying import CARRIERS, Carrier, Fault
 from skillmerge.merge.skills.guards.checkout import Checkout
 from skillmerge.merge.skills.guards.kinds import ATTRIBUTES, GIT_IGNORE
+from skillmerge.merge.skills.guards.regexes import Regexes
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.merge.skills.guards.rule_files import (
     BOM,
@@ -36,6 +37,7 @@ class Guards:
         self._tree = registry.tree
         self._files = RuleFiles(registry, registry.tree)
         self._checkout = Checkout(registry)
+        self._regexes = Regexes(registry.tree)
         # A name of one word, such as `docs`, may mean any folder.
         names = (posixpath.basename(skill.id) for skill in registry.skills)
         self._skill_folders = {name for name in names if "-" in name}
@@ -46,7 +48,7 @@ class Guards:
         for carrier in self._carried(self._files, relocation):
             for fault in carrier.faults[:1]:
                 blockers.append(self._blocker(carrier.kind.code, fault, relocation))
-        return list(dict.fromkeys(blockers))
+        return list(dict.fromkeys([*blockers, *self._regexes.blockers(relocation)]))
 
     def carry_over(self, relocations: Sequence[Relocation], edits: Edits) -> None:
         """Edit the files that hold rules, on top of what `edits` has for them."""
@@ -55,6 +57,8 @@ class Guards:
         rules: dict[tuple[str, int], Rule] = {}
         removed = set()
         for relocation in relocations:
+            for link, target in self._checkout.relinked(relocation).items():
+                edits.link_privately(link, target)
             for carrier in self._carried(files, relocation):
                 passed = set()
                 for item in carrier.changed_items():
@@ -100,8 +104,7 @@ class Guards:
     def _blocker(self, code: str, fault: Fault, relocation: Relocation) -> Blocker:
         rule, tree = fault.rule, self._tree
         line = self._files.text(rule.file).count("\n", 0, rule.start) + 1
-        is_private = rule.file not in tree.files or tree.is_private(rule.file)
-        shown = "" if is_private else f" ({rule.written})"
+        shown = f" ({rule.written})" if self._files.is_shared(rule.file) else ""
         file = rule.file.removeprefix(f"{tree.root}/")
         harm, remedy = fault.harm.value
         is_folder = fault.path in relocation.folders.values()

@@ -82,10 +82,32 @@ class Checkout:
             )
             yield Blocker("file-mode", cause, relocation.remedy("Merge it in another clone."))
 
+    def relinked(self, relocation: Relocation) -> dict[str, str | None]:
+        """Ignored links that install every member: each with its target afterwards, if any."""
+        tree, folders = self._tree, relocation.folders
+        old, new = (
+            {posixpath.dirname(path) for path in paths if path and is_skill_file(path)}
+            for paths in (relocation.moves, (*relocation.moves.values(), *relocation.created))
+        )
+        old &= folders.keys()
+        new &= {*relocation.roots, *folders.values()}
+        new |= {folder for folder in old if folders[folder] == folder}  # cases that stay in place
+        changed: dict[str, str | None] = {}
+        for parent in {posixpath.dirname(link) for f in old for link, _ in self._links.get(f, ())}:
+            had, wanted = ({f"{parent}/{posixpath.basename(f)}": f for f in s} for s in (old, new))
+            there = {link for f in old | new for link in self._links.get(f, ())}
+            added = dict(wanted.items() - there)
+            is_free = not any(tree.mode(link) for link in added)
+            is_ignored = all(tree.ignores(link) and link not in tree.files for link in had | added)
+            if had.items() <= there and is_free and is_ignored:
+                changed |= dict.fromkeys(had) | wanted
+        return changed
+
     def _stranded_links(self, relocation: Relocation) -> Iterator[Blocker]:
         """Links that a merge may not or cannot rewrite, and whose way it would change."""
         near = {link for folder in relocation.folders for link in self._links.get(folder, ())}
-        for link, target in sorted(near):
+        relinked = self.relinked(relocation)
+        for link, target in sorted(pair for pair in near if pair[0] not in relinked):
             home = relocation.moves.get(link, relocation.follow(link)) or link
             written = self._written_target(link)
             goes_to = relocation.moves.get(target, relocation.follow(target))

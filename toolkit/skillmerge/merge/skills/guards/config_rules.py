@@ -16,16 +16,12 @@ from skillmerge.merge.skills.guards.kinds import (
     Kind,
 )
 from skillmerge.paths import ancestors
-from skillmerge.registry.patterns import Pattern, Rule, floats, line_end, lines_of
+from skillmerge.registry.patterns import FILTERS_FILE, Pattern, Rule, floats, line_end, lines_of
 
-CI_FILE = re.compile(
-    r"(?:^\.github/workflows/[^/]+|^\.gitlab/.+|\.gitlab-ci|azure-pipelines.*|bitbucket-pipelines)"
-    r"\.ya?ml$"
-)
 _CI_KEYS = {"paths", "paths-ignore", "changes", "includePaths", "excludePaths"}
 _ACTION_KEYS = {"filters", "files", "files_ignore"}  # of actions that filter by changed files
 _SKIPPING_KEYS = {"paths-ignore", "exclude", "excludePaths", "files_ignore"}
-_HAS_FILTER = re.compile(rf"""(?:{"|".join(_CI_KEYS | _ACTION_KEYS)})["']?:""")
+_HAS_FILTER = re.compile(rf"""(?:path|{"|".join(_CI_KEYS | _ACTION_KEYS)})["']?:""")
 _CI_ITEM = re.compile(r"""(["']?!?(?:\./)?)([^\s"'#][^"'#]*?)(["']?(?:\s+#.*)?\s*)""")
 _LIST_MARK = re.compile(r"\s*(?:-\s+(?:[\w|]+:\s+)?)?")
 
@@ -43,13 +39,16 @@ Listed = tuple[Kind, Hashable, Rule]  # with what tells its list from others in 
 
 
 def ci_rules(file: str, text: str) -> Iterator[Listed]:
-    if not _HAS_FILTER.search(text):
+    all_values = bool(FILTERS_FILE.search(file))
+    if not (all_values or _HAS_FILTER.search(text)):
         return
     recursive = "azure-pipelines" in file
-    for name, keys, start, end, separator in _ci_items(text):
+    for name, keys, start, end, separator in _ci_items(text, all_values):
         mark = _LIST_MARK.match(text, start, end)
         if not (mark and (item := _CI_ITEM.fullmatch(text, mark.end(), end))):
             continue
+        is_plain_in_a_list = item[1].startswith(("'", '"')) or not re.search(r"[,\[{?]", item[2])
+        can_be_listed = is_plain_in_a_list and "with" not in keys
         for alternative in _alternatives(item[2]):
             glob = re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", alternative)  # `**.md`
             deep = recursive or bool(re.search(r"[^/]\*\*$", glob))
@@ -59,7 +58,8 @@ def ci_rules(file: str, text: str) -> Iterator[Listed]:
                 before=mark[0] + item[1],
                 written=item[2],
                 after=item[3],
-                separator=separator,
+                separator=separator or ", " * can_be_listed,
+                is_scalar=not separator,
                 base="",
                 pattern=Pattern.parse(glob, "", floats=False, recursive=deep),
                 effect=("!" in item[1]) == bool(_SKIPPING_KEYS.intersection(keys)),
@@ -67,11 +67,11 @@ def ci_rules(file: str, text: str) -> Iterator[Listed]:
             yield CI_FILTER, name, rule
 
 
-def _ci_items(text: str) -> Iterator[tuple[Hashable, Sequence[str], int, int, str]]:
+def _ci_items(text: str, all_values: bool) -> Iterator[tuple[Hashable, list[str], int, int, str]]:
     """Each item of a path filter: its list, the keys above it, its span and its separator."""
     newline = line_end(text)
     starts = [0, *(found.end() for found in re.finditer(r"\r\n|[\r\n\x85\u2028\u2029]", text))]
-    for holder, keys, scalar in _filter_scalars(text):
+    for holder, keys, scalar in _filter_scalars(text, all_values):
         marks = (scalar.start_mark, scalar.end_mark)
         start, end = (
             min(starts[min(m.line, len(starts) - 1)] + m.column, len(text)) for m in marks
@@ -106,11 +106,11 @@ class _Holder:
     key: str | None = None  # whose value comes next
 
 
-def _filter_scalars(text: str) -> list[tuple[_Holder, Sequence[str], Any]]:
+def _filter_scalars(text: str, all_values: bool) -> list[tuple[_Holder, list[str], Any]]:
     """Read as events, which are quick and expand no alias."""
     import yaml
 
-    found: dict[Any, tuple[_Holder, Sequence[str], Any]] = {}
+    found: dict[Any, tuple[_Holder, list[str], Any]] = {}
     anchored: dict[str | None, list[tuple[_Holder, Any]]] = defaultdict(list)
     stack = [_Holder()]
     try:
@@ -129,7 +129,7 @@ def _filter_scalars(text: str) -> list[tuple[_Holder, Sequence[str], Any]]:
                 scalars = anchored[event.anchor] if is_alias else [(holder, event)]
                 keys = [outer.key for outer in stack if outer.key]
                 is_input = keys[-2:-1] == ["with"] and keys[-1] in _ACTION_KEYS
-                if is_input or _is_filter(keys):
+                if all_values or is_input or _is_filter(keys):
                     found |= {scalar: (its, keys, scalar) for its, scalar in scalars}
                 if holder.anchor and not is_alias:
                     anchored[holder.anchor] += scalars
@@ -140,7 +140,8 @@ def _filter_scalars(text: str) -> list[tuple[_Holder, Sequence[str], Any]]:
 
 
 def _is_filter(keys: Sequence[str]) -> bool:
-    return bool(_CI_KEYS.intersection(keys[-2:])) and keys[-1] in {*_CI_KEYS, "include", "exclude"}
+    key, *above = [k for k in reversed(keys) if k not in ("include", "exclude")] or [""]
+    return key in _CI_KEYS or (key == "path" and above[:1] == ["when"])
 
 
 def _alternatives(written: str) -> list[str]:
@@ -151,13 +152,14 @@ def _alternatives(written: str) -> list[str]:
     return ["".join(choice) for _, choice in every]
 
 
-def permission_rules(file: str, text: str, root: str) -> Iterator[Listed]:
+def permission_rules(file: str, text: str, root: str, is_private: bool) -> Iterator[Listed]:
+    """No reference in a private file is rewritten, so there a hook's command is a rule too."""
     folder = posixpath.dirname(file)
     base = re.sub(r"(?:^|/)\.[^/]+(?:/copilot)?$", "", folder)
     here = posixpath.join(root, base, "")
     home = here.replace(os.path.expanduser("~"), "~", 1)
     lead = re.compile(rf"/?{re.escape(here)}|{re.escape(home)}|{_PROJECT_FOLDER}|\*+/?|")
-    for keys, start, item, denies in _permission_items(text):
+    for keys, start, item, denies in _permission_items(text, is_private):
         if "skill" in keys or item.startswith(('"Skill(', '"mcp__')):
             continue  # rules on names are another guard's
         on_files = _FILE_RULE.fullmatch(item)
@@ -200,7 +202,7 @@ def _through_link(root: str, base: str, written: str) -> tuple[str, str]:
     return "", base
 
 
-def _permission_items(text: str) -> Iterator[tuple[tuple[str, ...], int, str, bool]]:
+def _permission_items(text: str, hooks: bool) -> Iterator[tuple[tuple[str, ...], int, str, bool]]:
     """Each rule in JSON settings: the keys above it, its start, its text, whether it withholds."""
     keys: list[str] = []
     for token in _JSON_TOKEN.finditer(text):
@@ -216,6 +218,8 @@ def _permission_items(text: str) -> Iterator[tuple[tuple[str, ...], int, str, bo
                 keys[-1] = token[0][1:-1]
             elif above and not keys[-1] and above[-1] in _DENYING_KEYS | _ALLOWING_KEYS:
                 yield above, token.start(), token[0], above[-1] in _DENYING_KEYS
+            elif hooks and keys[-1] == "command":
+                yield above, token.start(), token[0], True
 
 
 def _comma(text: str, start: int) -> str:

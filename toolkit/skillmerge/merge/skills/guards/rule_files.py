@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from skillmerge.clients.project import settings_files
+from skillmerge.clients.project import project_of
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
-from skillmerge.merge.skills.guards.config_rules import CI_FILE, ci_rules, permission_rules
+from skillmerge.merge.skills.guards.config_rules import ci_rules, permission_rules
 from skillmerge.merge.skills.guards.kinds import (
     ATTRIBUTES,
     GIT_IGNORE,
@@ -24,7 +24,17 @@ from skillmerge.merge.skills.guards.kinds import (
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.codeowners import read_codeowners
-from skillmerge.registry.patterns import Pattern, Rule, RuleList, escape, floats, line_end, lines_of
+from skillmerge.registry.patterns import (
+    CI_FILE,
+    FILTERS_FILE,
+    Pattern,
+    Rule,
+    RuleList,
+    escape,
+    floats,
+    line_end,
+    lines_of,
+)
 from skillmerge.registry.tree import Tree, read_rules
 
 BOM = "\ufeff"
@@ -76,6 +86,9 @@ class RuleFiles:
             self._texts[file] = data.decode(errors="surrogateescape").removeprefix(BOM)
         return self._texts[file]
 
+    def is_shared(self, file: str) -> bool:
+        return file in self._tree.files and not self._tree.is_private(file)
+
     def _exists(self, file: str) -> bool:
         is_gits = file.endswith((".gitignore", ".gitattributes"))  # read even when ignored
         return file in self._tree.files or (is_gits and bool(self._tree.mode(file)))
@@ -102,12 +115,14 @@ class RuleFiles:
                 kind = replace(OWNERS, can_disown=not section.has_defaults)
                 found.append(Rules(kind, RuleList(section.owning)))
                 found.append(Rules(replace(OWNERS, logic="plain"), RuleList(section.excluding)))
-        workflows = (p for p in self._tree.paths if p.endswith("ml") and CI_FILE.search(p))
-        settings = (p for p in settings_files(self._registry) if p.endswith((".json", ".jsonc")))
+        tree, root = self._tree, str(self._tree.root)
+        yaml = (p for p in tree.paths if p.endswith("ml"))
+        workflows = (p for p in yaml if CI_FILE.search(p) or FILTERS_FILE.search(p))
+        settings = (p for p in project_of(self._registry).settings_files if ".json" in p[-6:])
         lists = defaultdict(list)
         for kind, name, rule in chain(
             *(ci_rules(path, self.text(path)) for path in workflows),
-            *(permission_rules(path, self.text(path), str(self._tree.root)) for path in settings),
+            *(permission_rules(p, self.text(p), root, not self.is_shared(p)) for p in settings),
         ):
             lists[kind, rule.file, name].append(rule)
         return found + [Rules(key[0], RuleList(rules)) for key, rules in lists.items()]
@@ -149,7 +164,8 @@ def with_items(text: str, items: Mapping[Rule, Sequence[str]]) -> str:
                 tail = tail[following.end() :]
             else:
                 head = re.sub(rf"(?:{gap})\Z", "", head)
-        text = head + rule.separator.join(items[rule]) + tail
+        listed = rule.separator.join(items[rule])
+        text = head + (f"[{listed}]" if rule.is_scalar and items[rule][1:] else listed) + tail
     return text
 
 

@@ -1,0 +1,88 @@
+"""Filters on paths that are regular expressions. One cannot be extended safely, so it must hold."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from skillmerge.clients.permissions import RUNAWAY
+from skillmerge.errors import SkillmergeError
+from skillmerge.limits import MAX_SETTINGS_BYTES
+from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.skills.guards.relocation import Relocation
+from skillmerge.registry.discover import is_skill_file
+from skillmerge.registry.tree import Tree
+from skillmerge.text import decode, one_line
+from skillmerge.yamlio import load_yaml
+
+_FILE = re.compile(
+    r"\.(?:(?:pre-commit-config|sops|circleci/[^/]+)\.ya?ml|gemini/policies/[^/]+\.toml"
+    r"|(?:gitea|forgejo)/CODEOWNERS)"
+)
+_KEYS = ("files", "exclude", "path_regex", "commandRegex", "argsPattern")
+_LINE = re.compile(r"^[ \t]*([^#\s]\S*)[ \t]+(\S.*)", re.MULTILINE)  # a pattern, then its effect
+
+_Filter = tuple[str, Hashable]  # a file, and the key or the effect that its patterns share
+
+
+class Regexes:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def blockers(self, relocation: Relocation) -> Iterator[Blocker]:
+        moves = {old: new for old, new in relocation.moves.items() if new and new != old}
+        merged = {old: new for new, olds in relocation.created.items() for old in olds}
+        for (file, key), patterns in self._filters.items():
+            after = patterns if "CODEOWNERS" in file else _respelled(patterns, relocation)
+            for old, new in moves.items():
+                # What ran for a SKILL.md must run for the merged one. It need not for a guide.
+                is_text = old in relocation.renamed and (is_skill_file(old) or relocation.is_split)
+                path = merged.get(old, new) if is_text else new
+                was, now = _matching(patterns, old), _matching(after, path)
+                if bool(was) == bool(now) or (is_text and (now or "exclude" in str(key))):
+                    continue
+                harm = "no longer" if was else "newly"
+                cause = f"The pattern {one_line(was or now)} in {file} would {harm} match {path}."
+                remedy = "Make it match the new path as it does the old."
+                yield Blocker("path-rule", cause, relocation.remedy(remedy, not is_text))
+                break
+
+    @cached_property
+    def _filters(self) -> dict[_Filter, list[str]]:
+        filters = defaultdict(list)
+        for file in filter(_FILE.fullmatch, self._tree.paths):
+            with suppress(SkillmergeError, ValueError, RecursionError):  # nor can its tool read it
+                text = decode(self._tree.read(file, MAX_SETTINGS_BYTES))
+                parse = tomllib.loads if file.endswith(".toml") else load_yaml
+                document = {"mapping": text} if "CODEOWNERS" in file else parse(text)
+                for key, pattern in _patterns(document, ()):
+                    filters[file, key].append(pattern)
+        return filters
+
+
+def _patterns(value: Any, keys: tuple[Hashable, ...]) -> Iterator[tuple[Hashable, str]]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _patterns(inner, (*keys, key))
+    elif isinstance(value, str) and keys[-1:] == ("mapping",):
+        yield from ((line[2].strip(), f"^{line[1]}$") for line in _LINE.finditer(value))
+    elif isinstance(value, str) and keys and keys[-1] in _KEYS:
+        yield keys, value
+
+
+def _respelled(patterns: list[str], relocation: Relocation) -> list[str]:
+    """A folder that a pattern spells out is rewritten, as any path is."""
+    for old, new in relocation.folders.items():
+        patterns = [pattern.replace(f"{old}/", f"{new or old}/") for pattern in patterns]
+    return patterns
+
+
+def _matching(patterns: list[str], path: str) -> str:
+    for pattern in patterns:
+        with suppress(re.error, OverflowError, RecursionError):
+            if not RUNAWAY.search(pattern) and re.search(pattern, path):
+                return pattern
+    return ""
