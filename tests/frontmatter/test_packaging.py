@@ -63,3 +63,9 @@ def test_what_a_client_requires_in_metadata_is_kept_or_blocks(tmp_path):
     merge(pair(tmp_path, loki=block("a", "jq"), splunk=block("b", "jq")))
     keys = YAML(typ="safe").load((tmp_path / MERGED / "SKILL.md").read_text().split("---")[1])
     assert keys["metadata"]["openclaw"] == {"always": True, "requires": {"bins": ["jq"]}}
+
+
+def test_a_shared_tool_rule_follows_the_script_that_it_names(tmp_path):
+    rule = f"allowed-tools: Bash({LOKI}/q.sh:*)\n"
+    merge(pair(tmp_path, {f"{LOKI}/q.sh": "true"}, loki=rule, splunk=rule), layout="guides")
+    assert f"Bash({MERGED}/loki/q.sh:*)" in (tmp_path / MERGED / "SKILL.md").read_text()

@@ -250,3 +250,16 @@ def test_a_personal_hook_keeps_its_script(tmp_path):
     commit(pair(tmp_path, files | SCRIPT))
     assert "settings.local.json" in refusal(tmp_path, layout="guides")["path-rule"]
     merge(tmp_path, layout="in-place")
+
+
+def test_a_pattern_with_a_character_class_is_carried_over(tmp_path):
+    commit(pair(tmp_path, {".gitignore": "skills/[[:lower:]]*/out/\n"}))
+    merge(tmp_path)
+    assert git(tmp_path, "check-ignore", f"{MERGED}/loki/out/report")
+
+
+def test_what_the_sandbox_hides_stays_hidden(tmp_path):
+    sandbox = {"sandbox": {"filesystem": {"denyRead": ["./skills/*/keys"]}}}
+    merge(pair(tmp_path, {SETTINGS: json.dumps(sandbox)}))
+    hidden = json.loads((tmp_path / SETTINGS).read_text())["sandbox"]["filesystem"]["denyRead"]
+    assert f"./{MERGED}/loki/keys" in hidden

@@ -77,3 +77,9 @@ def test_nothing_is_asked_about_a_name_that_a_command_took_out(tmp_path):
     pair(tmp_path, {"INDEX": "loki-logs\n"})
     assert api.diff(tmp_path, selection(tmp_path)).questions
     assert not api.diff(tmp_path, selection(tmp_path), run=["ls skills > INDEX"]).questions
+
+
+@pytest.mark.parametrize("command", [f"rm -r {MERGED}", f"mkdir {LOKI}; echo x > {LOKI}/SKILL.md"])
+def test_a_generator_that_undoes_the_merge_refuses_it(tmp_path, command):
+    with pytest.raises(api.RefusedError, match="undoes the merge"):
+        api.diff(pair(tmp_path), selection(tmp_path), run=[command])

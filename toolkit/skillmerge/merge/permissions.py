@@ -55,17 +55,22 @@ class Permissions:
         """The lists that held every member, and in `after` do not hold the merged skill."""
         for permission in self._all:
             clauses = [permission.clause_for(names) for names in members]
-            if permission.is_plain_list and all(clauses) and permission.path in after.files:
-                before, now = (
-                    sum(p.keys == permission.keys and bool(p.clause_for(names)) for p in found)
-                    for found, names in (
-                        (self._read(self._registry.tree, permission.path), members[0]),
-                        (self._read(after, permission.path), [name]),
-                    )
-                )
-                if now < before:
-                    names = [*(names[0] for names in members), name]
-                    yield from _blocker(permission, names, [*clauses, None])
+            if all(clauses) and self._loses(permission, members[0], after, [name]):
+                names = [*(names[0] for names in members), name]
+                yield from _blocker(permission, names, [*clauses, None])
+
+    def _loses(self, permission: Permission, old: Names, after: Tree, new: Names) -> bool:
+        """Whether a list that is rewritten held `old`, and does not hold `new` afterwards."""
+        if not (permission.is_plain_list and permission.path in after.files):
+            return False
+        before, now = (
+            sum(p.keys == permission.keys and bool(p.clause_for(names)) for p in found)
+            for found, names in (
+                (self._read(self._registry.tree, permission.path), old),
+                (self._read(after, permission.path), new),
+            )
+        )
+        return now < before
 
     def tool_blockers(self, members: Sequence[str], name: str) -> Iterator[Blocker]:
         """A rule names a tool after its server, by a name that each user chooses."""
@@ -77,13 +82,20 @@ class Permissions:
                     yield from blockers
                     break
 
-    def refuse_split(self, name: str, members: Sequence[Names]) -> None:
+    def refuse_split(self, name: str, members: Sequence[Names], after: Tree | None = None) -> None:
         """What denies or guards a merged skill must reach its members too."""
         for permission in self._all:
-            clause = None if permission.is_plain_list else permission.clause_for([name])
-            effects = [_effect(permission.clause_for(names)) for names in members]
-            freed = [n[0] for n, e in zip(members, effects, strict=True) if e != _effect(clause)]
-            if clause and freed:
+            if not (clause := permission.clause_for([name])):
+                continue
+            if permission.is_plain_list:
+                freed = [
+                    n[0] for n in members if after and self._loses(permission, [name], after, n)
+                ]
+            else:
+                freed = [
+                    n[0] for n in members if _effect(permission.clause_for(n)) != clause.effect
+                ]
+            if freed:
                 cause = f"It has {clause.text}, which would not cover {', '.join(freed)}"
                 remedy = "Add the same rule for each of them, or remove it."
                 raise RefusedError(cause, path=permission.path, remedy=remedy)

@@ -14,6 +14,7 @@ from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.merge.proposal import Outcome
 from skillmerge.model import Blob
 from skillmerge.registry import Registry
+from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.git import environment, run_git, split_paths
 from skillmerge.registry.tree import IGNORED_OUTSIDE_GIT, Tree, open_tree
 from skillmerge.rewrite.questions import grouped
@@ -47,6 +48,11 @@ def run_commands(registry: Registry, outcome: Outcome, commands: Sequence[str]) 
             cause = "A command changes this file, which git does not hold as it is here"
             remedy = "Nothing was changed. Add the file to git, or have git ignore it."
             raise RefusedError(cause, path=path, remedy=remedy)
+    for path in filter(is_skill_file, written.keys() & outcome.changes.after.keys()):
+        if bool(written[path]) != bool(outcome.changes.after[path]):
+            cause = f"A command {'brings back' if written[path] else 'removes'} this file"
+            remedy = "Nothing was changed. Merge the skills that it is generated from."
+            raise RefusedError(f"{cause}, and so undoes the merge", path=path, remedy=remedy)
     notes = (f"--run regenerated {some(sorted(written), 10)}.",) if written else ()
     changes = _joined(tree, outcome.changes, written)
     questions = grouped(

@@ -24,6 +24,19 @@ CI_FILE = re.compile(
 )
 FILTERS_FILE = re.compile(r"^\.github/(?!workflows/).*(?:labeler|filters?)\.ya?ml$")
 _WILDCARD = re.compile(r"[*?\[{]")
+_CLASSES = {
+    "lower": "a-z",
+    "upper": "A-Z",
+    "alpha": "a-zA-Z",
+    "digit": "0-9",
+    "alnum": "a-zA-Z0-9",
+    "xdigit": "0-9a-fA-F",
+    "blank": " \t",
+    "space": " \t",
+    "punct": "#-/:-@_{-~!",
+    "graph": "#-~!",
+    "print": " -~",
+}
 _ESCAPE = re.compile(r"\\(.)")
 
 
@@ -104,9 +117,15 @@ EVERYTHING = Pattern(("**",))
 
 
 def fits(name: str, segment: str) -> bool:
-    if "\\" in segment or "[^" in segment:
+    if "\\" in segment or "[" in segment:
+        segment = _with_ranges(segment)
         segment = _ESCAPE.sub(lambda found: glob.escape(found[1]), segment.replace("[^", "[!"))
     return fnmatchcase(name, segment) if _WILDCARD.search(segment) else name == segment
+
+
+def _with_ranges(text: str) -> str:
+    """Neither matcher knows classes such as `[:lower:]`."""
+    return re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), text)
 
 
 def escape(path: str) -> str:
@@ -188,7 +207,7 @@ def ignore_spec(text: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
     patterns: list[Any] = []
-    for line in text.splitlines():
+    for line in _with_ranges(text).splitlines():
         try:
             patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
         except ValueError:

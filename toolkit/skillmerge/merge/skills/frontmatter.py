@@ -15,6 +15,7 @@ from skillmerge.merge.skills.keys import (
     meaning,
     merged_values,
     own_values,
+    shared_rules,
     tool_rules,
     with_rules,
 )
@@ -82,7 +83,8 @@ def frontmatter_faults(
         is_set = any(meaning(member.frontmatter, name) != meaning({}, name) for member in members)
         if canonical(name) in BEHAVIOUR and is_set and name not in keys:
             yield f"{name} is missing"
-    if not keep and meaning(keys, ALLOWED_TOOLS) != sorted(allowed_tools(members)):
+    granted = [parse_frontmatter(yaml)[0].get(ALLOWED_TOOLS) for yaml in yamls]
+    if not keep and meaning(keys, ALLOWED_TOOLS) != sorted(shared_rules(granted)):
         yield f"{ALLOWED_TOOLS} differs"
     before = [typed for yaml in yamls if (typed := _typed(strict_yaml(yaml))) is not None]
     if (after := _typed(merged)) is None:

@@ -135,7 +135,7 @@ def _chosen(key: Key, values: Sequence[Any]) -> Any:
     """The one value that is true of the merged skill, if there is one."""
     name = canonical(key[-1])
     if key == (ALLOWED_TOOLS,):
-        rules = _shared_rules(values)
+        rules = shared_rules(values)
         same = rules == tool_rules(values[0])
         return values[0] if same else with_rules(values[0], rules) or None
     if all(value == values[0] for value in values):
@@ -179,10 +179,10 @@ def own_values(skill: Skill) -> dict[Key, Any]:
 
 
 def allowed_tools(members: Sequence[Skill]) -> list[str]:
-    return _shared_rules([member.frontmatter.get(ALLOWED_TOOLS) for member in members])
+    return shared_rules([member.frontmatter.get(ALLOWED_TOOLS) for member in members])
 
 
-def _shared_rules(values: Sequence[Any]) -> list[str]:
+def shared_rules(values: Sequence[Any]) -> list[str]:
     """The rules that every member grants, itself or through the bare tool's name."""
     granted = [tool_rules(value) for value in values]
     return [

@@ -28,8 +28,8 @@ _LIST_MARK = re.compile(r"\s*(?:-\s+(?:[\w|]+:\s+)?)?")
 _JSON_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|//.*|/\*(?s:.*?)\*/|[{}\[\],]')
 _JSON_VERDICT = re.compile(r'\s*:\s*"(allow|ask|deny)"')
 _JSON_COLON = re.compile(r"\s*:")
-_DENYING_KEYS = {"deny", "ask", "exclude", "excludeTools"}
-_ALLOWING_KEYS = {"allow", "allowed", "core", "coreTools"}
+_DENYING_KEYS = {"deny", "ask", "exclude", "excludeTools", "denyRead", "denyWrite"}
+_ALLOWING_KEYS = {"allow", "allowed", "core", "coreTools", "allowRead", "allowWrite"}
 _FILE_RULE = re.compile(r'"(?:Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((.+)\)"')
 _WORD = re.compile(r"""[^\s"'()=:\\]+""")
 _PROJECT_FOLDER = r"""\$\{?\w+\}?/|\./"""
@@ -162,7 +162,7 @@ def permission_rules(file: str, text: str, root: str, is_private: bool) -> Itera
     for keys, start, item, denies in _permission_items(text, is_private):
         if "skill" in keys or item.startswith(('"Skill(', '"mcp__')):
             continue  # rules on names are another guard's
-        on_files = _FILE_RULE.fullmatch(item)
+        on_files = re.fullmatch('"(.+)"' if "filesystem" in keys else _FILE_RULE, item)
         paths = (w.span() for w in _WORD.finditer(item) if "/" in w[0] or "*" in w[0])
         spans = [
             (a, b) for a, b in ([on_files.span(1)] if on_files else paths) if item[a:b].strip("*")
