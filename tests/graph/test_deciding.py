@@ -230,6 +230,24 @@ def test_decisions_survive_a_reload_until_the_files_change(report, visit):
     expect(page.locator("#progress")).to_have_text("1 of 3 decided")
 
 
+def test_two_tabs_share_their_decisions(report, visit):
+    first = visit(report(DEPLOY, LOGS, NOTES))
+    second = first.context.new_page()
+    second.goto(first.url)
+    first.keyboard.press("a")
+    second.keyboard.type("js")
+    for page in (first, second):
+        expect(page.locator("#progress")).to_have_text("2 of 3 decided")
+
+
+def test_a_browser_that_keeps_nothing_is_said_to(report, visit):
+    page = visit(report(DEPLOY, LOGS))
+    page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw 1; } })")
+    page.reload()
+    page.keyboard.press("a")
+    message(page).to_contain_text("download the plan before you leave")
+
+
 def test_a_changed_plan_gets_a_new_file_name(report, visit):
     page = visit(report(DEPLOY, LOGS))
     page.keyboard.press("a")

@@ -133,10 +133,16 @@ function decisionBar(cluster) {
   const clear = () => commit(chosen(cluster, { status: undefined, reason: undefined }));
   return make(
     "div.decision",
-    button("Accept", "a", "accepted", () => decide(cluster, "accepted"), {
-      ariaDisabled: String(Boolean(fault)),
-      title: fault || "Put this merge in the plan",
-    }),
+    button(
+      cluster.verdict === "related" ? "Fold" : "Accept",
+      "a",
+      "accepted",
+      () => decide(cluster, "accepted"),
+      {
+        ariaDisabled: String(Boolean(fault)),
+        title: fault || "Put this merge in the plan",
+      },
+    ),
     button("Skip", "s", "skipped", () => decide(cluster, "skipped"), { title: "Leave it for now" }),
     button("Dismiss", "d", "dismissed", () => askReason(cluster), {
       title: "Record that these do not collide, so that they are not proposed again",
@@ -245,9 +251,7 @@ function mergeForm(merge) {
       make(
         "div.options",
         option(undefined, "Keep the text of each"),
-        keepable.map((kept) =>
-          option(kept, `Keep only ${kept.label === kept.name ? kept.name : kept.id}`),
-        ),
+        keepable.map((kept) => option(kept, `Keep only ${distinctName(kept)}`)),
       ),
     !keep &&
       field("input", "Name", taken, (name) => edit(cluster, { name }), {

@@ -137,8 +137,8 @@ function diffOf({ members: [first, second], diff }) {
   const line = (text) => (text[0] === "@" ? make("div.gap", "⋯") : make(tones[text[0]], text));
   const sides = make(
     "span.hint.sides",
-    make("del", `- ${first.name}`),
-    make("ins", `+ ${second.name}`),
+    make("del", `- ${distinctName(first)}`),
+    make("ins", `+ ${distinctName(second)}`),
   );
   return section(
     ["Where they differ", sides],
@@ -229,7 +229,7 @@ function planDetail() {
         { onclick: () => acceptAll(ready) },
         `Accept ${plural(ready.length, "ready merge")}`,
       ),
-    Object.keys(state.choices).length > 0 && link("Start over", startOver),
+    Object.values(state.choices).some(Boolean) && link("Start over", startOver),
     state.undoable.length > 0 && link("Undo", undo),
   );
   return [

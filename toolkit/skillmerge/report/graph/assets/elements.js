@@ -1,10 +1,11 @@
 // Building the page. A registry's text only ever becomes a text node, never markup.
 
 const byId = (id) => document.getElementById(id);
-const number = (count) => count.toLocaleString("en");
+const number = new Intl.NumberFormat("en").format;
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const capital = (word) => word[0].toUpperCase() + word.slice(1);
 const twoPlaces = (score) => score?.toFixed(2);
+const distinctName = ({ id, name, label }) => (label === name ? name : id);
 const names = (members) => members.map((member) => member.name).join(", ");
 
 /** An element such as "p.note", with children. A leading plain object sets its properties. */

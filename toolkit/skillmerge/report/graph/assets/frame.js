@@ -138,7 +138,7 @@ function showLedger() {
   const worst = (client, index) => {
     const [before, after] = [today.listings[index], effect.listings[index]];
     if (before.leftOut) return figure(client.name, before.leftOut, after.leftOut, "left out");
-    if (before.named && before.described) {
+    if (before.named && client.room.described) {
       return figure(client.name, before.named, after.named, "by name only");
     }
     return figure(client.name, before.tokens, after.tokens, "tokens");

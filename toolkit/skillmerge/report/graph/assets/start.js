@@ -137,7 +137,7 @@ list.onscroll = () => {
     list.children.length,
     list.scrollHeight - list.scrollTop - list.clientHeight,
   ];
-  if (left < 1200 && held < shown.listed.length) update({ rows: held + 80 });
+  if (left < 1200 && held < shown.listed.length) update({ rows: held + 40 });
 };
 darkSystem.onchange = () => (update({}), restyle());
 
@@ -145,6 +145,7 @@ buildFrame();
 state = { ...state, ...remembered() };
 // Where the panel leaves the graph in view, the review starts at once, or resumes.
 const first = clusters.find((cluster) => !choiceOf(cluster).status);
-update({ ...addressed(), ...(!location.hash && innerWidth >= 1180 && { open: first }) });
+const opening = !location.hash && innerWidth >= 1180 && { open: first };
+update({ ...addressed(), ...opening }, { restored: true });
 if (state.open) focusDetail();
 new ResizeObserver(resize).observe(byId("viewport"));

@@ -15,12 +15,15 @@ let state = {
   reason: undefined, // as typed so far, while a dismissal waits for it
   theme: undefined, // until the reader picks one, the system's
   filtersOpen: innerWidth >= 720 && innerHeight >= 700,
-  rows: 80, // how many the list holds; more are added as the reader nears its end
+  rows: 40, // how many the list holds; more are added as the reader nears its end
 };
 let shown, plan, effect; // what follows from it
 
-/** With `push`, Back returns to the state before. Opening or closing the panel always does. */
-function update(change, { push = false } = {}) {
+/**
+ * With `push`, Back returns to the state before, as it does whenever the panel opens or closes.
+ * With `restored`, the change comes from the address or from storage, and is not recorded anew.
+ */
+function update(change, { push = false, restored = false } = {}) {
   const before = shown ? state : {};
   state = { ...state, ...change };
   const differs = (key) => state[key] !== before[key];
@@ -38,8 +41,8 @@ function update(change, { push = false } = {}) {
   if (differs("open")) state.reason = undefined;
   shown.focus = state.view === "clusters" && state.cursor?.seat ? state.cursor : undefined;
 
-  if (before.choices) remember(before);
-  showAddress(Boolean(before.choices) && (push || !state.open !== !before.open));
+  if (!restored) remember(before);
+  showAddress(!restored && (push || !state.open !== !before.open));
   showFrame(before);
   showDetail(before);
   showGraph(before);
@@ -115,7 +118,7 @@ function addressed() {
 }
 
 // Browsers limit how often the address may change, and a held key would pass that limit.
-let [nextAddress, addressTimer, travelling] = [undefined, 0, false];
+let nextAddress, addressTimer;
 function writeAddress() {
   clearTimeout(addressTimer);
   if (nextAddress && nextAddress !== location.href) history.replaceState(null, "", nextAddress);
@@ -123,7 +126,7 @@ function writeAddress() {
 }
 
 function showAddress(push) {
-  if (push && !travelling) {
+  if (push) {
     writeAddress();
     if (address() !== location.href) history.pushState(null, "", address());
     return;
@@ -133,9 +136,7 @@ function showAddress(push) {
 }
 
 addEventListener("popstate", () => {
-  travelling = true;
-  update(addressed());
-  travelling = false;
+  update(addressed(), { restored: true });
   if (state.open) focusDetail();
 });
 
@@ -169,4 +170,4 @@ function remember(before) {
   }
 }
 
-addEventListener("storage", () => update(remembered()));
+addEventListener("storage", () => update(remembered(), { restored: true }));
