@@ -38,15 +38,19 @@ _FILLERS = frozenset(("always", "auto", "default", "ids", "list", "mcp", "names"
 _EXACT_KEYS = frozenset(("includeTools", "excludeTools", "enabled_tools", "disabled_tools"))
 _SWITCHES = ("enabled", "disabled", "allow", "allowed", "deny", "approval_mode", "permission")
 _SKILL_RULE = re.compile(
-    r"\b(?:Skill|SlashCommand)\((?P<glob>skill:)?/?(?P<name>[\w.:*-]+(?: \*)?)\)"
+    r"\b(?:Skill|SlashCommand)\( *(?P<glob>skill:)?/?(?P<name>[\w.:*-]+(?: \*)?) *\)"
 )
-# A hook's code that looks at which skill is being invoked.
-_SKILL_GATE = re.compile(r"tool_?[Ii]nput\W{1,12}(?:get\W{1,3})?skill|activate_skill")
+# Code that looks at which one is being invoked.
+_GATES = {
+    "skill": re.compile(r"[Ii]nput\W{1,12}(?:get\W{1,3})?skill|activate_skill"),
+    "tool": re.compile(r"tool_?[Nn]ame|input\.tool"),
+}
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _RULE_SIGN = re.compile(r"Skill\(|SlashCommand\(|mcp__|--[\w-]{1,30}(?:[Tt]ool|[Ss]kill)")
 _MCP_RULE = re.compile(r"(mcp__[\w.*+-]*)(?:\((?:\?:)?([\w.*+|-]+)\)([\w.*+-]*))?")
 _ITEM = re.compile(r"!?[\w*][\w.*/:-]*(?:\([\w*-]+\))?")
 _ASSIGNMENT = re.compile(r"""\b([\w-]{1,80})["']?[ \t]*(?::[^=\n]{0,80}=|[:=])""")
-_VALUE = re.compile(r"\s*(?:(?:new )?\w+\()?([\[({][^\])}]*|(?:- .*\s*)+|.*)")
+_VALUE = re.compile(r"\s*(?:(?:new )?[\w.<>]+\(|\[\]\w+|vec!|@)?([\[({][^\])}]*|(?:- .*\s*)+|.*)")
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
 RUNAWAY = re.compile(r"\)[+*{]")  # a repeated group can take a matcher forever
@@ -78,16 +82,16 @@ def read_permissions(path: str, text: str, kind: str, known: Collection[str]) ->
     """`kind` is "skill" or "tool", and `known` has the names of the registry's."""
     if path.endswith(".md"):  # in its prose, a name is a mention and not a rule
         text = document.yaml if (document := split_document(text)) else ""
-    is_gate = kind == "skill" and "hook" in path and bool(_SKILL_GATE.search(text))
-    if is_gate and not _is_data(path):
-        return [_gate(path, (), re.sub(r"(?m)^\s*(?:#|//).*", "", text))]
-    if not _may_hold_one(path, text, kind):
+    is_gate = re.search(r"hook|\.rego$|\.cedar$", path) and not _is_data(path)
+    is_gate = is_gate and _GATES[kind].search(text)
+    if not (is_gate or _may_hold_one(path, text, kind)):
         return []
     try:
         nodes = list(_nodes(_parsed(path, text), ()))
     except (SkillmergeError, ValueError, RecursionError):
         nodes = list(_loose_nodes(path, text))
-    found = (p for keys, value in nodes for p in _at_node(path, keys, value, kind, known))
+    found = [p for keys, value in nodes for p in _at_node(path, keys, value, kind, known)]
+    found += [_gate(path, (), _COMMENT_LINE.sub("", text))] if is_gate else []
     return [permission for permission in found if permission.clauses]
 
 
@@ -97,12 +101,25 @@ def frontmatter_permissions(path: str, keys: Mapping[str, Any]) -> list[Permissi
     return [p for keys, value in nodes for p in _claude_skills(path, keys, _joined(value))]
 
 
+def is_list_file(path: str) -> bool:
+    """Whether it has a name on each line, and its own name says that it allows or withholds."""
+    title, suffix = _title(path).lower(), posixpath.splitext(path)[1][1:]
+    is_plain = suffix in ("", "txt", "csv", "tsv", "list") or _GUARD.fullmatch(suffix)
+    return bool(is_plain and _GUARD.search(title))
+
+
+def _title(path: str) -> str:
+    """A file's name, less the endings that only tell its format."""
+    first, *rest = posixpath.basename(path).lstrip(".").split(".")
+    return ".".join([first, *filter(_GUARD.fullmatch, rest)])
+
+
 def _may_hold_one(path: str, text: str, kind: str) -> bool:
     """A quick test, which spares parsing most files."""
     lower = f"{path}\n{text}".lower()
     if any(sign in text for sign in ("Skill(", "SlashCommand(", "mcp__")) or "matcher" in lower:
         return True
-    if _is_data(path) or path.endswith((".md", ".txt")):
+    if _is_data(path) or path.endswith(".md") or is_list_file(path):
         return kind in lower or bool(_GUARD.search(lower))
     return kind in lower and bool(_GUARD.search(lower))
 
@@ -116,7 +133,7 @@ def _at_node(
             yield _gate(path, keys, _joined(value.get("argsPattern")))
         return
     text = _joined(value)
-    if kind == "skill" and "hooks" in keys and _SKILL_GATE.search(text):
+    if "hooks" in keys and _GATES[kind].search(text):
         yield _gate(path, keys, text)
     if keys[-1:] == ("matcher",):
         if kind == "tool" or "UserPromptExpansion" in keys:
@@ -124,7 +141,7 @@ def _at_node(
         return
     if isinstance(value, list):
         yield from _records(path, keys, value, kind)
-    if text and (keys or _is_data(path) or path.endswith((".txt", "ignore"))):
+    if text and (keys or _is_data(path) or is_list_file(path)):
         yield from _list(path, keys, text, kind, known)
     # Each option of a command line is a list of its own.
     lines = filter(_RULE_SIGN.search, text.replace("\\\n", " ").split("\n"))
@@ -221,7 +238,7 @@ def _list(
     path: str, keys: Keys, text: str, kind: str, known: Collection[str]
 ) -> Iterator[Permission]:
     """A list whose key, or whose file's name, says that it allows or withholds."""
-    names = [posixpath.basename(path).lstrip(".").partition(".")[0], *keys]
+    names = [_title(path), *keys]
     # The `tools` of a server's settings or of an agent are the only ones that it offers.
     is_offer = names[-1] == "toolName" or (names[-1] == "tools" and path.endswith(".md"))
     is_offer = kind == "tool" and (is_offer or (names[-1] == "tools" and len(keys) > 1))
@@ -230,6 +247,7 @@ def _list(
         return
     items = _ITEM.findall(text)
     is_near = any(word in name.lower() for name in names for word in (kind, "mcp"))
+    is_near = is_near or (not keys and kind in text.partition("\n")[0].lower())  # a table's heading
     # With no noun to go by, a list of `test` and `build` may be of anything.
     is_telling = any(item in known and re.search("[_-]", item) for item in items)
     is_telling = is_telling and all(item in known or "*" in item for item in items)
@@ -302,7 +320,7 @@ def _nodes(value: Any, keys: Keys) -> Iterator[tuple[Keys, Any]]:
 
 def _loose_nodes(path: str, text: str) -> Iterator[tuple[Keys, Any]]:
     """Of code, of a list with a name a line, and of a data file that does not parse."""
-    yield (), re.sub(r"(?m)^\s*(?:#|//).*", "", text)
+    yield (), _COMMENT_LINE.sub("", text)
     for found in _ASSIGNMENT.finditer(text):
         if _GUARD.search(found[1].lower()) and (value := _VALUE.match(text, found.end())):
             yield (found[1],), value[1].replace("\n", " ")

@@ -9,6 +9,7 @@ from skillmerge.clients.permissions import (
     Clause,
     Permission,
     frontmatter_permissions,
+    is_list_file,
     read_permissions,
 )
 from skillmerge.clients.project import project_of
@@ -24,7 +25,8 @@ Names = Sequence[str]
 """Everything that one skill answers to, its `name` first."""
 
 _MAY_HOLD_ONE = re.compile(
-    r"(?:\.(?:jsonc?|ya?ml|toml|txt|py|[cm]?[jt]s|sh|env)|skillignore|Makefile|Dockerfile)$"
+    r"\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|properties|tf|tfvars|hcl|nix|rego|cedar|txt|env(?:\.\w+)?"
+    r"|py|[cm]?[jt]s|(?:ba|z)?sh|ps1|go|rs|rb|java|kt|cs)$|(?:skillignore|Makefile|Dockerfile)$"
     r"|(?:^|/)(?:agents?|commands?|modes?)/.*\.md$|\.(?:agent|prompt|chatmode)\.md$"
 )
 _NEVER_HOLDS_ONE = re.compile(
@@ -118,7 +120,7 @@ class Permissions:
         paths = {
             path
             for path in tree.paths
-            if _MAY_HOLD_ONE.search(path)
+            if (_MAY_HOLD_ONE.search(path) or is_list_file(path))
             and not _NEVER_HOLDS_ONE.search(path)
             and apart.isdisjoint(ancestors(path))
             and not is_excluded(path)
