@@ -125,3 +125,9 @@ def test_what_is_set_aside_stays_so_when_its_sources_are_merged(tmp_path, place)
     run("apply", write(tmp_path, files), "--merge", "loki-logs,splunk-logs", "--into", "log-query")
     assert [skill.id for skill in api.load(tmp_path).skills] == ["skills/log-query"]
     run("check", tmp_path)
+
+
+def test_a_command_linked_into_a_clients_skills_is_no_skill_of_its_own(tmp_path):
+    write(tmp_path, {"commands/b.md": skill_text("b"), ".gemini/skills/b/.keep": ""})
+    (tmp_path / ".gemini/skills/b/SKILL.md").symlink_to("../../../commands/b.md")
+    assert kinds(registry(tmp_path, ["skills/a"])) == {".gemini/skills/b": "copy"}

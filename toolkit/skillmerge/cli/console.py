@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from skillmerge.model import Progress
     from skillmerge.registry import Registry
 
-_WARNINGS_SHOWN = 3
+_SHOWN = 3
 _SECONDS_BEFORE_A_BAR = 0.7
 
 
@@ -51,10 +51,14 @@ def warn(message: str) -> None:
 def open_registry(source: str, model: str | None = None, *, quiet: bool = False) -> "Registry":
     """Load a registry and warn of what was not read, unless the command reports that itself."""
     registry = api.load(source, model=model, kind=click.get_current_context().meta.get(KIND))
-    lines = [f"Warning: {w.path}: {w.message}" for w in registry.warnings[:_WARNINGS_SHOWN]]
-    if (more := len(registry.warnings) - _WARNINGS_SHOWN) > 0:
-        lines.append(f"Warning: {more} more; `skillmerge detect --format json` lists them all.")
-    lines += [f"Not read: {p.path}: {p.message}" for p in registry.problems if not quiet]
+    lines = []
+    for label, found in (
+        ("Warning", registry.warnings),
+        ("Not read", () if quiet else registry.problems),
+    ):
+        lines += [f"{label}: {problem.path}: {problem.message}" for problem in found[:_SHOWN]]
+        if more := len(found[_SHOWN:]):
+            lines.append(f"{label}: {more} more; `skillmerge detect --format json` lists them all.")
     for line in lines:
         warn(line.replace("\n", "\\n"))  # a folder's name must not start a line of a CI log
     return registry

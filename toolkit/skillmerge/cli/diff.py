@@ -29,6 +29,7 @@ def command(
     It opens with a summary, which --format markdown prints alone. The default selection is
     --all. Nothing is changed.
     """
+    from skillmerge.merge.proposal import reasons
     from skillmerge.report.data import outcome_data
     from skillmerge.report.outcome import applied_text
     from skillmerge.report.summary import summary_markdown
@@ -44,4 +45,6 @@ def command(
         emit_patch(outcome.patch, summary_markdown(registry, outcome))
         warn(f"Patch hash: {outcome.hash}. To hold apply to it, add --expect {outcome.hash}")
     else:
+        if outcome.refused:
+            warn(f"Every proposal is blocked:{reasons(outcome.refused)}\n")
         warn(applied_text(registry, outcome))

@@ -21,6 +21,8 @@ def review(registry: Registry) -> api.Selection | None:
     accepted: list[Proposal] = []
     for number, item in enumerate(items, 1):
         proposal = item.proposal
+        if any(not {*proposal.spec.members}.isdisjoint(p.spec.members) for p in accepted):
+            continue
         title = styled(f"\n({number}/{len(items)}) {proposal.name}", bold=True)
         emit(f"{title}  {styled(item.standing, dim=True)}")
         emit(proposal_text(registry, proposal, item.reasons))

@@ -144,14 +144,24 @@ def _entries_after(registry: Registry, proposals: Sequence[Proposal]) -> list[En
 def _steps(survey: Survey, allow: frozenset[str], untouchable: Collection[str]) -> Iterator[_Step]:
     registry = survey.registry
     groups = {entry.id: [entry.id] for entry in registry.entries if entry.id not in untouchable}
+    leader = {id: id for id in groups}
     offered = [cluster for cluster in survey.clusters if cluster.verdict is not Verdict.RELATED]
     for cluster in sorted(offered, key=lambda c: (not c.verdict.mergeable, -len(c.members))):
         standing = "proposed" if cluster.verdict.mergeable else "likely"
-        for members in fitting_groups(registry, [m for m in cluster.members if m in groups], allow):
-            whole = len(members) == len(cluster.members)
+        for fitting in fitting_groups(registry, [m for m in cluster.members if m in leader], allow):
+            first, *others = dict.fromkeys(leader[member] for member in fitting)
+            members = sorted(id for one in (first, *others) for id in groups[one])
+            # A likely cluster may hold some of a proposal, and then takes in all of it.
+            if not others or len(members) > MAX_MEMBERS:
+                continue
+            if len(members) > len(fitting) and not fit_together(registry, members, allow):
+                continue
+            whole = tuple(members) == cluster.members
             yield _Step(asked_for(cluster) if whole else AskedMerge(members=members), standing)
-            for member in members[1:]:
-                groups[members[0]] += groups.pop(member)
+            leader |= dict.fromkeys(members, first)
+            groups[first] = members
+            for other in others:
+                del groups[other]
     for members in _families(survey, groups, allow):
         yield _Step(AskedMerge(members=members, form=Form.UMBRELLA), "umbrella")
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from skillmerge.merge.proposal import Form, MergeSpec, Outcome, Proposal
 from skillmerge.merge.specs import AskedMerge, resolve
 from skillmerge.registry import Registry
-from skillmerge.text import some
 
 # Under these there is nothing to write, so not even a simulation can go on.
 UNBUILDABLE = frozenset(
@@ -122,5 +121,6 @@ def _with_copies_noted(registry: Registry, proposal: Proposal) -> Proposal:
     members = proposal.spec.members
     if not (copies := [aside.id for id in members for aside in registry.copies_of.get(id, ())]):
         return proposal
-    note = f"These copies and translations keep the old names until you renew them: {some(copies)}."
+    others = f" and {len(copies) - 1:,} more copies or translations" * (len(copies) > 1)
+    note = f"Left with the old name: {copies[0]}{others}."
     return replace(proposal, notes=(*proposal.notes, note))

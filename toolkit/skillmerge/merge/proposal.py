@@ -1,5 +1,6 @@
 """What a merge is asked to be, what it would be, and what came of it. For skills and tools."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -18,6 +19,7 @@ LIFTABLE = (
     "surface",
     "permission-rule",
     "mirror",
+    "run-tokens",
     "named-in-code",
     "path-rule",
     "symlink",
@@ -131,6 +133,12 @@ class Outcome:
     notes: tuple[str, ...] = ()  # on the whole, such as merges that were applied before
 
     @cached_property
+    def shared_notes(self) -> tuple[str, ...]:
+        """Those that several merges have, which a report says only once."""
+        counts = Counter(note for proposal in self.merged for note in proposal.notes)
+        return tuple(note for note, count in counts.items() if count > 1)
+
+    @cached_property
     def mentions(self) -> tuple[Mention, ...]:
         """Every place of every question."""
         return mentions_in(self.questions)
@@ -150,9 +158,13 @@ class BlockedError(RefusedError):
 
     def __init__(self, refused: Sequence[Proposal]) -> None:
         self.refused = tuple(refused)
-        reasons = "".join(
-            f"\n  {proposal.name} ({blocker.code}): {blocker.cause} {blocker.advice}"
-            for proposal in refused
-            for blocker in proposal.blockers
-        )
-        super().__init__(f"Refused, and nothing was changed:{reasons}")
+        super().__init__(f"Refused, and nothing was changed:{reasons(refused)}")
+
+
+def reasons(refused: Iterable[Proposal]) -> str:
+    """An indented line for each blocker."""
+    return "".join(
+        f"\n  {proposal.name} ({blocker.code}): {blocker.cause} {blocker.advice}"
+        for proposal in refused
+        for blocker in proposal.blockers
+    )

@@ -46,6 +46,7 @@ def aside_by_place(registry: Registry, folders: Collection[str]) -> dict[str, As
     if len(aside) == len(known):
         aside = {}  # nothing else is here, so these are the catalogue
     aside |= {a.id: a for a in _translations(known - aside.keys())}
+    aside |= {f: Aside(f, AsideKind.COPY) for f in folders if _is_adapter(registry, f)}
     aside |= {f: Aside(f, AsideKind.INSTALLED) for f in _installed(registry, folders)}
     aside |= {f: Aside(f, AsideKind.GENERATED) for f in folders if is_generated(f)}
     is_live = registry.matcher(registry.settings.live)
@@ -122,6 +123,16 @@ def _translations(folders: Collection[str]) -> Iterator[Aside]:
 
 def _locale_folder(place: str) -> str:
     return next((path for path in ancestors(place) if _LOCALE.fullmatch(_name(path).lower())), "")
+
+
+def _is_adapter(registry: Registry, folder: str) -> bool:
+    """Whether its SKILL.md only links a command or a subagent into another client's folder."""
+    if (
+        not _is_derived(_place(folder))
+        or not (file := registry.folder / folder / "SKILL.md").is_symlink()
+    ):
+        return False
+    return file.exists() and file.resolve().name.lower() != "skill.md"
 
 
 def _installed(registry: Registry, folders: Collection[str]) -> Iterator[str]:

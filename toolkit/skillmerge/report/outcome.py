@@ -1,5 +1,6 @@
 """A patch as a terminal shows it, and what `apply` and `split` say they did."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,11 +35,15 @@ def _applied(registry: Registry, outcome: Outcome, all_questions: Path | None) -
     for proposal in outcome.merged:
         members = ", ".join(registry.label(registry.by_id[id]) for id in proposal.spec.members)
         yield wrap(f"Merged {members} into {proposal.target}.", rest="  ")
-        yield from (wrap(note, "  ", "    ") for note in proposal.notes)
-    yield from map(wrap, outcome.notes)
+        own = (note for note in proposal.notes if note not in outcome.shared_notes)
+        yield from (wrap(note, "  ", "    ") for note in own)
+    yield from map(wrap, (*outcome.shared_notes, *outcome.notes))
+    by_codes = defaultdict(list)
     for proposal in outcome.refused:
-        codes = ", ".join(dict.fromkeys(blocker.code for blocker in proposal.blockers))
-        yield wrap(f"Left out {proposal.name} ({proposal.id}), blocked by: {codes}.", rest="  ")
+        codes = ", ".join(sorted({blocker.code for blocker in proposal.blockers}))
+        by_codes[codes].append(f"{proposal.name} ({proposal.id})")
+    for codes, names in by_codes.items():
+        yield wrap(f"Left out, blocked by {codes}: {', '.join(names)}.", rest="  ")
     if outcome.refused:
         explain = command_line("diff", registry, "--only", outcome.refused[0].id)
         yield f"For a cause and its remedy: {styled(explain, fg='cyan')}"

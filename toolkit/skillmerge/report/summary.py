@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from skillmerge.merge.proposal import Outcome, Proposal
 from skillmerge.registry import Registry
@@ -15,7 +15,9 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~#@]|(?<!\w)_|_(?!\w)")
 def summary_markdown(registry: Registry, outcome: Outcome) -> str:
     """No line can be taken for part of a patch, so `git apply` passes over it."""
     blocks = [_overview(registry, outcome)]
-    blocks += ["\n".join(_merge(registry, proposal)) for proposal in outcome.merged]
+    blocks += [
+        "\n".join(_merge(registry, proposal, outcome.shared_notes)) for proposal in outcome.merged
+    ]
     if registry.kind == "skill" and outcome.merged:
         blocks.append("\n".join(_old_to_new(registry, outcome)))
     blocks += filter(None, [questions_markdown(outcome.questions, _code)])
@@ -39,7 +41,7 @@ def _overview(registry: Registry, outcome: Outcome) -> str:
         f"- Files changed: {len(outcome.changes.changes):,}",
         f"- Required reviewers: {_codes(outcome.reviewers) or 'none in CODEOWNERS'}",
         f"- Patch hash: {outcome.hash}",
-        *(f"- {_text(note)}" for note in outcome.notes),
+        *(f"- {_text(note)}" for note in (*outcome.shared_notes, *outcome.notes)),
     ]
     if carried := len(outcome.changes.carried):
         lines.append(
@@ -49,7 +51,7 @@ def _overview(registry: Registry, outcome: Outcome) -> str:
     return "\n".join(lines)
 
 
-def _merge(registry: Registry, proposal: Proposal) -> Iterator[str]:
+def _merge(registry: Registry, proposal: Proposal, said: Container[str]) -> Iterator[str]:
     spec = proposal.spec
     place = "" if proposal.target == proposal.name else f" in {_code(proposal.target)}"
     yield f"## {_code(proposal.name)}{place}\n"
@@ -64,7 +66,7 @@ def _merge(registry: Registry, proposal: Proposal) -> Iterator[str]:
         yield "- Every case is a section of SKILL.md."
     elif proposal.layout == "in-place":
         yield "- Each member's folder stays where it is, and its SKILL.md becomes GUIDE.md."
-    yield from (f"- {_text(note)}" for note in proposal.notes)
+    yield from (f"- {_text(note)}" for note in proposal.notes if note not in said)
 
 
 def _old_to_new(registry: Registry, outcome: Outcome) -> Iterator[str]:

@@ -42,7 +42,9 @@ def survey_text(survey: Survey, limit: int) -> str:
     if settled := len(survey.clusters) - len(shown):
         hidden = f"Not shown: {plural(settled, 'group')} whose descriptions point at each other."
         blocks.append(wrap(f"{hidden} --limit 0 shows all."))
-    blocks += filter(None, (_closest(survey, limit), _drift(registry, limit), _unread(registry)))
+    blocks += filter(
+        None, (_closest(survey, limit), _drift(registry, limit), _unread(registry, limit))
+    )
     if proposed or likely:
         blocks.append("\n".join(_next_steps(survey)))
     return "\n\n".join(blocks)
@@ -168,9 +170,14 @@ def _drift(registry: Registry, limit: int) -> str:
     return _section("Drift: copies that no longer match their source", lines and [*lines, hint])
 
 
-def _unread(registry: Registry) -> str:
-    lines = [wrap(f"{p.path}: {p.message}", _INDENT, _INDENT * 2) for p in registry.problems]
-    return _section(f"Not read, and never merged: {plural(len(lines), 'file')}", lines, "red")
+def _unread(registry: Registry, limit: int) -> str:
+    problems = registry.problems
+    lines = [
+        wrap(f"{p.path}: {p.message}", _INDENT, _INDENT * 2) for p in problems[: limit or None]
+    ]
+    if more := len(problems) - len(lines):
+        lines.append(f"{_INDENT}{more:,} more; --limit 0 shows all.")
+    return _section(f"Not read, and never merged: {plural(len(problems), 'file')}", lines, "red")
 
 
 def _section(title: str, lines: Sequence[str], colour: str | None = None) -> str:
