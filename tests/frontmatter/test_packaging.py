@@ -69,3 +69,14 @@ def test_a_shared_tool_rule_follows_the_script_that_it_names(tmp_path):
     rule = f"allowed-tools: Bash({LOKI}/q.sh:*)\n"
     merge(pair(tmp_path, {f"{LOKI}/q.sh": "true"}, loki=rule, splunk=rule), layout="guides")
     assert f"Bash({MERGED}/loki/q.sh:*)" in (tmp_path / MERGED / "SKILL.md").read_text()
+
+
+def test_labels_that_every_member_has_stay_and_related_skills_are_joined(tmp_path):
+    keys = "metadata:\n  role: {}\n  related-skills: {}\n".format
+    pair(tmp_path, loki=keys("expert", "splunk-logs, a"), splunk=keys("novice", "b"))
+    before = snapshot(tmp_path)
+    assert any("The merge has expert" in note for note in merge(tmp_path).merged[0].notes)
+    kept = api.load(tmp_path).find("log-query").frontmatter["metadata"]
+    assert (kept["role"], kept["related-skills"]) == ("expert", "a, b")
+    api.split(tmp_path, MERGED)
+    assert snapshot(tmp_path) == before

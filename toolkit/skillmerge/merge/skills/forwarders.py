@@ -16,12 +16,12 @@ from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.skills.codex import CODEX_FILE
 from skillmerge.merge.skills.keys import ALLOWED_TOOLS, BEHAVIOUR
 from skillmerge.model import Blob, Skill
-from skillmerge.paths import is_within
+from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document, strict_yaml
 from skillmerge.rewrite import Rename
-from skillmerge.text import decode, some
+from skillmerge.text import decode
 from skillmerge.yamlio import as_bool, word, written
 
 _EXPLICIT_ONLY = "policy:\n  allow_implicit_invocation: false\n"
@@ -57,13 +57,11 @@ def write_forwarders(
 
 
 def forwarder_notes(registry: Registry, renames: Sequence[Rename]) -> Iterator[str]:
-    """Why a command that works today cannot be kept."""
-    lost: dict[tuple[str, str], list[str]] = {}
-    for forwarder in _wanted(registry, renames):
-        if obstacle := _obstacle(registry, forwarder):
-            lost.setdefault((forwarder.home.client.name, obstacle), []).append(forwarder.name)
-    for (client, obstacle), names in lost.items():
-        yield f"No forwarder keeps {some(names)} working in {client}: {obstacle}."
+    """Why commands that work today cannot be kept. It is the same for most merges of a repo."""
+    lost = ((f.home.client.name, _obstacle(registry, f)) for f in _wanted(registry, renames))
+    for client, obstacle in dict.fromkeys(lost):
+        if obstacle:
+            yield f"No forwarder keeps an old command working in {client}: {obstacle}."
 
 
 def find_forwarders(registry: Registry, skill: Skill) -> list[str]:
@@ -110,19 +108,20 @@ def _names_in(home: Home, rename: Rename) -> list[str]:
 def _obstacle(registry: Registry, forwarder: _Forwarder) -> str:
     home, path, tree = forwarder.home, forwarder.path, registry.tree
     if not home.commands:
-        return f"the plugin {home.plugin} has no folder of commands to itself"
+        is_codex = home.client is CODEX
+        return "its plugins have none" if is_codex else "the plugin has no folder for them alone"
     if home.plugin and not is_within(forwarder.rename.new_root, home.root):
         return f"the merged skill is not in the plugin {home.plugin}"
     if not all(map(_NAME.fullmatch, (forwarder.name, forwarder.rename.new_name))):
         return "a command cannot have such a name"
+    if any(folder in tree.files for folder in ancestors(posixpath.dirname(path))):
+        return f"a symlink in {home.commands.rpartition('/')[0] or 'the plugin'} is in the way"
     earlier = {command.path for command in project_of(registry).commands if command.forwards_to}
     is_member = home.client is CODEX and path == forwarder.rename.old_file
     if tree.mode(path) and path not in earlier and not is_member:
         return f"{path} is already there"
     if home.client is CODEX and is_within(forwarder.rename.new_file, posixpath.dirname(path)):
         return "its folder is still in use"
-    if home.commands in tree.files:
-        return f"{home.commands} is a symlink or a file"
     if tree.ignores(path):
         return f"git ignores new files in {home.commands}"
     return ""

@@ -18,6 +18,7 @@ from skillmerge.merge.skills.keys import (
     shared_rules,
     tool_rules,
     with_rules,
+    without_itself,
 )
 from skillmerge.model import Skill
 from skillmerge.registry.frontmatter import parse_frontmatter, strict_yaml
@@ -44,7 +45,8 @@ def merged_yaml(
         # What people wrote into a merged skill has no guide to live on in, so it stays.
         for key in own_values(member).keys() & values.keys() if member.cases else ():
             wanted.setdefault(key, values[key])
-    wanted |= merged_values(held, keep)
+    names = {name, *(member.name for member in members)}
+    wanted |= {k: without_itself(k, v, names) for k, v in merged_values(held, keep).items()}
     if not keep or description != members[0].description:
         wanted["description",] = description
     wanted |= {("metadata", key): value for key, value in record.items() if value}
@@ -91,11 +93,12 @@ def frontmatter_faults(
         if len(before) == len(yamls):
             yield "its frontmatter is not valid YAML"
         return
+    names = {keys.get("name", ""), *(member.name for member in members)}
     for key in dict.fromkeys(key for typed in before for key in typed):
         lower = tuple(part.lower() for part in key)
         if lower in NOT_COPIED or lower == (ALLOWED_TOOLS,):
             continue
-        values, now = [typed.get(key) for typed in before], after.get(key)
+        *values, now = (without_itself(lower, each.get(key), names) for each in (*before, after))
         if not key[1:] and canonical(key[0]) in BEHAVIOUR:
             holds = len({repr(meaning({key[0]: value}, key[0])) for value in (*values, now)}) == 1
         elif is_joined(lower) and isinstance(now, list):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from skillmerge.merge.proposal import Blocker
@@ -38,7 +38,7 @@ NOT_COPIED: frozenset[Key] = frozenset(
 
 # Words by which a skill is found. They grant nothing, so the merged skill has them all.
 _JOINED = re.compile(
-    r"tags|categories|labels|topics|aliases|use-cases|usage-patterns"
+    r"tags|categories|labels|topics|aliases|use-cases|usage-patterns|related(-skills)?"
     r"|((trigger|activation|search)-)?(keywords|phrases|terms)|triggers?(-words)?"
 )
 _REWRITTEN = ("name", "description", "when_to_use", "when-to-use", "metadata", ALLOWED_TOOLS)
@@ -59,6 +59,7 @@ _DESCRIPTIVE_FAMILY = re.compile(
 _HIGHEST = re.compile(r"version|date|(date-|last-?)?(updated|modified)(-?(at|on|date))?")
 _LOWEST = re.compile(r"(date-|last-?)?(created|added|reviewed|published)(-?(at|on|date))?")
 _ORDERED = re.compile(r"v?\d+(\.\d+)*|\d{4}-\d\d-\d\d.*")
+_LABEL = re.compile(r"(?!(?:true|false|yes|no)$)[a-z][a-z-]*")
 _TOOL_RULE = re.compile(r"[^\s,()]+(?:\((?:[^()]|\([^()]*\))*\))?")
 _OWN_FILE = re.compile(r"CLAUDE_SKILL_DIR|(?<![\w/}])(?:\./)?(?:scripts|hooks)/")
 
@@ -95,6 +96,14 @@ def flat(frontmatter: Mapping[Any, Any], fold: bool = True) -> dict[Key, Any]:
 
 def is_joined(key: Key) -> bool:
     return bool(_JOINED.fullmatch(canonical(key[-1])))
+
+
+def without_itself(key: Key, value: Any, names: Collection[str]) -> Any:
+    """A list of related skills does not name the merged skill, nor any of its members."""
+    items = items_of(value) if is_joined(key) and key[-1].lower().startswith("related") else None
+    if items is None or (others := [item for item in items if item not in names]) == items:
+        return value
+    return others if isinstance(value, list) else ", ".join(others)
 
 
 def items_of(value: Any) -> list[str] | None:
@@ -150,7 +159,8 @@ def _chosen(key: Key, values: Sequence[Any]) -> Any:
     # A key that every member has may be one that the repo's own checks require.
     if not all(value and isinstance(value, str) for value in values):
         return None
-    if name in TAG_KEYS:
+    is_a_label = key[1:] and name not in _DESCRIPTIVE
+    if name in TAG_KEYS or (is_a_label and all(map(_LABEL.fullmatch, values))):
         return Counter(values).most_common(1)[0][0]
     pick = max if _HIGHEST.fullmatch(name) else min if _LOWEST.fullmatch(name) else None
     if pick and all(map(_ORDERED.fullmatch, values)):
@@ -272,6 +282,8 @@ def key_notes(members: Sequence[Skill], keep: bool = False) -> Iterator[str]:
             yield f"Members differ in {key[-1]} ({sides}). The merge {has}; the rest become tags."
         elif key[-1] in ("license", "compatibility") and not keep:
             yield f"Members differ in {key[-1]}, which each case keeps ({sides})."
+        elif _LABEL.fullmatch(str(merged.get(key))) and key[1:] and not (keep or is_joined(key)):
+            yield f"Members differ in {key[-1]} ({sides}). The merge has {merged[key]}."
         elif isinstance(merged.get(key, {}), dict) and not keep:
             left.append(".".join(key))
     if left:

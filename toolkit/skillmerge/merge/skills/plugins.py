@@ -22,6 +22,7 @@ class Plugins:
         self._roots: dict[str, str] = {}  # each plugin's folder, and a manifest that says so
         self._for_claude: set[str] = set()  # the names of plugins that Claude Code installs
         self._listed: list[tuple[str, str, str | None]] = []  # a manifest, its path, the folder
+        self._copied: dict[str, str] = {}  # a manifest, by a folder that it lists from elsewhere
         for plugin in read_plugins(registry.tree):
             self._add(plugin)
 
@@ -33,6 +34,10 @@ class Plugins:
         """The folder of the plugin that holds `old` and does not hold `new`, if there is one."""
         root = next((path for path in ancestors(old) if path in self._roots), "")
         return "" if is_within(new, root) else root
+
+    def copies_in(self, folder: str) -> str:
+        """The manifest of a plugin that is published with a copy of this folder alone, if any."""
+        return self._copied.get(folder, "")
 
     def in_claude_plugin(self, folder: str) -> bool:
         return not self._for_claude.isdisjoint(self.shipping(folder))
@@ -83,8 +88,10 @@ class Plugins:
             # Some repos list paths from their own top, and copy the skills in as they publish.
             places = (joined(base, listed) for base in (root, self._registry.prefix, ""))
             if (folder := next(filter(tree.exists, places), None)) is not None:
-                self._names[folder.removesuffix("/SKILL.md")].add(name)
+                self._names[folder := folder.removesuffix("/SKILL.md")].add(name)
+                if not is_within(folder, root):
+                    self._copied.setdefault(folder, path)
             # A pattern, an address, or a path through a symlink or a submodule proves nothing.
             through = ancestors(posixpath.dirname(joined(root, listed)))
             if not (re.search(r"[*?$]|://", listed) or any(p in tree.files for p in through)):
-                self._listed.append((path, listed, folder and folder.removesuffix("/SKILL.md")))
+                self._listed.append((path, listed, folder))
