@@ -19,6 +19,7 @@ from skillmerge.registry import Registry
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document
 from skillmerge.registry.merged import find_section
 from skillmerge.registry.packaging import is_manifest, signature_in
+from skillmerge.registry.patterns import FILTERS_FILE
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import formats
@@ -43,9 +44,7 @@ from skillmerge.rewrite.questions import Kind, Spot, answering_keys, grouped
 from skillmerge.rewrite.renames import Reference, Rename, Renames, Rewritten, Unparsable, renames_in
 from skillmerge.text import decode, some
 
-_PATH_RULES = re.compile(
-    r"(?:^|/)(?:CODEOWNERS|\.gitattributes|\.[\w-]*ignore|\.aiexclude|\.github/labeler\.ya?ml)$"
-)
+_PATH_RULES = re.compile(r"(?:^|/)(?:CODEOWNERS|\.gitattributes|\.[\w-]*ignore|\.aiexclude)$")
 _OWN_FILE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:#.*|---))*+\s*+skillmerge-(?:plan|baseline):")
 _FORWARDER = re.compile(rb"^[ #]+forwards-to: ", re.MULTILINE)
 _LOCK_FILE = re.compile(
@@ -320,9 +319,8 @@ class _Pass:
 
 def _is_others_work(path: str, data: bytes) -> bool:
     """Whether it holds rules on paths, or is a plan, a baseline or a forwarder."""
-    return bool(
-        _PATH_RULES.search(path) or _OWN_FILE.match(data) or _FORWARDER.search(data, 0, 4096)
-    )
+    has_rules = _PATH_RULES.search(path) or FILTERS_FILE.search(path)
+    return bool(has_rules or _OWN_FILE.match(data) or _FORWARDER.search(data, 0, 4096))
 
 
 def _is_history(tree: Tree, renames: Renames, path: str, data: bytes) -> bool:

@@ -22,10 +22,7 @@ from skillmerge.model import Case, Entry, Skill
 from skillmerge.paths import is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.merged import (
-    case_file,
-    find_section,
-)
+from skillmerge.registry.merged import case_file, find_section
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import Rename, renames_in, restore_references
 
@@ -38,8 +35,6 @@ def build_split(registry: Registry, merged: Entry) -> Outcome:
     skill, tree = _splittable(merged), registry.tree
     folder = registry.tree_path(skill.id)
     around = Surroundings(registry)
-    names = [(case.former_name, posixpath.basename(case.former_folder)) for case in skill.cases]
-    permissions_of(registry).refuse_split(skill.name, names)
     mirrors = find_mirrors(registry, [around.outside.with_mirrors(skill)], folder)
     roots, forwarders = (folder, *dict(mirrors.copies)), find_forwarders(registry, skill)
     sites = [_site(tree, skill, root, forwarders) for root in roots]
@@ -55,6 +50,8 @@ def build_split(registry: Registry, merged: Entry) -> Outcome:
     edits.relink(mirrors.links, [rename.new_root for rename in sites[0].renames])
     around.guards.carry_over([site.relocation for site in sites], edits)
     changes = edits.change_set()
+    names = [(case.former_name, posixpath.basename(case.former_folder)) for case in skill.cases]
+    permissions_of(registry).refuse_split(skill.name, names, tree.overlaid(changes.after))
     _refuse(skill, Verifier(around, sites, changes, rewritten).split_faults())
     return Outcome(
         changes=changes,

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from skillmerge.limits import MAX_NESTING
 from skillmerge.registry.packaging import is_manifest
+from skillmerge.registry.patterns import CI_FILE
 from skillmerge.rewrite.finding import Claim, Edit, Source, is_one_word
 from skillmerge.rewrite.formats.lists import Listing, Values, beside_members, restored_entries
 from skillmerge.rewrite.formats.markup import MARKDOWN_SUFFIXES
@@ -18,11 +19,13 @@ from skillmerge.rewrite.resolving import follow
 
 Keys = tuple[str, ...]  # from the top down, in lower case, with `_` between words
 
-_CI_FILE = re.compile(r"\.github/workflows/|\.gitlab/|gitlab-ci\.|(?:azure|bitbucket)-pipelines")
 _CLIENT_SETTINGS = re.compile(r"(?:^|/)(?:\.\w+/settings[\w.]*|opencode)\.jsonc?$")
 _EVALS = re.compile(r"(?i)(?:^|[/_.-])eval(?:s|uations?)?[/_.-]")
 # The rules under these keys are carried over as patterns, or else they block the merge.
-_PATH_FILTERS = re.compile(r"(?:(?:in|ex)clude_)?(?:paths|files)(?:_ignore)?|changes|filters")
+_PATH_FILTERS = re.compile(
+    r".*\.(?:(?:(?:in|ex)clude_)?paths(?:_ignore)?|changes)"
+    r"|with\.(?:files(?:_ignore)?|filters)|when\.path"
+)
 _PERMISSIONS = re.compile(r"permissions?|(?:exclude_|core_)?tools")
 
 _SKILLS = re.compile(r"(?:^|_)(?:sub)?skills?(?:_(?:names?|ids?|slugs?|paths?|dirs|list))?$")
@@ -42,7 +45,7 @@ class Fields:
         self._source = source
         self.listings: list[Listing] = []
         path, name = source.path, posixpath.basename(source.path)
-        self._is_ci = bool(_CI_FILE.search(path))
+        self._is_ci = bool(CI_FILE.search(path))
         self._is_settings = bool(_CLIENT_SETTINGS.search(path))
         self._is_manifest = is_manifest(path)
         self._is_frontmatter = path.lower().endswith(MARKDOWN_SUFFIXES)
@@ -94,7 +97,7 @@ class Fields:
         return bool(
             (key.startswith("merged_") and keys[-2:-1] == ("metadata",))
             or (self._is_manifest and key in ("name", "keywords", "tags"))  # a plugin's
-            or (self._is_ci and _PATH_FILTERS.fullmatch(key))
+            or (self._is_ci and _PATH_FILTERS.fullmatch(".".join(("", *keys)[-2:])))
             or (self._is_settings and _PERMISSIONS.fullmatch(key))
         )
 
@@ -256,7 +259,8 @@ class Fields:
         A CI job goes on to build paths from such names, as any code may.
         """
         names = [self._text(item).rpartition(":")[2] for item in items]
-        is_said = _is_about_skills(keys) or (keys[-2:-1] == ("skills",) and len(items) > 1)
+        is_list = len(items) > 1 or self._source.moves.restoring  # a merge may have left it one
+        is_said = _is_about_skills(keys) or (keys[-2:-1] == ("skills",) and is_list)
         are_skills = all(map(self._source.moves.is_skill_name, names))
         return is_said and are_skills and not (self._is_ci or all(map(is_one_word, names)))
 
