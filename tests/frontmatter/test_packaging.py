@@ -57,10 +57,10 @@ def test_a_marketplace_may_name_the_folder_of_its_plugins(tmp_path):
 
 
 def test_what_a_client_requires_in_metadata_is_kept_or_blocks(tmp_path):
-    block = "metadata:\n  openclaw: {{emoji: {}, always: true, requires: {{bins: [{}]}}}}\n".format
-    pair(tmp_path, loki=block("a", "logcli"), splunk=block("b", "splunk"))
+    block = "metadata:\n  openclaw: {{emoji: {}, always: true, requires: {{{}}}}}\n".format
+    pair(tmp_path, loki=block("a", "env: [LOKI_KEY]"), splunk=block("b", "env: [SPLUNK_KEY]"))
     assert "metadata.openclaw" in refusal(tmp_path)["unknown-key"]
-    merge(pair(tmp_path, loki=block("a", "jq"), splunk=block("b", "jq")))
+    merge(pair(tmp_path, loki=block("a", "bins: [logcli, jq]"), splunk=block("b", "bins: [jq]")))
     keys = YAML(typ="safe").load((tmp_path / MERGED / "SKILL.md").read_text().split("---")[1])
     assert keys["metadata"]["openclaw"] == {"always": True, "requires": {"bins": ["jq"]}}
 

@@ -82,8 +82,8 @@ def read_permissions(path: str, text: str, kind: str, known: Collection[str]) ->
     """`kind` is "skill" or "tool", and `known` has the names of the registry's."""
     if path.endswith(".md"):  # in its prose, a name is a mention and not a rule
         text = document.yaml if (document := split_document(text)) else ""
-    is_gate = re.search(r"hook|\.rego$|\.cedar$", path) and not _is_data(path)
-    is_gate = is_gate and _GATES[kind].search(text)
+    is_guard_code = re.search(r"hook|\.rego$|\.cedar$", path) and not _is_data(path)
+    is_gate = is_guard_code and _GATES[kind].search(text)
     if not (is_gate or _may_hold_one(path, text, kind)):
         return []
     try:

@@ -68,12 +68,23 @@ def _lines(key: Key, value: Any, held: Sequence[Mapping[Key, Any]], yamls: Seque
     holders = [yaml for values, yaml in zip(held, yamls, strict=True) if key in values]
     if isinstance(value, dict):  # what the members' blocks have in common
         block = load_round_trip(written(holders[0], key))
-        for inner in block.values():
-            for name in [name for name in inner if str(name) not in value]:
-                del inner[name]
+        _prune(next(iter(block.values())), value)
         return dump_round_trip(block)
     styled = () if key in NOT_COPIED else holders
     return restated(key[-1], value, [written(yaml, key) for yaml in styled])
+
+
+def _prune(typed: Any, wanted: Any) -> None:
+    """Take out of a typed block what `wanted`, which is all strings, does not have."""
+    if isinstance(typed, dict):
+        for key in list(typed):
+            if str(key) in wanted:
+                _prune(typed[key], wanted[str(key)])
+            else:
+                del typed[key]
+    elif isinstance(typed, list) and len(typed) > len(wanted):
+        for item in [item for item in typed if str(item) not in wanted]:
+            typed.remove(item)
 
 
 def frontmatter_faults(

@@ -152,7 +152,7 @@ def _chosen(key: Key, values: Sequence[Any]) -> Any:
     if not key[1:] and len({repr(meaning({name: value}, name)) for value in values}) == 1:
         return values[0]
     if key[1:] and all(isinstance(value, dict) for value in values):
-        return {k: v for k, v in values[0].items() if all(v == o.get(k) for o in values)} or None
+        return _common(values) or None
     if key == ("argument-hint",):
         hints = (v if isinstance(v, str) else f"[{', '.join(as_list(v))}]" for v in values if v)
         return " | ".join(dict.fromkeys(part for hint in hints for part in hint.split(" | ")))
@@ -166,6 +166,21 @@ def _chosen(key: Key, values: Sequence[Any]) -> Any:
     if pick and all(map(_ORDERED.fullmatch, values)):
         return pick(values, key=lambda value: [int(n) for n in re.findall(r"\d{1,18}", value)])
     return None
+
+
+def _common(values: Sequence[Any], key: str = "") -> Any:
+    """What blocks share. Of the programs that they need, those that every case does."""
+    first = values[0]
+    if all(isinstance(value, dict) for value in values):
+        shared = {k: _common([value.get(k) for value in values], k) for k in first}
+        return {k: value for k, value in shared.items() if value}
+    if key == "bins" and all(isinstance(value, list) for value in values):
+        return [item for item in first if all(item in value for value in values)]
+    return first if all(_unordered(value) == _unordered(first) for value in values) else None
+
+
+def _unordered(value: Any) -> Any:
+    return sorted(map(repr, value)) if isinstance(value, list) else value
 
 
 def _tags(*held: Mapping[Key, Any]) -> list[str]:
@@ -243,9 +258,11 @@ def key_blockers(members: Sequence[Skill], also_descriptive: Iterable[str]) -> I
 
 
 def _gates(value: Any) -> dict[str, Any]:
-    """What a client's own block of `metadata`, such as OpenClaw's, demands before it loads."""
-    gates = ("requires", "os", "primaryEnv")
-    return {key: value[key] for key in gates if value.get(key)} if isinstance(value, dict) else {}
+    """The secrets, settings and systems that a block such as OpenClaw's ties the skill to."""
+    block = value if isinstance(value, dict) else {}
+    needs = block["requires"] if isinstance(block.get("requires"), dict) else {}
+    gates = {key: block.get(key) or needs.get(key) for key in ("os", "primaryEnv", "env", "config")}
+    return {key: _unordered(gate) for key, gate in gates.items() if gate}
 
 
 def differing_behaviour(key: str, values: Mapping[str, Sequence[str]]) -> Blocker:

@@ -34,9 +34,7 @@ def git_faults(
         _write_rule_files(tree, changes, new, scratch)
         for folder in (n for moves in hidden for o, n in moves.items() if _is_folder(tree, o)):
             (scratch / folder).mkdir(parents=True, exist_ok=True)
-        asked = join_paths(
-            f"./{path}" for path in new
-        )  # so that none is read as a pathspec's magic
+        asked = join_paths(f"./{path}" for path in new)  # or one may be read as pathspec magic
         output = run_git(
             scratch, *place, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked
         )

@@ -207,15 +207,8 @@ class Checkout:
         return naming
 
     def _search_index(self, names: Sequence[str]) -> Iterable[tuple[str, str]]:
-        search = (
-            "grep",
-            "--cached",
-            "--no-color",
-            "--no-line-number",
-            "--no-column",
-            "-zoIwFf",
-            "-",
-        )
+        plain = ("--no-color", "--no-line-number", "--no-column")
+        search = ("grep", "--cached", *plain, "-zoIwFf", "-")
         output = run_git(self._tree.root, *search, stdin=os.fsencode("\n".join(names)))
         pairs = (split_paths(line + b"\0") for line in output.splitlines())
         return [(pair[0], pair[-1]) for pair in pairs]

@@ -3,31 +3,24 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
-from typing import Any
 
-from skillmerge.merge.skills.guards.kinds import (
-    CI_FILTER,
-    COMMAND,
-    PERMISSION,
-    Kind,
-)
+from skillmerge.merge.skills.guards.kinds import CI_FILTER, COMMAND, PERMISSION, Kind
 from skillmerge.paths import ancestors
 from skillmerge.registry.patterns import FILTERS_FILE, Pattern, Rule, floats, line_end, lines_of
+from skillmerge.rewrite.formats.trees import Node, read_frontmatter_entry, read_json
 
 _CI_KEYS = {"paths", "paths-ignore", "changes", "includePaths", "excludePaths"}
-_ACTION_KEYS = {"filters", "files", "files_ignore"}  # of actions that filter by changed files
+_KEYS_UNDER = {"with": ("filters", "files", "files_ignore"), "when": ("path",)}
 _SKIPPING_KEYS = {"paths-ignore", "exclude", "excludePaths", "files_ignore"}
-_HAS_FILTER = re.compile(rf"""(?:path|{"|".join(_CI_KEYS | _ACTION_KEYS)})["']?:""")
+_HAS_FILTER = re.compile(r"""(?:[Pp]ath|change|filter|file)[\w-]*["']?:""")
+_ANCHOR = re.compile(r"&(\S+)")
 _CI_ITEM = re.compile(r"""(["']?!?(?:\./)?)([^\s"'#][^"'#]*?)(["']?(?:\s+#.*)?\s*)""")
 _LIST_MARK = re.compile(r"\s*(?:-\s+(?:[\w|]+:\s+)?)?")
 
-_JSON_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|//.*|/\*(?s:.*?)\*/|[{}\[\],]')
-_JSON_VERDICT = re.compile(r'\s*:\s*"(allow|ask|deny)"')
-_JSON_COLON = re.compile(r"\s*:")
 _DENYING_KEYS = {"deny", "ask", "exclude", "excludeTools", "denyRead", "denyWrite"}
 _ALLOWING_KEYS = {"allow", "allowed", "core", "coreTools", "allowRead", "allowWrite"}
 _FILE_RULE = re.compile(r'"(?:Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((.+)\)"')
@@ -35,6 +28,7 @@ _WORD = re.compile(r"""[^\s"'()=:\\]+""")
 _PROJECT_FOLDER = r"""\$\{?\w+\}?/|\./"""
 _MOST_ALTERNATIVES = 256
 
+Keys = tuple[str, ...]
 Listed = tuple[Kind, Hashable, Rule]  # with what tells its list from others in the file
 
 
@@ -67,16 +61,18 @@ def ci_rules(file: str, text: str) -> Iterator[Listed]:
             yield CI_FILTER, name, rule
 
 
-def _ci_items(text: str, all_values: bool) -> Iterator[tuple[Hashable, list[str], int, int, str]]:
+def _ci_items(text: str, all_values: bool) -> Iterator[tuple[Hashable, Keys, int, int, str]]:
     """Each item of a path filter: its list, the keys above it, its span and its separator."""
     newline = line_end(text)
-    starts = [0, *(found.end() for found in re.finditer(r"\r\n|[\r\n\x85\u2028\u2029]", text))]
-    for holder, keys, scalar in _filter_scalars(text, all_values):
-        marks = (scalar.start_mark, scalar.end_mark)
-        start, end = (
-            min(starts[min(m.line, len(starts) - 1)] + m.column, len(text)) for m in marks
-        )
-        if scalar.style == "|":
+    found = {
+        node: (holder, keys)
+        for holder, keys, node in _strings(text, read_frontmatter_entry(text, 0))
+        if all_values or _is_filter(keys)
+    }
+    for node, (holder, keys) in found.items():
+        start, end = node.outer
+        line_start = text.rfind("\n", 0, start) + 1
+        if text.startswith("|", start):
             name = start
             for offset, line in list(lines_of(text[start:end]))[1:]:
                 if line.rstrip().endswith(":"):
@@ -85,63 +81,42 @@ def _ci_items(text: str, all_values: bool) -> Iterator[tuple[Hashable, list[str]
                     can_repeat = line.lstrip().startswith("-") or ": " not in line
                     span = start + offset, start + offset + len(line)
                     yield name, keys, *span, newline * can_repeat
-            continue
-        line_start = starts[scalar.start_mark.line]
-        if holder.is_list and holder.is_flow:
+        elif holder.kind == "list" and not holder.is_block:
             yield holder, keys, start, end, _comma(text, start)
-        elif holder.is_list and text[line_start:start].strip() == "-":
+        elif holder.kind == "list" and text[line_start:start].strip() == "-":
             rest = re.compile(r"[^\r\n]*").match(text, end)
             yield holder, keys, line_start, rest.end() if rest else end, newline
         else:
             yield start, keys, start, end, ""
 
 
-@dataclass(eq=False)
-class _Holder:
-    """A YAML list or mapping that is being read."""
+def _strings(text: str, documents: Sequence[Node]) -> Iterator[tuple[Node, Keys, Node]]:
+    """Each string that is a value, with what holds it and the keys above it, through aliases."""
+    anchored: dict[str, Node] = {}
 
-    is_list: bool = True
-    is_flow: bool = False
-    anchor: str | None = None
-    key: str | None = None  # whose value comes next
+    def visit(holder: Node, keys: Keys, node: Node) -> Iterator[tuple[Node, Keys, Node]]:
+        start, end = node.outer
+        if node.kind == "other":
+            node = anchored.get(text[start + 1 : end], node)
+        if node.kind == "string":
+            yield holder, keys, node
+        elif node.kind == "list":
+            for item in node.children:
+                yield from visit(node, keys, item)
+        else:
+            for key, value in node.pairs():
+                yield from visit(node, (*keys, text[key.start : key.end]), value)
+        if anchor := _ANCHOR.match(text, start):
+            anchored.setdefault(anchor[1], node)
 
-
-def _filter_scalars(text: str, all_values: bool) -> list[tuple[_Holder, list[str], Any]]:
-    """Read as events, which are quick and expand no alias."""
-    import yaml
-
-    found: dict[Any, tuple[_Holder, list[str], Any]] = {}
-    anchored: dict[str | None, list[tuple[_Holder, Any]]] = defaultdict(list)
-    stack = [_Holder()]
-    try:
-        for event in yaml.parse(text, yaml.CBaseLoader):
-            holder = stack[-1]
-            if isinstance(event, yaml.CollectionStartEvent):
-                is_list = isinstance(event, yaml.SequenceStartEvent)
-                stack.append(_Holder(is_list, bool(event.flow_style), event.anchor))
-            elif isinstance(event, yaml.CollectionEndEvent):
-                stack.pop()
-                stack[-1].key = None
-            elif isinstance(event, yaml.NodeEvent) and not holder.is_list and holder.key is None:
-                holder.key = getattr(event, "value", "")
-            elif isinstance(event, yaml.NodeEvent):
-                is_alias = isinstance(event, yaml.AliasEvent)
-                scalars = anchored[event.anchor] if is_alias else [(holder, event)]
-                keys = [outer.key for outer in stack if outer.key]
-                is_input = keys[-2:-1] == ["with"] and keys[-1] in _ACTION_KEYS
-                if all_values or is_input or _is_filter(keys):
-                    found |= {scalar: (its, keys, scalar) for its, scalar in scalars}
-                if holder.anchor and not is_alias:
-                    anchored[holder.anchor] += scalars
-                holder.key = None
-    except (yaml.YAMLError, UnicodeError):
-        return []  # CI cannot read it either
-    return list(found.values())
+    for document in documents:
+        with suppress(RecursionError):  # nor can its own tool read it
+            yield from visit(document, (), document)
 
 
-def _is_filter(keys: Sequence[str]) -> bool:
+def _is_filter(keys: Keys) -> bool:
     key, *above = [k for k in reversed(keys) if k not in ("include", "exclude")] or [""]
-    return key in _CI_KEYS or (key == "path" and above[:1] == ["when"])
+    return key in _CI_KEYS or key in _KEYS_UNDER.get(above[0] if above else "", ())
 
 
 def _alternatives(written: str) -> list[str]:
@@ -202,24 +177,18 @@ def _through_link(root: str, base: str, written: str) -> tuple[str, str]:
     return "", base
 
 
-def _permission_items(text: str, hooks: bool) -> Iterator[tuple[tuple[str, ...], int, str, bool]]:
+def _permission_items(text: str, hooks: bool) -> Iterator[tuple[Keys, int, str, bool]]:
     """Each rule in JSON settings: the keys above it, its start, its text, whether it withholds."""
-    keys: list[str] = []
-    for token in _JSON_TOKEN.finditer(text):
-        if token[0] in "{[":
-            keys.append("")
-        elif token[0] in "}]":
-            keys = keys[:-1]
-        elif token[0][0] == '"' and keys:
-            above = tuple(filter(None, keys[:-1]))
-            if "permission" in above and (verdict := _JSON_VERDICT.match(text, token.end())):
-                yield above, token.start(), token[0] + verdict[0], verdict[1] != "allow"
-            elif _JSON_COLON.match(text, token.end()):
-                keys[-1] = token[0][1:-1]
-            elif above and not keys[-1] and above[-1] in _DENYING_KEYS | _ALLOWING_KEYS:
-                yield above, token.start(), token[0], above[-1] in _DENYING_KEYS
-            elif hooks and keys[-1] == "command":
-                yield above, token.start(), token[0], True
+    for holder, keys, node in _strings(text, read_json(text)):
+        (start, end), value = node.outer, text[node.start : node.end]
+        if holder.kind == "list":
+            if keys and keys[-1] in _DENYING_KEYS | _ALLOWING_KEYS:
+                yield keys, start, text[start:end], keys[-1] in _DENYING_KEYS
+        elif "permission" in keys[:-1] and value in ("allow", "ask", "deny"):
+            start = holder.children[holder.children.index(node) - 1].outer[0]
+            yield keys[:-1], start, text[start:end], value != "allow"
+        elif hooks and keys[-1:] == ("command",):
+            yield keys, start, text[start:end], True
 
 
 def _comma(text: str, start: int) -> str:

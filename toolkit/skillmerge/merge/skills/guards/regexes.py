@@ -42,7 +42,10 @@ class Regexes:
                 is_text = old in relocation.renamed and (is_skill_file(old) or relocation.is_split)
                 path = merged.get(old, new) if is_text else new
                 was, now = _matching(patterns, old), _matching(after, path)
-                if bool(was) == bool(now) or (is_text and (now or "exclude" in str(key))):
+                may_widen = is_text or relocation.is_split  # what holds for any skill is its due
+                if bool(was) == bool(now) or (now and may_widen):
+                    continue
+                if is_text and "exclude" in str(key):
                     continue
                 harm = "no longer" if was else "newly"
                 cause = f"The pattern {one_line(was or now)} in {file} would {harm} match {path}."
