@@ -213,3 +213,30 @@ def test_a_rule_on_paths_keeps_in_place_only_skills_that_travel_together(tmp_pat
 def test_code_that_no_layout_keeps_working_blocks(tmp_path):
     code = 'home = ROOT / "skills" / "loki-logs"\nread(home / "SKILL.md")\n'
     assert "job.py" in refusal(pair(tmp_path, {"job.py": code}))["named-in-code"]
+
+
+def test_paths_in_a_scripts_help_do_not_tie_it(tmp_path):
+    script = (
+        '"""Reads ../media/a.png, as in `python skills/loki-logs/scripts/q.py`."""\n'
+        "print('Usage: q.py skills/loki-logs/data.txt')\n"
+        "parser.add_argument('x', help='such as ../../notes')\n"
+    )
+    assert layout_with(tmp_path, {f"{LOKI}/scripts/q.py": script}).merged[0].layout == "guides"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("lint.sh", 'for d in skills/*/; do [ -f "$d/SKILL.md" ] || echo Missing SKILL.md; done'),
+        ("README.md", "Install one with `npx skills add acme/ops --skill alerts`."),
+        (
+            "plugins/ops/plugin.json",
+            '{"name": "ops", "skills": ["./skills/loki-logs", "./skills/splunk-logs"]}',
+        ),
+    ],
+)
+def test_folders_stay_only_on_request_where_each_needs_a_skill_file(tmp_path, path, text):
+    pair(tmp_path, DATA | CLIMBER | {path: text})
+    assert path in refusal(tmp_path)["in-place"]
+    merge(tmp_path, layout="in-place")
+    assert (tmp_path / LOKI / "GUIDE.md").exists()

@@ -181,3 +181,18 @@ def test_a_newer_merged_format_is_refused_and_not_misread(tmp_path):
     file = tmp_path / MERGED / "SKILL.md"
     file.write_text(file.read_text().replace('merged-format: "2"', 'merged-format: "3"'))
     assert "Upgrade skillmerge" in api.load(tmp_path).problems[0].message
+
+
+def test_the_record_of_plain_cases_is_short(tmp_path):
+    merge(pair(tmp_path))
+    assert merged(tmp_path).frontmatter["metadata"] == {
+        "merged-from": "loki-logs, splunk-logs",
+        "merged-cases": "loki=loki-logs, splunk=splunk-logs",
+        "merged-format": "2",
+    }
+
+
+def test_a_count_of_skills_that_goes_stale_is_noted(tmp_path):
+    files = {"README.md": "Has **2 fine skills**.", "CHANGELOG.md": "2 skills", "a.md": "12 skills"}
+    notes = merge(pair(tmp_path, files)).notes
+    assert notes == ("Change the count of skills from 2 to 1 in README.md.",)

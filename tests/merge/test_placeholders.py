@@ -108,11 +108,19 @@ def test_guides_are_attached_where_claude_code_would_ask(
     outcome = merge(tmp_path, layout=layout)
     text = (tmp_path / MERGED / "SKILL.md").read_text()
     assert f'\n@"${{CLAUDE_SKILL_DIR}}/{folder}/GUIDE.md"\n' in text
-    assert "A run there loads" in " ".join(outcome.merged[0].notes)
+    assert "loads every guide" in " ".join(outcome.merged[0].notes)
     api.split(tmp_path, "log-query")
     assert snapshot(tmp_path) == before
 
 
 def test_a_guide_too_long_to_attach_blocks_in_a_plugin(tmp_path):
     pair(tmp_path, {".claude-plugin/plugin.json": '{"name": "ops"}'}, loki_body="word " * 30_000)
-    assert "may not attach" in refusal(tmp_path)["plugins"]
+    assert "may not attach" in refusal(tmp_path)["run-tokens"]
+
+
+def test_a_plugins_merge_that_would_multiply_a_runs_tokens_must_be_allowed(tmp_path):
+    body = "Read the logs with care, line by line.\n" * 800
+    manifest = {".claude-plugin/plugin.json": '{"name": "ops"}'}
+    pair(tmp_path, manifest, loki_body=body, splunk_body=body)
+    assert "all 2 guides" in refusal(tmp_path)["run-tokens"]
+    assert merge(tmp_path, allow="[run-tokens]").merged

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -85,7 +86,8 @@ def test_a_folder_that_is_in_use_again_is_not_overwritten(tmp_path):
 @pytest.mark.parametrize("folder", ["../../outside", "../.git/hooks"])
 def test_a_stored_path_cannot_send_files_out_of_the_work_tree(tmp_path, folder):
     merge(pair(tmp_path / "repo"))
-    edit(tmp_path / "repo" / MERGED / "SKILL.md", "loki-logs/SKILL.md", f"{folder}/SKILL.md")
+    stored = f"""'{{"loki": ["loki-logs", "{folder}/SKILL.md"]}}'"""
+    edit(tmp_path / "repo" / MERGED / "SKILL.md", '"loki=loki-logs, splunk=splunk-logs"', stored)
     before = snapshot(tmp_path)
     with pytest.raises(api.RefusedError, match="outside"):
         api.split(tmp_path / "repo", "log-query")
@@ -95,3 +97,37 @@ def test_a_stored_path_cannot_send_files_out_of_the_work_tree(tmp_path, folder):
 def test_a_plain_skill_cannot_be_split(tmp_path):
     with pytest.raises(api.SkillmergeError, match="has no cases"):
         api.split(pair(tmp_path), "loki-logs")
+
+
+@pytest.mark.parametrize(
+    ("listed", "after", "has_memo"),
+    [
+        ("alerts loki-logs metrics splunk-logs zones", "alerts metrics query zones", False),
+        ("loki-logs metrics", "metrics query", True),
+        ("alerts splunk-logs loki-logs zones", "alerts query zones", True),
+        ("zones loki-logs metrics splunk-logs", "zones query metrics", True),
+    ],
+)
+def test_a_sorted_list_stays_sorted_and_any_list_comes_back(tmp_path, listed, after, has_memo):
+    def manifest(names):
+        return json.dumps({"skills": [f"./skills/{name}/" for name in names.split()]}, indent=2)
+
+    others = {f"skills/{n}/SKILL.md": skill_text(n) for n in ("alerts", "metrics", "zones")}
+    pair(tmp_path, others | {"plugin.json": manifest(listed)})
+    merge(tmp_path, name="query")
+    assert (tmp_path / "plugin.json").read_text() == manifest(after)
+    assert ("merged-references" in merged(tmp_path, "query").frontmatter["metadata"]) == has_memo
+    api.split(tmp_path, "query")
+    assert (tmp_path / "plugin.json").read_text() == manifest(listed)
+
+
+def test_a_link_keeps_its_member_when_inline_skills_with_one_heading_merge(tmp_path):
+    bodies = {"a-one": "## Setup\n", "a-two": "A.\n", "b-six": "## Setup\n", "b-ten": "B.\n"}
+    files = {f"skills/{n}/SKILL.md": skill_text(n, body=body) for n, body in bodies.items()}
+    write(tmp_path, files | {"README.md": "[Setup](skills/b-six/SKILL.md#setup)\n"})
+    merge(tmp_path, "a-one,a-two", "first", layout="inline")
+    merge(tmp_path, "b-six,b-ten", "second", layout="inline")
+    merge(tmp_path, "first,second", "first")
+    assert "first/SKILL.md#case-six)" in (tmp_path / "README.md").read_text()
+    api.split(tmp_path, "first")
+    assert "(skills/b-six/SKILL.md)" in (tmp_path / "README.md").read_text()

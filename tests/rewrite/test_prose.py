@@ -156,3 +156,22 @@ def test_a_repeated_name_means_the_nearest_skill():
     result = rewrite(files, [rename("a/skills/triage", "first", "support")])
     assert list(result.edited) == ["a/README.md"]
     assert [spot.path for question in result.questions for spot in question.spots] == ["README.md"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "**Skills (12):**\n\n- `loki-logs` — Query logs.\n",
+        "| Stack | Skills to add |\n|---|---|\n| Ops | alerts, loki-logs |\n",
+        "Use the `loki-logs` or `alerts` skill instead.\n",
+        "请参见技能：`loki-logs`。\n",
+        "## Related skills\n\n- **loki-logs** — Old logs do not belong in loki-logs.\n",
+    ],
+)
+def test_other_ways_to_call_it_a_skill(text):
+    assert "loki-logs" not in after("docs/a.md", text)
+    assert after_split("docs/a.md", text) == text
+
+
+def test_another_thing_in_a_skills_own_entry_holds_the_line_back():
+    assert asked("docs/a.md", "## Skills\n\n- `loki-logs`: reads the `loki-logs` bucket.\n")

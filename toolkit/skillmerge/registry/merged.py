@@ -84,12 +84,14 @@ def find_section(text: str, case: str) -> tuple[int, int] | None:
 
 
 def record_of(cases: Sequence[Case], inline: bool) -> dict[str, str]:
-    """The metadata that `with_cases` reads. Its values must be strings, hence the JSON."""
+    """The metadata that `with_cases` reads. Its values must be strings."""
     places = {c.name: [c.former_name, f"{c.former_folder}/{c.former_file}"] for c in cases}
+    short = ", ".join(f"{case.name}={case.former_name}" for case in cases)
+    is_plain = _short_places(short) == places
     in_place = [case.name for case in cases if case.in_place]
-    layout = "inline" if inline else "in-place" if len(in_place) == len(cases) else "guides"
+    layout = "inline" if inline else "in-place" if len(in_place) == len(cases) else ""
     return {
-        "merged-cases": json.dumps(places, ensure_ascii=False),
+        "merged-cases": short if is_plain else json.dumps(places, ensure_ascii=False),
         "merged-layout": layout,
         "merged-in-place": "" if layout == "in-place" else ", ".join(in_place),
     }
@@ -107,7 +109,7 @@ def with_cases(skill: Skill, tree: Tree, folder: str) -> Skill:
     skill = replace(skill, inline=layout == "inline")
     cases = [
         replace(case, in_place=layout == "in-place" or case.name in in_place)
-        for case in _decode_cases(metadata["merged-cases"])
+        for case in _decode_cases(str(metadata["merged-cases"]))
     ]
     when = {name: one_line(line["when"]) for name, line in branch_lines(skill.body, cases).items()}
     read = (
@@ -117,10 +119,18 @@ def with_cases(skill: Skill, tree: Tree, folder: str) -> Skill:
     return replace(skill, cases=tuple(read))
 
 
-def _decode_cases(stored: object) -> list[Case]:
+def _short_places(stored: str) -> dict[str, list[str]]:
+    """From `case=old-name, ...`, for members that lay beside the merged skill under their names."""
+    pairs = [re.fullmatch(r"\s*([\w-]+)=([\w.-]+)\s*", pair) for pair in stored.split(",")]
+    return {p[1]: [p[2], f"{p[2]}/SKILL.md"] for p in pairs if p and all(pairs)}
+
+
+def _decode_cases(stored: str) -> list[Case]:
     try:
         cases = []
-        for name, (former_name, former_path) in json.loads(str(stored)).items():
+        for name, (former_name, former_path) in (
+            _short_places(stored) or json.loads(stored)
+        ).items():
             folder, file = former_path.rsplit("/", 1)
             if not (_CASE_NAME.fullmatch(name) and isinstance(former_name, str)):
                 raise ValueError(name)
@@ -128,7 +138,7 @@ def _decode_cases(stored: object) -> list[Case]:
                 Case(name=name, former_name=former_name, former_folder=folder, former_file=file)
             )
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        remedy = 'Restore it as JSON: {"case": ["old-name", "old-folder/SKILL.md"]}.'
+        remedy = "Restore it from version control, or as `case=old-name, case=old-name`."
         raise SkillmergeError("metadata.merged-cases is damaged", remedy=remedy) from error
     return cases
 

@@ -25,6 +25,7 @@ Memo = dict[str, list[Any]]
 Each key is a file and a field in it, as `agents/ops.md#skills`. Its value has one item for each
 edit there, in order: the case that a value stood for, or the entries that a list had. An entry is
 a case, or `{"case", "after", "text"}` where it stood apart or was a record that had to go.
+A sorted list needs no places; the first entry of one that only looks so says `"unsorted"`.
 `DEAD_LINKS` holds the members' links that led nowhere before the merge.
 """
 DEAD_LINKS = "dead-links"

@@ -18,9 +18,9 @@ from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.packaging import signature_in
 from skillmerge.registry.skill_file import metadata_of
 from skillmerge.rewrite import Rename
-from skillmerge.text import estimate_tokens
 
 _MOST_ATTACHED_TOKENS = 22_000  # Claude Code attaches a guide of 60 KB, and not one of 150 KB
+_MOST_ADDED_TOKENS = 5_000  # what the skill format advises for a whole SKILL.md
 
 
 def structure_blockers(
@@ -41,7 +41,7 @@ def structure_blockers(
     for member, rename in zip(draft.members, draft.sites[0].renames, strict=True):
         if member.cases:
             yield from _merged_member_blockers(around, draft, member, rename)
-    yield from _in_place_blockers(draft)
+    yield from _in_place_blockers(around, draft)
 
 
 def harm_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
@@ -66,6 +66,25 @@ def harm_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
             "gain the other cases.",
             "Mirror every member there, or none.",
         )
+
+
+def run_blockers(draft: Draft) -> Iterator[Blocker]:
+    """Those of guides that are all attached. Halving a group is no cure, so no part is offered."""
+    sizes = draft.attached_tokens
+    largest = max(sizes, default=0)
+    remedy = "Merge fewer skills, or move part of their text into reference files."
+    if largest > _MOST_ATTACHED_TOKENS:
+        cause = (
+            f"A guide has {largest:,} tokens, which Claude Code may not attach, and reading one "
+            "here needs approval."
+        )
+        yield Blocker("run-tokens", cause, remedy)
+    elif sum(sizes) - largest > _MOST_ADDED_TOKENS:
+        cause = (
+            f"Every run in Claude Code would load all {len(sizes)} guides, since reading one here "
+            f"needs approval: {sum(sizes):,} tokens, where the longest alone has {largest:,}."
+        )
+        yield Blocker("run-tokens", cause, remedy)
 
 
 def _folder_blockers(
@@ -110,8 +129,18 @@ def _merged_member_blockers(
             yield Blocker("missing-guide", cause, "Restore it from version control.")
 
 
-def _in_place_blockers(draft: Draft) -> Iterator[Blocker]:
+def _in_place_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     """Every copy of SKILL.md, and every link to it, must find a case by the same relative path."""
+    emptied = [
+        r.old_folder for r in draft.sites[0].renames if r.is_in_place and r.old_folder != r.new_root
+    ]
+    needs = map(around.need_of_skill_file, emptied if draft.tie and not draft.spec.layout else ())
+    if need := next(filter(None, needs), ""):
+        yield Blocker(
+            "in-place",
+            f"The members' folders should stay, with no SKILL.md: {draft.tie}. But {need}.",
+            "Pass --layout guides and try the scripts afterwards, or pass --layout in-place.",
+        )
     for index, member in enumerate(draft.members):
         if (case := draft.case_of(member)) and case.in_place:
             places = [(site.folder, site.renames[index].old_folder) for site in draft.sites]
@@ -125,13 +154,6 @@ def _text_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     yield from link_label_blockers(draft.members if draft.inline else ())
     for member in draft.members:
         yield from command_blockers(member, inline=draft.inline or bool(member.cases))
-        if draft.attached and (size := estimate_tokens(member.body)) > _MOST_ATTACHED_TOKENS:
-            yield Blocker(
-                "plugins",
-                f"{around.registry.label(member)} has {size:,} tokens, which Claude Code may not "
-                "attach as a guide, and reading one here needs approval.",
-                "Move part of it into reference files, or leave that member out.",
-            )
     # Text that is inline already draws the next case in with it, fit or not.
     unsettled = not draft.inline or (draft.obstacle and not draft.spec.layout)
     texts = [member for member in draft.members if member.inline or not member.cases]

@@ -1,5 +1,7 @@
 """From proposals to one verified change set."""
 
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -17,9 +19,21 @@ from skillmerge.merge.skills.skill_md import document_of, merged_skill_text
 from skillmerge.merge.skills.surroundings import Surroundings, surroundings_of
 from skillmerge.merge.skills.verify import Verifier
 from skillmerge.model import Blob
+from skillmerge.paths import is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.merged import case_folder, core_cases
-from skillmerge.rewrite import MEMO_KEY, Renames, Rewritten, renames_in, rewrite_references
+from skillmerge.rewrite import (
+    MEMO_KEY,
+    Renames,
+    Rewritten,
+    is_record,
+    renames_in,
+    rewrite_references,
+)
+from skillmerge.text import some
+
+_OVERVIEW = re.compile(r"[^/]+\.md|(?:[^/]+/){1,2}README\.md|\.[\w-]+-plugin/\w+\.json")
+_COUNT = r"(?<![\d.,]){0}\**(?: [\w-]+){{0,2}} skills\b|\bskills \({0}\)"
 
 
 def build_skills(
@@ -49,7 +63,7 @@ def build_skills(
                 merged=tuple(sound),
                 refused=tuple(refused),
                 questions=rewritten.questions,
-                notes=rewritten.notes,
+                notes=(*_count_notes(registry, sound), *rewritten.notes),
             )
         # What a refused merge rewrote must go too, so the rest are built anew.
         passed = {proposal.id for proposal in sound}
@@ -66,6 +80,22 @@ def _left_broken(rewritten: Rewritten, names: set[str]) -> Iterator[Blocker]:
                 f"{spot.path}:{spot.line} builds a path to {name} that no edit keeps working.",
                 f"Change that code first, or answer `{name}/script` in a plan.",
             )
+
+
+def _count_notes(registry: Registry, merged: Sequence[Proposal]) -> Iterator[str]:
+    """Docs and manifests often say how many skills there are, and a CI job may check it."""
+    tree, folders = registry.tree, [registry.tree_path(skill.id) for skill in registry.skills]
+    gone = [registry.tree_path(id) for proposal in merged for id in proposal.spec.members]
+    new = [registry.tree_path(proposal.target) for proposal in merged]
+    for home in sorted({"", *(posixpath.dirname(posixpath.dirname(folder)) for folder in gone)}):
+        had, lost, gained = (sum(is_within(f, home) for f in fs) for fs in (folders, gone, new))
+        count = re.compile(_COUNT.format(had).encode(), re.IGNORECASE)
+        docs = (p for p in tree.under(home) if _OVERVIEW.fullmatch(p[len(home) :].lstrip("/")))
+        readable = (p for p in docs if tree.can_read(p) and not tree.is_private(p))
+        stale = [p for p in readable if count.search(tree.read(p)) and not is_record(tree, p)]
+        if stale and lost != gained and (not home or had < len(folders)):
+            left = had - lost + gained
+            yield f"Change the count of skills from {had} to {left} in {some(stale, 6)}."
 
 
 def _with_current_names(

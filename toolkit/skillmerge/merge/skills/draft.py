@@ -52,6 +52,11 @@ class Draft:
             names = [name for name in names if name != self.spec.name]
         return list(dict.fromkeys(name.replace(",", "") for name in names))
 
+    @property
+    def attached_tokens(self) -> list[int]:
+        """The size of each guide that every run loads."""
+        return [estimate_tokens(c.member.body) for c in self.cases if c.member and self.attached]
+
     def case_of(self, member: Skill) -> Case | None:
         """The case that a member becomes; None if it has cases already, or with `keep`."""
         return next((case for case in self.cases if case.member is member), None)

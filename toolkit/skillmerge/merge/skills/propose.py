@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from skillmerge.merge.proposal import Blocker, MergeSpec, Proposal
-from skillmerge.merge.skills.blockers import harm_blockers, structure_blockers
+from skillmerge.merge.skills.blockers import harm_blockers, run_blockers, structure_blockers
 from skillmerge.merge.skills.draft import MAX_INLINE_TOKENS, Draft, make_draft
 from skillmerge.merge.skills.forwarders import forwarder_notes
 from skillmerge.merge.skills.keys import key_notes
@@ -89,7 +89,7 @@ def _drafted(
         staying = make_draft(around, draft.spec, reserved, tie=on_paths[0].cause.rstrip("."))
         if not (any(structure_blockers(around, staying, taken)) or _path_blockers(around, staying)):
             draft, on_paths = staying, []
-    return draft, [*structural, *harm_blockers(around, draft), *on_paths]
+    return draft, [*structural, *harm_blockers(around, draft), *on_paths, *run_blockers(draft)]
 
 
 def _path_blockers(around: Surroundings, draft: Draft) -> list[Blocker]:
@@ -144,13 +144,9 @@ def _layout_notes(draft: Draft, preview: str) -> Iterator[str]:
             yield from placeholder_notes(member, draft.inline)
     if draft.inline and (size := estimate_tokens(preview)) >= MAX_INLINE_TOKENS:
         yield f"SKILL.md is {size:,} tokens; a client may keep only {MAX_INLINE_TOKENS:,}."
-    if draft.attached:
-        sizes = [estimate_tokens(case.member.body) for case in draft.cases if case.member]
-        yield (
-            "Claude Code would ask before it read a guide of this skill, so SKILL.md attaches them "
-            f"all. A run there loads {sum(sizes):,} tokens, where one member loaded "
-            f"{sum(sizes) // max(len(sizes), 1):,} on average."
-        )
+    if sizes := draft.attached_tokens:
+        whole, mean = sum(sizes), sum(sizes) // len(sizes)
+        yield f"Claude Code loads every guide: {whole:,} tokens a run, up from about {mean:,}."
 
 
 def _keep_suggestion(around: Surroundings, draft: Draft) -> Iterator[str]:

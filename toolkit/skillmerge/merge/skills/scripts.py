@@ -1,12 +1,14 @@
 """Whether a skill's scripts depend on where its folder is. They are read, never run or edited.
 
-A skill whose files may reach outside it stays in place, so a false alarm costs little and a miss
-breaks a script. Every doubt therefore counts as reaching out.
+A skill whose files may reach outside it stays in place. A miss would break a script, so every
+doubt counts as reaching out.
 """
 
+import ast
 import posixpath
 import re
 import stat
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -63,6 +65,11 @@ _CALLER = re.compile(
     r"(?:\.(?:py|sh|bash|[cm]?[jt]s|rb|ps1|mk)|(?:^|/)(?:Makefile|[Jj]ustfile|package\.json)"
     r"|workflows/[^/]+\.ya?ml|(?:-ci|pipelines|Taskfile)\.ya?ml)$"
 )
+_MISSES_SKILL_FILE = re.compile(
+    r"(?i)\b(?:missing|no|without)\b.{0,20}SKILL\.md"
+    r"|SKILL\.md.{0,20}(?:missing|not found|not exist)"
+)
+_LISTS_FOLDER = re.compile(r"readdir|iterdir|listdir|scandir|/\*/?[\"';\s]|-type d\b")
 _AFTER_A_VARIABLE = re.compile(r"""(?:[})]|\$\w+)["']?/([\w./-]+)""")
 _PIECE = re.compile(r"""(?:["']/?|[})]/|\$\w+/)([\w.-]+)""")
 _JOINT = r"""["']?\s*[/,]\s*["']?"""
@@ -79,15 +86,21 @@ class Scripts:
     folder: str
 
     @cached_property
+    def _sources(self) -> dict[str, str]:
+        return dict(self._texts(lambda path: not path.endswith((*_PROSE, *_DATA, *_INERT))))
+
+    @cached_property
     def code(self) -> dict[str, str]:
-        """Each file that might be run, without its comment lines."""
-        texts = self._texts(lambda path: not path.endswith((*_PROSE, *_DATA, *_INERT)))
-        return {path: _COMMENT_LINE.sub("", text) for path, text in texts}
+        """Each file that might be run, without what is only for people to read."""
+        return {
+            path: _COMMENT_LINE.sub("", _without_help(text) if path.endswith(".py") else text)
+            for path, text in self._sources.items()
+        }
 
     @cached_property
     def path_parts(self) -> set[str]:
         """Each word that the code quotes or puts in a path."""
-        return {a or b for text in self.code.values() for a, b in _PATH_PART.findall(text)}
+        return {a or b for text in self._sources.values() for a, b in _PATH_PART.findall(text)}
 
     def naming(self, folder: str) -> str:
         """A script that may spell out the path of the skill in `folder`."""
@@ -188,6 +201,19 @@ class Callers:
         users = sorted({path for file in files for path in self._by_ending.get(file, ())})
         return next((path for path in users if word.search(self._texts[path])), "")
 
+    def wanting_skill_files(self, parent: str) -> str:
+        """One that may go through the folders in `parent`, and report each that has no SKILL.md."""
+        named = re.compile(rf"(?i)(?<![a-z]){re.escape(posixpath.basename(parent))}(?![a-z])")
+        return next((path for path in self._validators if named.search(self._texts[path])), "")
+
+    @cached_property
+    def _validators(self) -> list[str]:
+        return [
+            path
+            for path, text in self._texts.items()
+            if "SKILL.md" in text and _MISSES_SKILL_FILE.search(text) and _LISTS_FOLDER.search(text)
+        ]
+
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
         """The files, by each path that they put after a variable."""
@@ -220,6 +246,31 @@ def _read(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
                 continue  # too large for a script; one that cannot be read blocks the merge
             if b"\0" not in data[:1024]:
                 yield path, data.decode(errors="replace")
+
+
+def _without_help(python: str) -> str:
+    """Less its docstrings, and the fixed texts that it prints or gives as an option's help."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = ast.walk(ast.parse(python))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return python
+    said: list[ast.expr] = []
+    for node in nodes:
+        if isinstance(node, ast.Expr) or (isinstance(node, ast.keyword) and node.arg == "help"):
+            said.append(node.value)
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "print":
+            said += node.args
+    lines = [bytearray(line) for line in python.encode().splitlines(keepends=True)]
+    for text in said:
+        # A word alone may be a path that is printed for another program.
+        if isinstance(text, ast.Constant) and " " in str(text.value) and text.end_lineno:
+            for number in range(text.lineno, text.end_lineno + 1):
+                line = lines[number - 1]
+                start = text.col_offset if number == text.lineno else 0
+                end = text.end_col_offset if number == text.end_lineno else len(line.rstrip())
+                line[start:end] = b" " * len(line[start:end])
+    return b"".join(lines).decode(errors="replace")
 
 
 def _dotted(text: str) -> Iterator[tuple[int, str]]:

@@ -22,6 +22,7 @@ from skillmerge.registry.discover import exclusion
 from skillmerge.registry.merged import case_folder
 from skillmerge.registry.surfaces import Surface, load_surfaces
 
+_INSTALLS_ONE_SKILL = re.compile(rb"skills?(?:@\w+)? (?:add|install) |\$skill-installer")
 _CLIENT_FOLDER = re.compile(r"(?:.*/)?\.[\w-]+/skills?/")
 
 
@@ -84,6 +85,19 @@ class Surroundings:
             return f"{path} may reach outside its skill"
         path = next(self.scripts_naming(folder), "") or self._callers.using(folder)
         return path and f"{path} may use a path into {posixpath.basename(folder)}"
+
+    def need_of_skill_file(self, folder: str) -> str:
+        """What would trip on `folder` if it stayed without a SKILL.md; nothing if none would."""
+        tree = self.registry.tree
+        if path := self._callers.wanting_skill_files(posixpath.dirname(folder)):
+            return f"{path} may report a folder without a SKILL.md"
+        if manifest := self.plugins.copies_in(folder):
+            return f"{manifest} publishes only the skills that it lists"
+        for readme in (posixpath.join(above, "README.md") for above in ancestors(folder)):
+            is_there = readme in tree.files and tree.can_read(readme)
+            if is_there and _INSTALLS_ONE_SKILL.search(tree.read(readme)):
+                return f"{readme} has people install skills one by one, which skips such a folder"
+        return ""
 
     def travels_with_its_neighbours(self, folder: str) -> bool:
         """Whether the skill is used where it lies or shipped in a plugin, not installed alone."""

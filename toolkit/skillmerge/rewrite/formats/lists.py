@@ -1,12 +1,15 @@
 """Lists of skills, in their own style. A merge keeps one entry; a split brings back the rest."""
 
+import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from dataclasses import field as default
 from typing import Any
 
+from skillmerge.registry.packaging import is_manifest
 from skillmerge.rewrite.finding import Claim, Edit, Source, Span
 from skillmerge.rewrite.formats.trees import Node
 from skillmerge.rewrite.renames import Rename
@@ -15,7 +18,9 @@ _COMMA = re.compile(r"(?:\s|#.*|//.*|/\*(?s:.*?)\*/)*+,")
 _BLANK = re.compile(r"[ \t]*")
 _ENTRY_OPENING = re.compile(r"[ \t]*(?:-[ \t]+)?")
 _LINE_END = re.compile(r"\r\n?|\n")
+_REMARK = re.compile(r"#|//|/\* |\n[ \t\r]*\n[ \t]*[-\"']")  # a comment, or a gap between groups
 
+Order = Callable[[str], str]
 Values = list[tuple[str, Rename]]  # what an entry becomes: one value, or one a case in a split
 
 
@@ -31,7 +36,7 @@ class Listing:
 def without_repeats(
     source: Source, listings: Sequence[Listing], accepted: Collection[Claim]
 ) -> tuple[list[Edit], set[Claim]]:
-    """The edits that remove entries which would repeat another, and those entries' claims."""
+    """The edits that remove repeated entries and keep the order, and the claims they stand for."""
     edits: list[Edit] = []
     repeats: set[Claim] = set()
     seen: dict[Node, set[str]] = defaultdict(set)
@@ -46,7 +51,56 @@ def without_repeats(
                 repeats.add(claim)
             held.add(_same(claim.edits[0].new))
         edits += _removals(source, listing.node, removed) if removed else ()
+        if order := _order_to_keep(source, listing, accepted):
+            values = _new_values(source, listing, accepted)
+            slots = [index for index in values if index not in removed]
+            ordered = sorted((values[index] for index in slots), key=order)
+            edits += _filled([items[index] for index in slots], ordered)
+            repeats.update(changed.values())
     return edits, repeats
+
+
+def _peers(source: Source, node: Node, changed: Collection[int]) -> dict[int, str]:
+    """By index, the entries in the same folder as the changed ones, if they are free to move."""
+    items = node.children
+    if not changed or _REMARK.search(source.text, node.start, source.line_span(node.end)[1]):
+        return {}
+    folders = [posixpath.dirname(_value(source, item)) for item in items]
+    peers = {at: item for at, item in enumerate(items) if folders[at] == folders[min(changed)]}
+    for at, item in peers.items():
+        has_name = bisect_left(source.hits, (item.start,)) < bisect_left(source.hits, (item.end,))
+        if item.kind != "string" or item.is_record or item.is_fixed or has_name != (at in changed):
+            return {}
+    is_whole = peers.keys() >= set(changed)
+    return {at: source.text[item.start : item.end] for at, item in peers.items() if is_whole}
+
+
+def _is_long_enough(source: Source, values: Collection[str]) -> bool:
+    """A short list may be sorted by chance, and its order may mean something. Not a manifest's."""
+    return len(set(values)) >= (2 if is_manifest(source.path) else 5)
+
+
+def _order_of(source: Source, values: Collection[str]) -> Order | None:
+    """The key by which these are sorted, if they are."""
+    keys: tuple[Order, ...] = (str, _same) if _is_long_enough(source, values) else ()
+    return next((key for key in keys if list(values) == sorted(values, key=key)), None)
+
+
+def _new_values(source: Source, listing: Listing, accepted: Collection[Claim]) -> dict[int, str]:
+    """The changed entries and their peers, as they will read."""
+    new = {i: claim.edits[0].new for i, claim in listing.claims.items() if claim in accepted}
+    return {at: new.get(at, text) for at, text in _peers(source, listing.node, new).items()}
+
+
+def _order_to_keep(source: Source, listing: Listing, accepted: Collection[Claim]) -> Order | None:
+    """A sorted list stays sorted, since a linter may insist."""
+    values, items = _new_values(source, listing, accepted), listing.node.children
+    old = [source.text[items[at].start : items[at].end] for at in values]
+    return _order_of(source, old) if _is_long_enough(source, values.values()) else None
+
+
+def _filled(items: Sequence[Node], values: Sequence[str]) -> list[Edit]:
+    return [Edit(item.start, item.end, value) for item, value in zip(items, values, strict=False)]
 
 
 def remembered_entries(
@@ -58,12 +112,19 @@ def remembered_entries(
     for index, claim in listing.claims.items():
         if claim.rename and claim in accepted:
             by_merge[claim.rename.new_root].append((index, claim.rename))
+    is_sorted = _order_to_keep(source, listing, accepted)
+    looks_sorted = _order_of(source, dict.fromkeys(_new_values(source, listing, accepted).values()))
     for members in by_merge.values():
+        if is_sorted:  # a split sorts it again, so only who was in it matters
+            members.sort(key=lambda member: moves.renames.renames.index(member[1]))
         entries: list[Any] = []
         first, previous = items[members[0][0]], members[0][0] - 1
         for index, rename in members:
-            own, details = source.recall(rename.root, listing.field) or moves.cases_of(rename), {}
-            if index != previous + 1:
+            own = source.recall(rename.root, listing.field) or moves.cases_of(rename)
+            details: dict[str, str | bool] = {}
+            if looks_sorted and not (is_sorted or entries):
+                details["unsorted"] = True
+            if index != previous + 1 and not is_sorted:
                 before = listing.claims.get(index - 1)
                 new = before.edits[0].new if before and before in accepted else ""
                 details["after"] = _same(new) or _value(source, items[index - 1])
@@ -89,6 +150,13 @@ def restored_entries(
     edits: list[Edit] = []
     place = index
     entries = [_details(entry) for entry in remembered]
+    peers = _peers(source, listing.node, [index])
+    is_placed = any(details.keys() & {"after", "unsorted"} for details in entries)
+    if not is_placed and (order := _order_of(source, peers.values())):
+        cases = (str(details.get("case")) for details in entries)
+        back = [by_case[c] for c in cases if c in by_case and _same(by_case[c]) not in places]
+        ordered = sorted([*back, *(text for at, text in peers.items() if at != index)], key=order)
+        return _spread(source, listing.node, [items[at] for at in peers], ordered) if back else ()
     for details in list(entries):  # it may have stood after a skill that joined its merge later
         values_before = [_same(by_case.get(str(each.get("case")), "")) for each in entries]
         if details.get("after") in values_before:
@@ -109,6 +177,13 @@ def restored_entries(
         else:
             edits.append(Edit(end, end, between + copy))
     return tuple(edits)
+
+
+def _spread(source: Source, node: Node, items: list[Node], values: list[str]) -> tuple[Edit, ...]:
+    """Put `values` in the places of `items`, and those that are left after them."""
+    end, between = _gap_after(source, node, items[-1])
+    rest = (between + value.join(_frame(source, items[-1])) for value in values[len(items) :])
+    return (*_filled(items, values), Edit(end, end, "".join(rest)))
 
 
 def beside_members(source: Source, node: Node, index: int, values: Values) -> tuple[Edit, ...]:

@@ -1,6 +1,8 @@
 """Markdown: its frontmatter, its links, and the paths and names in its prose."""
 
+import posixpath
 import re
+from dataclasses import replace
 from urllib.parse import quote
 
 from skillmerge.errors import SkillmergeError
@@ -11,6 +13,7 @@ from skillmerge.rewrite.formats.markup import Link, Markup
 from skillmerge.rewrite.formats.names import claim_marked, read_names
 from skillmerge.rewrite.formats.paths import CASE_ANCHOR, claim_path, read_paths, section_anchor
 from skillmerge.rewrite.formats.trees import read_frontmatter_entry
+from skillmerge.rewrite.moves import Moves
 from skillmerge.rewrite.questions import Kind
 from skillmerge.rewrite.renames import Rename
 from skillmerge.rewrite.resolving import Written, anchors_of, follow
@@ -103,17 +106,28 @@ def _read_link(source: Source, markup: Markup, link: Link) -> Rename | None:
     is_encoded = source.text[link.start : link.end] != link.path
     is_bare = source.text[link.start - 1] != "<"
     rename, anchor = followed.renames[0], section_anchor(source, followed, bool(link.suffix))
-    fellows = source.moves.by_new_root[rename.new_root] if rename and anchor else []
-    if sum(link.suffix[1:] in anchors_of(source.moves, fellow) for fellow in fellows) == 1:
-        anchor = ""  # its heading tells the case
+    if rename and link.suffix and not rename.old_case:
+        anchor = _case_anchor(source.moves, rename, link, anchor)
     spellings = [
         (quote(path) if is_encoded or (is_bare and " " in path) else path) + anchor
         for path in followed.paths
     ]
-    loses_anchor = bool(anchor or (source.moves.restoring and CASE_ANCHOR.fullmatch(link.suffix)))
-    end = link.end + len(link.suffix) * (followed.to_section and loses_anchor)
+    leaves_section = source.moves.restoring and followed.to_section
+    loses_anchor = bool(anchor or (leaves_section and CASE_ANCHOR.fullmatch(link.suffix)))
+    end = link.end + len(link.suffix) * loses_anchor
     claim_path(source, followed, link.start, end, spellings)
     return None if followed.doubt else followed.renames[0]
+
+
+def _case_anchor(moves: Moves, rename: Rename, link: Link, anchor: str) -> str:
+    """What takes the place of a heading's anchor, if the heading no longer tells the case."""
+    heading = link.suffix[1:]
+    if not rename.case and link.path.endswith(posixpath.basename(rename.old_file)):
+        cases = (replace(rename, old_case=case) for case in moves.cases_of(rename))
+        holders = (case.old_case for case in cases if heading in anchors_of(moves, case))
+        anchor = next((f"#case-{case}" for case in holders), "")
+    fellows = moves.by_new_root[rename.new_root] if anchor else []
+    return "" if sum(heading in anchors_of(moves, fellow) for fellow in fellows) == 1 else anchor
 
 
 def _read_link_text(source: Source, link: Link, rename: Rename) -> None:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from skillmerge.rewrite.finding import Claim, Edit, Hit, Source, is_one_word
@@ -23,9 +24,14 @@ _CALL = re.compile(
 )
 _CALL_END = re.compile(r"""\\?["'](?:[^()"']|"[^"]*"|'[^']*')*+\)""")
 _SKILL_AFTER = re.compile(r"""[`*"'”’]*(?:\]\([^)]*\))? (?i:(?:agent |sub-?)?skill)\b(?!-)""")
-_SKILL_BEFORE = re.compile(r"(?i)(?<![\w-])skills?(?: named| called)?\**:?\** $")
+_SKILL_BEFORE = re.compile(
+    r"(?i)(?<![\w-])skills?(?: named| called)?\**:?\** $|(?:技能|スキル|스킬)[:：] ?$"
+)
 _SKILLS_LABEL = re.compile(r"(?i)\bskills(?: \w+)?\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\))*$")
-_SKILLS_AFTER = re.compile(r"`\**(?:,? (?:and |or )?\**`[^`]+`\**(?: \([\w-]+ case\))?)* skills\b")
+_ANOTHER = r"\**`[^`]+`\**(?: \([\w-]+ case\))?"
+_SKILLS_AFTER = re.compile(
+    rf"`\**(?:,? (?:and |or )?{_ANOTHER})* skills\b|`\**(?:, {_ANOTHER})*,? or {_ANOTHER} skill\b"
+)
 _PHRASE_END = re.compile(r'\s*(?:[.,;:)|"]|$)| (?:instead|first|for|or|to|when|if)\b')
 _SENDS_TO = re.compile(
     r"(?i)\b(?:see(?: also:?)?|use|invoke|load|(?:defers?|delegates?|routes?|hands? off) to) $"
@@ -33,7 +39,10 @@ _SENDS_TO = re.compile(
 _TYPES = re.compile(r"(?i)\b(?:run|invoke|type|prompt\"?:) $")
 _ITEM_START = re.compile(r"\s*(?:[-*+]|\d+\.) +")
 _ITEM_END = re.compile(r"[`*]*(?:\s*$|:| [-–—(])")
-_OF_SKILLS = re.compile(r"(?i)\bskills?(?: name| list| index| catalog(?:ue)?)?\W*$")
+_OF_SKILLS = re.compile(
+    r"(?i)\bskills?(?: name| list| index| catalog(?:ue)?| included| used"
+    r"| to (?:add|use|load|invoke|install))?(?: \(\d+[^()]*\))?\W*$"
+)
 _MARKS = re.compile(r"[/$@]?(?:[\w-]+:)?$")
 _CLOSERS = re.compile(r"\*{0,3}(?: [Ss]kill(?![\w'’-]))?\*{0,3}")
 _CASE_LABEL = re.compile(r" \(([a-z0-9-]+) case\)")
@@ -230,9 +239,18 @@ def _is_marked(context: _Context, rename: Rename, is_description: bool) -> bool:
     if context.markup and _SKILL_BEFORE.search(lead) and (context.is_styled or is_distinct):
         return True
     # A description is read to choose among skills, so there "see NAME." can only mean one.
-    return bool(is_description and is_distinct and _SENDS_TO.search(lead)) or _is_index_entry(
-        context
-    )
+    if is_description and is_distinct and _SENDS_TO.search(lead):
+        return True
+    return _is_index_entry(context) or (is_distinct and _is_in_its_own_entry(context))
+
+
+def _is_in_its_own_entry(context: _Context) -> bool:
+    """Whether an earlier use of the name makes this line its entry in a list of skills."""
+    source, hit = context.source, context.hit
+    start = source.line_span(hit.start)[0]
+    first = source.hits[bisect_left(source.hits, (start,))]
+    is_repeat = first != hit and first.name == hit.name
+    return is_repeat and _is_index_entry(_Context.of(source, first, context.markup))
 
 
 def _is_index_entry(context: _Context) -> bool:
