@@ -20,7 +20,10 @@ def test_the_job_is_said_once_then_the_cases_then_when_to_use_it():
         " coverage. Handles fixtures and the like in solutions of any size.",
         go="Write Go unit tests with testify. Use when adding tests to a package. Handles"
         " tables of cases and the like in modules of any size.",
-    ) == ("Write C# or Go unit tests. Covers xUnit and Moq. Use when adding tests to a package.")
+    ) == (
+        "Write C# or Go unit tests. C#: xUnit and Moq. Go: testify."
+        " Use when adding tests to a package."
+    )
 
 
 def test_the_opening_claims_nothing_that_only_one_case_does():
@@ -58,9 +61,54 @@ def test_what_every_member_rules_out_stays():
     assert merged == "Reset the staging or sandbox database. Never run it in production."
 
 
-def test_a_duplicate_leads_with_its_own_words_and_adds_the_others_products():
+def test_a_duplicate_leads_with_its_own_words_and_adds_the_others_job():
     text = described("duplicate", bun="Run scripts with Bun.", runtime="Use Bun to serve SQLite.")
-    assert text == "Run scripts with Bun. Covers SQLite."
+    assert text == "Run scripts with Bun. Use Bun to serve SQLite."
+
+
+@pytest.mark.parametrize("kind", [None, "duplicate", "umbrella"])
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        ". Not for apt.",
+        ". For Ubuntu packages, use system-setup.",
+        "; do not use for Ubuntu.",
+        " (not apt).",
+        " rather than apt.",
+        ". For system packages, see install-by-apt.",
+    ],
+)
+def test_nothing_that_is_now_inside_is_ruled_out(kind, refusal):
+    members = [
+        Member("pip", "install-by-pip", f"Install the driver with pip{refusal}"),
+        Member("apt", "install-by-apt", "Install the driver with apt on Ubuntu."),
+    ]
+    text = merged_description(members, **({kind: True} if kind else {}))
+    assert text in (
+        "Install the driver with pip or apt.",
+        "Install the driver with pip. Install the driver with apt on Ubuntu.",
+    )
+
+
+def test_members_that_say_only_when_to_use_them_share_one_sentence():
+    assert described(
+        setup="Use when the user wants to install the Gate agent on a new host.",
+        plans="Use when the user wants to compare Gate prices and quotas.",
+    ).endswith(
+        "Use when the user wants to install the Gate agent on a new host;"
+        " or to compare Gate prices and quotas."
+    )
+
+
+@pytest.mark.parametrize("size", [2, 4, 12])
+def test_use_when_stays_if_every_member_has_it(size):
+    text = "Integrate Pay{0} payments. Use when adding Pay{0} checkout{0} or refunds{0}."
+    assert "Use when" in described(**{f"pay{n}": text.format(n) for n in range(size)})
+
+
+def test_a_condition_keeps_whole_sentences_and_their_quoted_phrases():
+    text = "Draw charts. " + "It knows many kinds of axes. " * 22 + 'Trigger on "plot it".'
+    assert case_conditions([Member("a", "a", text)]) == [text]
 
 
 def test_an_umbrella_says_its_subject_once_and_then_each_job():
@@ -73,7 +121,7 @@ def test_the_largest_umbrella_names_every_case():
     cases = [f"{a}{b}work" for a in "abcdefgh" for b in "abcdefgh"]
     members = [Member(case, f"qdrant-{case}", f"Tunes Qdrant for {case}. " * 9) for case in cases]
     text = merged_description(members, umbrella=True)
-    assert text.startswith("Tunes Qdrant: ")
+    assert text.startswith("Qdrant: ")
     assert all(case in text for case in cases)
 
 

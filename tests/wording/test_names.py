@@ -41,9 +41,9 @@ def merged_name(root, members):
         ("test-driven-development spec-driven-development", "test-or-spec-driven-development"),
         ("arrays-hdf5 arrays-zarr", "arrays-hdf5-or-zarr"),
         ("dicom-series-preflight dicom-series-export", "dicom-series-preflight-or-export"),
-        ("lint lint-strict", "lint-and-strict"),
+        ("lint lint-strict", "lint-including-strict"),
         ("lint-general lint-strict", "lint-general-or-strict"),
-        ("api-design graphql-api-design", "general-or-graphql-api-design"),
+        ("api-design graphql-api-design", "api-design-including-graphql"),
         ("claude-review-web claude-review-api", "review-web-or-api"),
     ],
 )
@@ -85,11 +85,18 @@ def test_a_duplicate_keeps_a_name_that_suits_all():
     assert named("ruff-linting code-linting", descriptions, duplicate=True) == "code-linting"
 
 
+def test_a_duplicate_does_not_keep_a_name_that_another_only_mentions():
+    descriptions = ["Install the driver with pip.", "Install the driver with apt. Needs no pip."]
+    assert named("install-by-pip install-by-apt", descriptions, duplicate=True) == (
+        "install-by-pip-or-apt"
+    )
+
+
 def test_an_umbrella_names_its_jobs_or_else_its_subject():
     assert named("flags-create flags-retire", umbrella=True) == "flags-create-or-retire"
     jobs = " ".join(f"qdrant-{a}{b}work" for a in "abcdefgh" for b in "abcdefgh")
     assert named(jobs, umbrella=True) == "qdrant-toolkit"
-    assert named(jobs, taken=["qdrant-backup"], umbrella=True).endswith("-and-more")
+    assert named(jobs, taken=["qdrant-backup"], umbrella=True).endswith("-etc")
 
 
 @pytest.mark.parametrize(
@@ -144,9 +151,17 @@ def test_names_in_another_script_draw_on_the_descriptions():
         ("search_books search_films", "search_books_or_films"),
         ("create_page update_page", "create_or_update_page"),
         ("get_page get_page_history", "get_page_or_history"),
+        ("create_or_update_file delete_file", "create_update_or_delete_file"),
+        ("list_issues list_pull_requests", "list_issues_or_pull_requests"),
+        (
+            "create_pull_request_review pull_request_review_write",
+            "create_or_write_pull_request_review",
+        ),
+        ("get_release_by_tag get_tag", "get_release_or_tag"),
+        ("stop_cache_node stop_replica_set", "stop_cache_node_or_replica_set"),
         ("getUser deleteUser", "get_or_delete_user"),
         ("add_issues_to_sprint move_issues_to_backlog", "add_or_move_issues"),
-        ("batch_create_versions create_version", "create_any_versions"),
+        ("batch_create_versions create_version", "create_any_version"),
         ("open_jump_host_cache_cluster open_jump_host_replication_group", "open_jump_host"),
         ("user_get group_get", "user_or_group_get"),
         ("get_user nuke_user", "get_or_nuke_user"),

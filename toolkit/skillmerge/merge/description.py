@@ -1,39 +1,44 @@
 """The words of a merge: its description, and when each case applies.
 
-A description says the shared job once, then the cases, then when to use it. Apart from a few
-linking words it is made of the members' own, and the branch lines keep the detail.
+A description says the shared job and the cases, then what sets each case apart, then when to use
+it. Past its first sentence it only quotes the members, in phrases that stand on their own.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice, zip_longest
+from itertools import chain, zip_longest
 
+from skillmerge.language import sentences
 from skillmerge.merge.wording.group import GENERAL, Group, group_of
-from skillmerge.merge.wording.lexicon import listed
-from skillmerge.merge.wording.opening import shared_opening
+from skillmerge.merge.wording.lexicon import action_of, is_telling, listed
+from skillmerge.merge.wording.opening import heading, shared_opening
 from skillmerge.merge.wording.reading import (
     REFUSAL,
-    ended,
+    Reading,
+    claim_of,
+    is_proper,
     keys_of,
     plain,
     read,
 )
-from skillmerge.merge.wording.shortening import cut, leading, shortened
+from skillmerge.merge.wording.shortening import cut, leading, sentence, shortened
 
-CONDITION_LIMIT = 560  # every run reads the branch, and longer lines chose the case no better
+MAX_LENGTH = 1024  # of a description, by the Agent Skills specification
 
-_SHARE_KEPT = 0.5  # of the members' descriptions
-_LEAST_ROOM, _ROOM_FOR_TWO, _ROOM_PER_CASE = 200, 480, 40
+_SHARE_KEPT = 0.52  # of the members' descriptions
+_LEAST_ROOM, _ROOM_FOR_TWO, _ROOM_PER_CASE = 240, 560, 100
 _FIRST_SIGHT = 200  # characters within which every case is named
-_LEAST_GIST = 56
-_TRIGGER_LENGTH = 120
-_MOST_LISTED = 8  # products and topics, or quoted phrases, before a list reads as padding
+_LEAST_DETAIL, _LEAST_JOB, _LONGEST_CLAUSE = 30, 64, 150
+_FEW = 4  # members that each have their say, whatever the room
+_QUOTES_PER_CASE = 3
 
 _SENDS_TO = r"(?:\b(?:see|use|prefer|try|call|invoke|belongs? to|(?:defer|route|go)s? to) |→ ?)"
 _INSTEAD = re.compile(r"(?i)\b(?:instead|rather than)\b")
-_USE_WHEN = re.compile(r"(?:Use when (?:\w+ ){1,4}?(?=to |about )|Use )(?P<link>to|about|when|if) ")
 _POINTER = re.compile(rf"(?i){_SENDS_TO}(?:the )?\W?\w+[-_:]\w")
+_USE_WHEN = re.compile(r"(?i)\buse (?:this skill |this |only )?when")
+_ASKED_TO = re.compile(r"when (?:\w+ ){1,4}?(?=to |about )")
+_PARTICULARS = re.compile(r"(?: (?:for|with|using|including|covering)|:| [—–-]) (?!\w+ly )")
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Member:
 
 def merged_description(
     members: Sequence[Member],
-    limit: int = 1024,
+    limit: int = MAX_LENGTH,
     *,
     duplicate: bool = False,
     umbrella: bool = False,
@@ -55,225 +60,211 @@ def merged_description(
     group = _group(members)
     whole = sum(len(member.description) for member in members)
     most = _ROOM_FOR_TWO + _ROOM_PER_CASE * (len(members) - 2)
-    room = min(limit, most, max(_LEAST_ROOM, int(_SHARE_KEPT * whole)))
-    english = sum(reading.is_english for reading in group.readings) * 2 > group.size
-    cases = [plain(member.case) for member in members]
-    if duplicate:
-        text = _led_by_first(group, max(_LEAST_ROOM, room - _LEAST_GIST), min(limit, most))
-        room, cases = min(limit, len(text) + _LEAST_GIST), [GENERAL] * len(cases)
-    elif english and not umbrella and (opening := shared_opening(group, cases)):
-        text = _sentence(opening)
+    refusals = _refusals(group, pointers=details)
+    room = min(limit - len(" ".join(refusals)), most, max(_LEAST_ROOM, int(_SHARE_KEPT * whole)))
+    labels = group.labels([plain(member.case) for member in members])
+    if duplicate and group.suits_all(group.readings[0].tokens):
+        text = _led_by_first(group, room)
+    elif group.is_english and not umbrella and (opening := shared_opening(group, labels)):
+        text = _as_one_job(group, labels, opening, room) if details else sentence(opening)
     else:
-        text = _job_by_job(group, _within(group.labels(cases), limit), room, english, umbrella)
-    # What every member rules out, such as production, holds for the merge whatever the room.
-    refusals = [
-        s for s in group.readings[0].refusals if all(s in r.refusals for r in group.readings)
-    ]
-    if english and details:
-        text = _with_details(text, group, cases, room - sum(map(len, refusals)))
-    return cut(" ".join([text, *(s for s in refusals if s not in text)]), limit)
+        text = _job_by_job(group, labels, room, limit)
+    if details and group.is_english:
+        # Many a repo's validator asks each description for these words.
+        if all(_USE_WHEN.search(m.description) for m in members) and not _USE_WHEN.search(text):
+            when = _use_when(group, _LEAST_JOB * group.size) if group.size <= _FEW else ""
+            when = when if _USE_WHEN.search(when) else "Use when the task involves any of these"
+            text = f"{leading(sentences(text), limit - len(when) - 2)} {when}."
+        text += _quotes(group, text, min(room + _LEAST_JOB, limit) - len(text))
+    return leading([cut(text, limit), *refusals], limit)
 
 
 def case_conditions(members: Sequence[Member]) -> list[str]:
-    """For each member, one line that tells an agent when to follow its case."""
-    return [leading(reading.sentences, CONDITION_LIMIT) for reading in _group(members).readings]
+    """For each member, the line that tells an agent when to follow its case: what it said before."""
+    return [leading(reading.sentences, MAX_LENGTH) for reading in _group(members).readings]
 
 
 def _group(members: Sequence[Member]) -> Group:
-    """Each member less its sentences that send the reader to another, which is now itself."""
+    """Each member less its words that send the reader to another, which is now itself."""
     names = [member.name for member in members]
-    descriptions = []
-    for member in members:
+
+    def own_words(member: Member) -> str:
         every = read(member.name, member.description).sentences
         others = [name for name in names if name != member.name and name in member.description]
-        own = [s for s in every if not any(_sends_to(name, s) for name in others)]
-        changed = " ".join(own or every[:1]) or plain(member.name) or member.case
-        descriptions.append(member.description if own and own == every else changed)
-    return group_of(names, descriptions)
+
+        def stays(text: str) -> bool:
+            return not any(_sends_to(name, text) for name in others)
+
+        kept = [s if stays(s) else sentence(claim_of(s)) for s in every]
+        kept = [s for s in kept if s in every or not REFUSAL.search(s)]
+        kept = list(filter(stays, kept)) or every[:1] or [plain(member.name) or member.case]
+        return member.description if kept == every else " ".join(kept)
+
+    return group_of(names, list(map(own_words, members)))
 
 
-def _sends_to(name: str, sentence: str) -> bool:
-    if name not in sentence:
+def _sends_to(name: str, text: str) -> bool:
+    if name not in text:
         return False
     whole = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
     if name.isalpha():  # a plain word is a name only where it is marked as one or ends a clause
         whole += r"(?=[`*.,;)]| (?:skill|tool|instead|for|or|and)\b)"
-    elif re.search(whole, sentence) and (REFUSAL.search(sentence) or _INSTEAD.search(sentence)):
+    elif re.search(whole, text) and (REFUSAL.search(text) or _INSTEAD.search(text)):
         return True
-    return bool(re.search(rf"(?i:{_SENDS_TO})(?:the )?[`*'\"/$@]*(?:[\w-]+:)?{whole}", sentence))
+    return bool(re.search(rf"(?i:{_SENDS_TO})(?:the )?[`*'\"/$@]*(?:[\w-]+:)?{whole}", text))
 
 
-def _led_by_first(group: Group, room: int, most: int) -> str:
-    """The leading duplicate's own words, with the job of any other that puts it quite otherwise."""
-    first, *rest = group.readings[0].sentences
+def _led_by_first(group: Group, room: int) -> str:
+    """The leading duplicate's own words, with the job of any other that says more."""
+    first, *rest = [*filter(None, map(sentence, group.readings[0].claims))] or [""]
     known = set(group.readings[0].keys)
     jobs: list[str] = []
     for reading in group.readings[1:]:
-        job = shortened(reading.opening, _FIRST_SIGHT // 2)
-        if len(jobs) < 2 and len((keys := keys_of(job)) - known) > max(2, len(keys) / 2):
-            jobs.append(_sentence(job))
+        job = shortened(reading.opening, _LONGEST_CLAUSE * 2 // 3)
+        keys = keys_of(job)
+        if len(jobs) < _FEW and len(keys - known) * 3 > len(keys):
+            jobs.append(sentence(job))
             known |= keys
-    opening = " ".join([leading([first], most), *jobs])
-    return leading([opening, *rest], max(room, len(opening)))
+    when = sorted(rest, key=lambda claim: not read("", claim).triggers)
+    opening = " ".join([first, *jobs])
+    return leading([opening, *when], max(room, len(opening)))
 
 
-def _job_by_job(
-    group: Group, labels: Sequence[str], room: int, english: bool, umbrella: bool
-) -> str:
-    """What each member does, in its own words, for members that share no sentence."""
+def _as_one_job(group: Group, labels: Sequence[str], opening: str, room: int) -> str:
+    """The sentence that suits all, then what only each case has, then when to use it."""
+    when = _use_when(group, _LONGEST_CLAUSE, shared=True)
+    spare = room - len(opening) - len(when) - sum(len(label) + 4 for label in labels)
+    share = min(spare // group.size, _LEAST_JOB)
+    share = _LEAST_JOB if group.size <= _FEW else share
+    told = [
+        _labelled(label, detail)
+        for reading, label in zip(group.readings, labels, strict=True)
+        if share >= _LEAST_DETAIL and (detail := _detail(group, reading, label, share))
+    ]
+    is_even = len(told) == group.size or (group.size > _FEW and len(told) * 2 >= group.size)
+    text = _sentences([opening, *(told if is_even else ())])
+    return _sentences([text, when or _use_when(group, room - len(text), text)])
+
+
+def _detail(group: Group, reading: Reading, label: str, size: int) -> str:
+    """The end of its first sentence, or else a later one, if that has words of its own."""
+    opening, named = reading.opening, keys_of(label)
+    ends = (
+        opening[found.end() :]
+        for found in _PARTICULARS.finditer(opening)
+        if named & keys_of(opening[: found.start()])
+        and opening.count("(", 0, found.start()) == opening.count(")", 0, found.start())
+    )
+    for place, phrase in enumerate([next(ends, ""), *reading.jobs[1:]]):
+        keys = keys_of(short := shortened(phrase, size)) - named
+        own = sum(group.said[word] * 2 <= group.size for word in keys)
+        if own and (not place or own * 5 >= len(keys) * 2):
+            return short
+    return ""
+
+
+def _labelled(label: str, text: str) -> str:
+    first, space, rest = text.partition(" ")
+    is_plain = first.istitle() and (action_of(first.lower()) or not is_telling(first.lower()))
+    is_plain = is_plain or re.fullmatch(r"[A-Z][a-z]{3,}(?:[^s]s|ed|al|ing)", first)
+    return f"{label}: {first.lower() if is_plain else first}{space}{rest}"
+
+
+def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> str:
+    """What each member does in its own words, under a heading if those are slow to name all."""
     readings = group.readings
     common = [job for job in readings[0].jobs if all(job in r.jobs for r in readings[1:])]
-    subject = shortened(common[0], _FIRST_SIGHT // 2) if common else ""
-    jobs = [next((job for job in r.jobs if job not in common), "") for r in readings]
-    if len(labels) == group.size <= 3 and all(jobs):
-        share = max(_LEAST_GIST + 16, min(room * 3 // 4, _FIRST_SIGHT + 40) // group.size)
-        gists = [shortened(job, share) for job in jobs]
-        text = _sentences([subject, *gists])
-        if all(_names(label, gist) for label, gist in zip(labels, gists, strict=True)):
-            if all(_names(label, text[:_FIRST_SIGHT]) for label in labels):
-                return text
-        elif not subject and sum(map(len, chain(labels, gists[:-1]))) < _FIRST_SIGHT - 10:
-            return _sentences(f"{label}: {gist}" for label, gist in zip(labels, gists, strict=True))
-    heading = _heading(subject or _subject(group), labels, english)
-    share = (room - len(heading)) // group.size
-    if group.size <= 3 or (
-        share >= _LEAST_GIST / 2 and (umbrella or not english or group.size <= 5)
-    ):
-        gists = [shortened(job, max(share - 2, _LEAST_GIST)) for job in jobs]
-        return _sentences([heading, *gists])
-    return _sentence(heading)
+    subject = shortened(common[0], _LONGEST_CLAUSE) if common else ""
+    title = heading(group, labels, limit - _FIRST_SIGHT // 2, with_job=not subject)
+    # Many a member says its job only as when to use it.
+    told = [r.jobs if r.lead == r.opening else [] for r in readings]
+    jobs = [next((job for job in own if job not in common), "") for own in told]
+    spare = room - len(subject) - len(title) * (group.size > 2)
+    if group.size > _FEW and spare // group.size < _LEAST_DETAIL:
+        return _sentences([subject, title, _use_when(group, _LONGEST_CLAUSE, shared=True)])
+    triggers = sum(bool(reading.triggers) for reading in readings) if group.is_english else 0
+    share = spare // (sum(map(bool, jobs)) + triggers * 2 // 3 or 1)
+    share = min(max(share, _LEAST_JOB), _LONGEST_CLAUSE)
+    known, gists = set[str](), []
+    for label, job in zip(labels, jobs, strict=True):
+        gist = shortened(job, share, stretch=2.4 if group.size <= _FEW else 1.5)
+        is_new = not group.is_english or keys_of(gist) - known
+        known |= keys_of(gist)
+        is_unnamed = gist and group.is_english and is_proper(label) and not _names(gist, [label])
+        gists.append("" if not is_new else _labelled(label, gist) if is_unnamed else gist)
+    text = _sentences([subject, *gists])
+    silent = [reading for reading, job in zip(readings, jobs, strict=True) if not job]
+    left = room - len(text) - len(title)
+    if not (when := _use_when(group, max(left, share * len(silent) * 3 // 2), text)) and silent:
+        when = _use_when(Group(silent), share * len(silent) * 3 // 2, text)
+        when = re.sub("^Use (?:only )?", "Also use " if text else "Use ", when)
+    when = when or _use_when(group, min(left + _LEAST_JOB, _LONGEST_CLAUSE), text, shared=True)
+    parts = [subject, "" if text and _names(text, labels) else title, *gists, when]
+    return leading([sentence(part) for part in dict.fromkeys(parts) if part], limit)
 
 
-def _within(labels: list[str], limit: int) -> list[str]:
-    """As many as one sentence has room for."""
-    ends = accumulate(len(label) + 3 for label in labels)
-    fitting = sum(end <= limit - _FIRST_SIGHT // 2 for end in ends)
-    return (
-        labels
-        if fitting >= len(labels) - 1
-        else [*labels[:fitting], f"{len(labels) - fitting} more"]
-    )
+def _names(text: str, labels: Sequence[str]) -> bool:
+    """Whether a reader meets each of them at first sight."""
+    sight = text[:_FIRST_SIGHT].lower()
+    keys = keys_of(sight)
+    return all(own == GENERAL or own.lower() in sight or keys_of(own) & keys for own in labels)
 
 
-def _names(label: str, text: str) -> bool:
-    return label == GENERAL or label.lower() in text.lower() or bool(keys_of(label) & keys_of(text))
-
-
-def _subject(group: Group) -> str:
-    """The words that the names share, or else the descriptions, as a description writes them."""
-    whole = [words for words in group.subjects if len(words) > 1]
-    choices = (*whole, *group.phrases, *group.subjects, group.topic, list(chain(*group.job)))
-    if not (shared := next(filter(None, choices), [])):
-        return ""
-    spellings = (text for reading in group.readings[:8] for text in reading.spellings(shared))
-    return next(spellings, " ".join(shared))
-
-
-def _heading(subject: str, labels: Sequence[str], english: bool) -> str:
-    cases = listed(labels, "or" if subject else "and") if english else " / ".join(labels)
-    if not subject:
-        return f"Covers {cases}" if english else cases
-    return f"{subject}: {cases}"
-
-
-def _with_details(text: str, group: Group, cases: Sequence[str], room: int) -> str:
-    """`text`, and those of the members' triggers, products and phrases that bring new words."""
-    known = keys_of(text)
-    room -= len(text)
-
-    def take(items: Iterable[str], most: int, new_words: int = 1) -> list[str]:
-        nonlocal room
-        taken: list[str] = []
-        for item in items:
-            if len(taken) >= most or room < 8:
-                break
-            cost = len(item) + (2 if taken else 14)
-            if cost <= room and len((keys := keys_of(item)) - known) >= new_words:
-                taken.append(item)
-                known.update(keys)
-                room -= cost
-        return taken
-
-    readings, most = group.readings, max(_MOST_LISTED, group.size)
-    told = read("", text)
-    clauses = [] if told.triggers else _trigger_clauses(group, cases)
-    triggers = take(clauses, 1)
-    labelled = keys_of(" ".join(cases))
-    products = _in_turn(
-        (p for p in r.products if _is_own(p, group) and labelled.isdisjoint(keys_of(p)))
-        for r in readings
-    )
-    phrases = _in_turn((f'"{q}"' for q in r.quoted if '"' not in q) for r in readings)
-    quoted = take(phrases, min(group.size, 4))
-    covered = take(products, most)
-    quoted += take(phrases, _MOST_LISTED - len(quoted))
-    triggers += take((c for c in clauses if len(c + "".join(triggers)) < 170), 1, new_words=3)
-    pointers = take(_pointers(group), 1)
-    if labelled and (not (triggers or told.triggers) or len(covered) == 1):
-        covered += take(_in_turn(reading.topics for reading in readings), most - len(covered))
-
-    only = "only " if all(r.triggers and r.triggers[0].only for r in readings) else ""
-    covers = "Also covers" if "Covers " in text or told.triggers else "Covers"
-    is_alone = bool(labelled)  # one product, set beside the cases, would read as another
-    parts = [
-        text,
-        f"{covers} {listed(covered, 'and')}." if covered[is_alone:] else "",
-        f"Use {only}{', or '.join(triggers)}." if triggers else "",
-        f"Triggers on {listed(quoted)}." if quoted else "",
-        *pointers,
-    ]
-    return " ".join(filter(None, parts))
-
-
-def _is_own(text: str, group: Group) -> bool:
-    return any(group.said[word] < group.size for word in keys_of(text))
-
-
-def _trigger_clauses(group: Group, cases: Sequence[str]) -> list[str]:
-    """Those that suit the most members first. One that names its own case would slight the rest."""
+def _use_when(group: Group, room: int, said: str = "", shared: bool = False) -> str:
+    """Every member's trigger, or the one that suits them all: another would slight the rest."""
 
     def breadth(clause: str) -> float:
         keys = keys_of(clause)
-        return sum(group.said[word] ** 2 for word in keys) / (len(keys) + 4)
+        return sum(group.said[word] * 2 > group.size for word in keys) / (len(keys) + 1)
 
-    clauses = []
-    for reading, case in islice(zip(group.readings, cases, strict=True), _MOST_LISTED):
-        own = {word for word in keys_of(case) if group.said[word] == 1}
-        for trigger in reading.triggers[:2]:
-            text = shortened(trigger.text, _TRIGGER_LENGTH)
-            if own.isdisjoint(keys_of(text)) and not text.endswith("…"):
-                clauses.append(f"{trigger.lead} {text}")
-    return sorted(clauses, key=breadth, reverse=True)
-
-
-def _pointers(group: Group) -> Iterator[str]:
-    """Refusals that name a skill outside the merge, unless they rule out another case's job."""
-    for reading in group.readings:
-        for sentence in reading.refusals:
-            pointer = _POINTER.search(sentence)
-            ruled_out = keys_of(sentence[: pointer.start()]) if pointer else set()
-            if ruled_out and all(group.said[k] <= (k in reading.keys) for k in ruled_out):
-                yield sentence
-
-
-def _in_turn(lists: Iterable[Iterable[str]]) -> list[str]:
-    """The first of each, then the second of each, so that no member crowds out another."""
-    return [item for turn in zip_longest(*lists) for item in turn if item]
+    triggers = [reading.triggers[0] for reading in group.readings if reading.triggers]
+    share = min(room if shared else room // (len(triggers) or 1), _LONGEST_CLAUSE)
+    if share < _LEAST_JOB * 3 // 4 or not group.is_english:
+        return ""
+    clauses = [f"{t.lead} {text}" for t in triggers if (text := shortened(t.text, share, 2.4))]
+    known = keys_of(said)
+    clauses = [clause for clause in clauses if keys_of(clause) - known]
+    if shared:
+        fair = (c for c in clauses if breadth(c) >= 0.3 and not group.favours_one(c))
+        clauses = sorted(fair, key=breadth)[-1:]
+    elif len(clauses) * 2 <= group.size:
+        return ""
+    clauses = sorted(dict.fromkeys(clauses), key=lambda clause: not clause.startswith("when"))
+    if clauses and (start := _ASKED_TO.match(clauses[0])):
+        clauses[1:] = [clause.removeprefix(start[0]) for clause in clauses[1:]]
+    only = "only " * all(r.triggers and r.triggers[0].only for r in group.readings)
+    clauses[1:] = [*clauses[1:-1], *(f"or {clause}" for clause in clauses[1:][-1:])]
+    return f"Use {only}{'; '.join(clauses)}" if clauses else ""
 
 
-def _sentences(texts: Iterable[str]) -> str:
-    """Each once. Neighbours that start alike, as "Use when the user wants to", are joined."""
-    joined: list[str] = []
-    for text in dict.fromkeys(filter(None, texts)):
-        start = _USE_WHEN.match(text)
-        if start and joined and joined[-1].startswith(start[0]):
-            joined[-1] += f"; or {start['link']} {text[start.end() :]}"
-        else:
-            joined.append(text)
-    return " ".join(map(_sentence, joined))
+def _quotes(group: Group, text: str, room: int) -> str:
+    """The phrases that bring new words: the first of each member, then the second of each."""
+    known, taken = keys_of(text), list[str]()
+    turns = zip_longest(*(reading.quoted for reading in group.readings), fillvalue="")
+    room -= len(" Triggers on or.")
+    for phrase in chain.from_iterable(turns):
+        has_room = len(phrase) + 4 <= room and len(taken) < _QUOTES_PER_CASE * group.size
+        if has_room and (keys := keys_of(phrase)) - known:
+            taken.append(f'"{phrase}"')
+            known |= keys
+            room -= len(phrase) + 4
+    return f" {'Also triggers' if 'rigger' in text else 'Triggers'} on {listed(taken)}." * bool(
+        taken
+    )
 
 
-def _sentence(text: str) -> str:
-    first = text.partition(" ")[0].rstrip(":,")
-    is_word = first.replace("-", "").isalpha() and first.islower() and len(first) > 2
-    return ended(text[0].upper() + text[1:] if is_word else text)
+def _refusals(group: Group, pointers: bool) -> list[str]:
+    """What every member rules out, and a pointer to a skill outside that takes no case's work."""
+    readings = group.readings
+    agreed = [text for text in readings[0].refusals if all(text in r.refusals for r in readings)]
+    for reading in readings if pointers and not agreed else ():
+        for text in reading.refusals:
+            ruled_out = keys_of(_POINTER.split(text)[0] + re.sub(r"\S+[-_:]\S+", "", text))
+            is_outside = all(group.said[word] <= (word in reading.keys) for word in ruled_out)
+            if is_outside and _POINTER.search(text) and len(text) <= _LONGEST_CLAUSE:
+                return [text]
+    return agreed
+
+
+def _sentences(texts: Sequence[str]) -> str:
+    return " ".join(map(sentence, dict.fromkeys(filter(None, texts))))

@@ -13,19 +13,18 @@ from skillmerge.merge.wording.candidates import (
     fits,
     is_portable,
     kept_names,
-    shows,
     skill_names,
-    tool_names,
-    verbs_of,
 )
-from skillmerge.merge.wording.group import GENERAL, Words, group_of
+from skillmerge.merge.wording.group import GENERAL, group_of
 from skillmerge.merge.wording.lexicon import (
     BOUND,
     CONNECTIVES,
+    Words,
     is_telling,
     key,
 )
 from skillmerge.merge.wording.reading import Reading, tokens
+from skillmerge.merge.wording.tool_names import calls_of, shows, tool_names
 
 __all__ = ["MAX_NAME_LENGTH", "is_portable", "tokens"]
 
@@ -85,10 +84,11 @@ def tool_name(
     separator: str = "_",
 ) -> str:
     """Never a member's: a call to it would fail, and a grant for it would cover every case."""
-    group = group_of(names, descriptions)
-    own, verbs = [reading.tokens for reading in group.readings], verbs_of(group)
-    fitting = (w for w in tool_names(group, verbs) if len(w) > 1 and fits(w) and w not in own)
-    honest = (separator.join(words) for words in fitting if shows(verbs, words))
+    own = [reading.tokens for reading in group_of(names, descriptions).readings]
+    keyed = [list(map(key, words)) for words in own]
+    found = (tokens("_".join(words)) for words in tool_names(calls_of(own)))
+    fresh = (w for w in found if len(w) > 1 and fits(w) and list(map(key, w)) not in keyed)
+    honest = map(separator.join, fresh)
     return _first_free(honest, is_free) or separator.join(("read", "change", "or", "delete"))
 
 
@@ -96,7 +96,7 @@ def name_holds(name: str, names: Sequence[str], descriptions: Sequence[str]) -> 
     """Whether a name that was chosen for some of these cases leads to all of them."""
     group, words = group_of(names, descriptions), tokens(name)
     said = {key(word) for word in words if word not in CONNECTIVES}
-    if "more" in words or all(
+    if "etc" in words or all(
         group.is_true(w) for w in words if group.named[key(w)] and is_telling(w)
     ):
         return True
@@ -105,8 +105,8 @@ def name_holds(name: str, names: Sequence[str], descriptions: Sequence[str]) -> 
 
 def tool_name_holds(name: str, names: Sequence[str], descriptions: Sequence[str]) -> bool:
     """The same, and whether it still shows all that the tool can do."""
-    verbs = verbs_of(group_of(names, descriptions))
-    return shows(verbs, tokens(name)) and name_holds(name, names, descriptions)
+    calls = calls_of(list(map(tokens, names)))
+    return shows(calls, tokens(name)) and name_holds(name, names, descriptions)
 
 
 def case_names(
@@ -132,10 +132,10 @@ def case_names(
             yield reading.tokens[max(0, reading.tokens.index(own[0]) - 1) :]
             yield reading.tokens
         yield from [[GENERAL]] if reading.tokens else []
-        yield from map(tokens, group.own_products(reading))
-        unique = (w for w in tokens(reading.opening) if group.said[key(w)] == 1 and is_telling(w))
-        yield from ([word] for word in unique)
+        said = [word for word in tokens(" ".join(reading.claims)) if is_telling(word)]
+        yield from ([word] for word in said if group.said[key(word)] == 1)
         yield from (reading.tokens, [GENERAL], ["other"])
+        yield from ([*reading.tokens[-1:], word] for word in said)
 
     for reading, own in zip(group.readings, group.own, strict=True):
         found = filter(is_open, map(separator.join, candidates(reading, own)))

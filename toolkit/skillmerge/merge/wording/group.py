@@ -1,17 +1,24 @@
 """What the members of one merge have in common, and what tells each from the others."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 
-from skillmerge.merge.wording.lexicon import BOUND, CONNECTIVES, action_of, is_telling, key
+from skillmerge.merge.wording.lexicon import (
+    BOUND,
+    CONNECTIVES,
+    COPY_MARKS,
+    Words,
+    action_of,
+    is_telling,
+    key,
+)
 from skillmerge.merge.wording.reading import Reading, is_proper, keys_of, read, squashed, tokens
 from skillmerge.paths import shared_length
 
 GENERAL = "general"  # the case of a member that is the job itself, as `lint` beside `lint-strict`
-
-Words = list[str]
 
 
 class Group:
@@ -32,9 +39,24 @@ class Group:
     def is_usual(self, word: str) -> bool:
         return self.named[key(word)] >= max(2, self.size / 2)
 
-    def is_central(self, word: str) -> bool:
-        """Whether most names have it or every member opens with it, as against mentioning it."""
-        return self.is_usual(word) or key(word) in self._opening_keys
+    def suits_all(self, name: Words) -> bool:
+        """Whether every member has its words in its name or opens with them: no mere mention."""
+        telling = [word for word in name if is_telling(word) and word not in COPY_MARKS]
+        return bool(telling) and all(
+            key(word) in r.name_keys | keys_of(r.lead) or (r.action and r.action == action_of(word))
+            for word in telling
+            for r in self.readings
+        )
+
+    def favours_one(self, text: str) -> bool:
+        """Whether it has a word of some members' names only, or a product that only one has."""
+        products = keys_of(" ".join(filter(is_proper, text.split())))
+        cases = keys_of(text) & set(map(key, chain(*self.own)))
+        return any(self.said[word] == 1 for word in products | cases)
+
+    @cached_property
+    def is_english(self) -> bool:
+        return sum(reading.is_english for reading in self.readings) * 2 > self.size
 
     def in_every_name(self, word: str) -> bool:
         return self.named[key(word)] == self.size
@@ -76,7 +98,7 @@ class Group:
         spellings: dict[str, Counter[str]] = defaultdict(Counter)
         for reading in self.readings:
             seen = {}
-            for one, other in pairwise(reading.opening.replace("-", " ").split()[:24]):
+            for one, other in pairwise(reading.lead.replace("-", " ").split()[:24]):
                 pair = squashed(one), squashed(other)
                 if one[-1].isalnum() and all(self.said[key(word)] == self.size for word in pair):
                     seen[key(pair[0]), key(pair[1])] = 1
@@ -98,18 +120,23 @@ class Group:
         return [
             words
             for words in found
-            if words[0] not in BOUND and all(is_telling(w) and w.isascii() for w in words)
+            if words[0] not in BOUND
+            and not words[0].endswith(("es", "ts"))
+            and all(is_telling(w) and w.isascii() for w in words)
         ]
 
     @cached_property
     def topic(self) -> Words:
         """The job in a word or two from the descriptions, for names that share nothing."""
-        words = tokens(self.readings[0].opening)
+        words = tokens(self.readings[0].lead)
         shared = [
             w for w in words if key(w) in self._opening_keys and len(w) > 2 and w not in BOUND
         ]
         phrases = [pair for pair in self.phrases if not _is_gerund(pair[0])]
-        return [*phrases, [word for word in shared if not _is_gerund(word)][:1]][0]
+        is_verb = all(" " in reading.action for reading in self.readings)  # no "guide" or "help"
+        nouns = [w for w in shared if not (_is_gerund(w) or (action_of(w) and not is_verb))]
+        nouns = [word for word in nouns if not word.endswith(("ive", "ous", "ble", "ant"))]
+        return [*phrases, nouns[:1]][0]
 
     @cached_property
     def ends(self) -> tuple[Words, Words]:
@@ -147,9 +174,8 @@ class Group:
         """Each name less its words for the shared job. Empty for the general case."""
         short = list(map(self._own_words, self.readings, self.differences))
         count = Counter(tuple(map(key, words)) for words in short)
-        universal = {word for word, named in self.named.items() if named == self.size}
         return [
-            words if count[tuple(map(key, words))] == 1 else _without(whole, universal)
+            words if count[tuple(map(key, words))] == 1 else whole
             for words, whole in zip(short, self.differences, strict=True)
         ]
 
@@ -170,9 +196,21 @@ class Group:
 
         return [own and brief(r, own) for r, own in zip(self.readings, self.own, strict=True)]
 
-    def own_products(self, reading: Reading) -> list[str]:
-        """Those that no other member names."""
-        return [p for p in reading.products if any(self.said[word] == 1 for word in keys_of(p))]
+    @cached_property
+    def is_brief_safe(self) -> bool:
+        """Whether each case is still itself in so few words, as a product is."""
+        cases = zip(self.readings, self.own, self.briefest, strict=True)
+        return all(brief == own or _is_product(reading, brief) for reading, own, brief in cases)
+
+    def written(self, words: Words) -> str:
+        """Words of the names as the descriptions spell them."""
+        readings = self.readings[:8]
+
+        def spelled(part: Words) -> str:
+            found = [text for reading in readings for text in reading.spellings(part)]
+            return min(found, key=is_proper, default="")
+
+        return spelled(words) or " ".join(spelled([word]) or word for word in words)
 
     def labels(self, cases: Sequence[str]) -> list[str]:
         """The cases as a sentence has them: `cloudwatch` as "CloudWatch", `csharp` as "C#"."""
@@ -187,12 +225,12 @@ class Group:
                 labels.append(_preferred(spellings, products))
             else:
                 parts = [_word_label(reading, word, products or codes) for word in tokens(case)]
-                labels.append(" ".join(parts) or case)
+                labels.append(re.sub(r"(?<=\d) (?=\d)", ".", " ".join(parts)) or case)
         return labels if len({text.lower() for text in labels}) == self.size else list(cases)
 
     @cached_property
     def _opening_keys(self) -> set[str]:
-        return set.intersection(*(keys_of(reading.opening) for reading in self.readings))
+        return set.intersection(*(keys_of(reading.lead) for reading in self.readings))
 
     @cached_property
     def _job_keys(self) -> set[str]:
@@ -217,7 +255,7 @@ class Group:
     def _own_words(self, reading: Reading, rest: Words) -> Words:
         job = self._job_keys
         rest = _without(rest, job)
-        common = all(key(word) in self._opening_keys for word in rest)
+        common = all(self.said[key(word)] * 4 >= self.size * 3 for word in rest)
         if (
             self.size > 3
             and common
@@ -267,14 +305,10 @@ def trimmed(name: Sequence[str]) -> Words:
 
 
 def _without(name: Words, keys: set[str]) -> Words:
-    """Less those words, and any connective that stood beside one."""
-    gone = [key(word) in keys for word in name]
-    return [
-        word
-        for place, word in enumerate(name)
-        if not gone[place]
-        and not (word in CONNECTIVES and any(gone[max(place - 1, 0) : place + 2]))
-    ]
+    """Its first run of other words that says something. Two runs joined would be a fragment."""
+    grouped = groupby(name, lambda word: key(word) in keys and word not in CONNECTIVES)
+    runs = [trimmed(list(run)) for is_gone, run in grouped if not is_gone]
+    return next((run for run in runs if any(map(is_telling, run))), list(chain(*runs)))
 
 
 def _is_product(reading: Reading, words: Words) -> bool:

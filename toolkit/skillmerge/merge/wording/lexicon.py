@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 from skillmerge.language import SAYS_NOTHING, stem
+
+Words = list[str]
 
 
 def _listed(text: str) -> frozenset[str]:
@@ -109,6 +112,11 @@ def is_telling(word: str) -> bool:
     """Whether a lower-case word says what one skill is about, as against others."""
     vague = word in SAYS_NOTHING or word in PREPOSITIONS or key(word) in _GENERIC_KEYS
     return word == "go" or not (vague or word.isdigit())  # here it is nearly always the language
+
+
+def as_list(items: Sequence[Sequence[str]], last: str = "or") -> Words:
+    """`a-b-or-c`."""
+    return [*chain.from_iterable(items[:-1]), *([last] if items[1:] else []), *chain(*items[-1:])]
 
 
 def listed(items: Sequence[str], last: str = "or") -> str:

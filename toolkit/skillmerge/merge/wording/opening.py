@@ -8,12 +8,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 from operator import eq
 
 from skillmerge.language import STOP_WORDS, words
-from skillmerge.merge.wording.group import GENERAL, Group
-from skillmerge.merge.wording.lexicon import PREPOSITIONS, action_of, is_telling, key, listed
+from skillmerge.merge.wording.group import GENERAL, Group, trimmed
+from skillmerge.merge.wording.lexicon import (
+    CONNECTIVES,
+    PREPOSITIONS,
+    action_of,
+    is_telling,
+    key,
+    listed,
+)
 from skillmerge.merge.wording.reading import (
     ASIDE,
     Reading,
@@ -24,6 +31,7 @@ from skillmerge.merge.wording.reading import (
     tokens,
 )
 
+_LONGEST_MODIFIER = 60  # characters of cases that a reader bears before their noun
 _MOST_TRIED = 8  # members whose sentence is tried
 _CLAUSE_END = re.compile(r"[:;] | [—–+-] |—")
 _PARTICLES = ("up", "out", "down", "back", "together")  # part of the verb before them
@@ -51,36 +59,55 @@ class _Job:
         )
 
 
-def shared_opening(group: Group, cases: Sequence[str]) -> str:
-    """Nothing if the members' first sentences have too little in common."""
-    labels, readings = group.labels(cases), group.readings
+def heading(group: Group, labels: Sequence[str], limit: int, with_job: bool) -> str:
+    """The job and the cases as the names have them, for members that share no sentence."""
+    cases = [label for label in labels if label != GENERAL]
+    fitting = sum(end <= limit for end in accumulate(len(case) + 3 for case in cases))
+    if fitting < len(cases) - 1:
+        cases[fitting:] = [f"{len(cases) - fitting} more"]
+    head, tail = group.job
+    if not (head or tail):
+        tail = next(iter(group.phrases), [])
+    subject = group.written(trimmed(head + tail)) if with_job else ""
+    if not group.is_english:
+        return ": ".join(filter(None, [subject, " / ".join(cases)]))
+    if not (keys_of(subject) or action_of(subject.partition(" ")[0])):
+        return f"Covers {listed(cases, 'and')}"
+    if GENERAL in labels:
+        return f"{subject}, including {listed(cases, 'and')}"
+    takes_object = head and (head[-1] in CONNECTIVES or action_of(head[-1]))
+    if takes_object or (tail and group.job[1] and len("".join(cases)) < _LONGEST_MODIFIER):
+        return f"{group.written(head)} {listed(cases)} {group.written(tail)}".strip()
+    return f"{subject}: {listed(cases)}"
+
+
+def shared_opening(group: Group, labels: Sequence[str]) -> str:
+    """Nothing unless the cases can stand in for one another, as when most open with theirs."""
+    readings = group.readings
+    opened = (keys_of(text) <= keys_of(r.opening) for text, r in zip(labels, readings, strict=True))
+    if GENERAL in labels or sum(opened) < (group.size if group.size <= 3 else group.size * 3 / 4):
+        return ""
     verbs = Counter(reading.action for reading in readings)
     # A member that opens with no verb does not object, but one with another action does.
     alone = len(verbs.keys() - {""}) == 1 and verbs[""] * 2 < group.size
     job = _Job(group.said, group.size, frozenset(verbs if alone else ()))
-    # Cases can stand in for one another if most members open with theirs.
-    opened = (keys_of(text) <= keys_of(r.opening) for text, r in zip(labels, readings, strict=True))
-    alike = sum(opened) >= (group.size if group.size <= 3 else group.size / 2)
 
-    def agreed(reading: Reading, case: str, label: str) -> list[str]:
-        written = _first_clause(reading).split()
-        gapped = _with_gap(written, case, label, job) if alike else written
+    def agreed(reading: Reading, label: str) -> list[str]:
+        gapped = _with_gap(_first_clause(reading).split(), label, job)
         if gapped[:1] == [_CASES] and reading.action and not all(map(action_of, labels)):
             return []  # the other cases cannot stand where its verb did
         kept = _agreed(gapped, job)
-        follows = kept[kept.index(_CASES) + 1 :][:1] if _CASES in kept else ["any"]
-        if PREPOSITIONS.issuperset(follows):  # the cases are the noun, and modify none
-            is_scrap = len(keys_of(" ".join(kept))) < 2 and not all(map(is_proper, labels))
-            return [] if is_scrap or GENERAL in labels else kept
-        return kept
+        if _CASES not in kept:
+            return []
+        is_noun = PREPOSITIONS.issuperset(kept[kept.index(_CASES) + 1 :][:1])
+        is_scrap = len(keys_of(" ".join(kept))) < 2 and not all(map(is_proper, labels))
+        return [] if is_noun and is_scrap else kept
 
-    tried = islice(map(agreed, readings, cases, labels), _MOST_TRIED)
+    tried = islice(map(agreed, readings, labels), _MOST_TRIED)
     best = max(tried, key=lambda kept: _worth(kept, group))
     if not _worth(best, group):
         return ""
     text = " ".join(best)
-    if _CASES not in best:
-        return f"{text}: {listed(labels)}"
     text = text.replace(f"{labels[0].partition(' ')[0]} {_CASES}", _CASES)
     text = text.replace(f"{_CASES} {labels[-1].rpartition(' ')[2]} ", f"{_CASES} ")
     article = "an" if labels[0][:1].lower() in "aeio" else "a"
@@ -91,12 +118,11 @@ def _worth(kept: list[str], group: Group) -> float:
     """How much of the job a sentence tells: 0 for a scrap."""
     told = [squashed(word) for word in kept if word not in (_CASES, *_PARTICLES)]
     telling = [word for word in told if is_telling(word)]
-    least = 1 if _CASES in kept else 3 if group.size <= 5 else 2  # a few can each have their say
-    if len(telling) < least or len(told) < 2 or "" in told or any(map(eq, told, told[1:])):
+    if not telling or len(told) < 2 or "" in told or any(map(eq, told, told[1:])):
         return 0
     worth = sum(1.5 if group.is_usual(word) else 1 for word in telling)
     worth += sum(-0.1 if word in STOP_WORDS else 0.2 for word in told)
-    return worth + 2 * (_CASES in kept) + bool(action_of(told[0]))
+    return worth + bool(action_of(told[0]))
 
 
 def _first_clause(reading: Reading) -> str:
@@ -105,9 +131,9 @@ def _first_clause(reading: Reading) -> str:
     return rest[0] if rest and " " not in first else first
 
 
-def _with_gap(written: list[str], case: str, label: str, job: _Job) -> list[str]:
+def _with_gap(written: list[str], label: str, job: _Job) -> list[str]:
     """With a gap for the member's case, which takes in the rest of a product's name."""
-    span = find_words(written, tokens(label)) or find_words(written, tokens(case))
+    span = find_words(written, tokens(label))
     if not span:
         return written
     start, stop = span.start, span.stop

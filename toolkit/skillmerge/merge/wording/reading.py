@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from skillmerge.language import SAYS_NOTHING, UNSPACED, sentences, words, words_of_name
-from skillmerge.merge.wording.lexicon import PREPOSITIONS, action_of, is_telling, key
+from skillmerge.language import UNSPACED, sentences, words, words_of_name
+from skillmerge.merge.wording.lexicon import action_of, is_telling, key
 
 _MOST_READ = 2048  # characters of a description; clients list fewer
 
@@ -32,9 +32,11 @@ REFUSAL = re.compile(
 )
 _EXCEPTION = re.compile(
     r"(?i)(?:[,;:]| [—–-]| but) (?:but )?"
-    r"(?:do not|not|never|except|unlike|instead of|rather than)\b"
+    r"(?:do not|don't|not|never|except|excluding|unlike|instead of|rather than)\b"
+    r"| (?:instead of|rather than|except) "
     r"|\([^)]*$|(?:;| [—–]) (?:for\b.*\b)?(?:see|use|prefer) (?!when|it|this|for|to)"
 )
+_EXCEPTING_ASIDE = re.compile(r"(?i) ?\([^()]*\b(?:not|never|except|instead|use|see)\b[^()]*\)")
 ASIDE = re.compile(r" ?[(（][^()（）]*[)）]")
 _THIS_SKILL = r"(?:this |the )?(?:skill|tool)"
 _TRIGGER = re.compile(
@@ -43,21 +45,13 @@ _TRIGGER = re.compile(
     r"(?: proactively| also)?(?P<only> only)? |^(?=when the user))"
     r"(?P<lead>when(?:ever)?|if|for|to|before|after)\b:? *"
 )
-_KEYWORDS = re.compile(r"(?i)(?:also )?(?:trigger|keyword|activates? on|examples?:)")
+_KEYWORDS = re.compile(r"(?i)(?:also )?(?:\w+ )?(?:trigger|keyword|activates? on|examples?\b)")
 _SELF_REFERENCE = re.compile(r"(?i)^this (?:skill|tool) (?=\w+s\b)|^\[[^\]]*\] ?|\*\*")
 _QUOTED = re.compile(r"""(?<![\w`])(?:"([^"]+)"|'(.+?)'(?!\w)|“([^”]+)”)|「([^」]+)」""")
 _QUOTE = re.compile(r"""(?<!\w)["'“「]""")
 _LAST_CLAUSE = re.compile(r"(?:^|[,;(]| [—–] )[^,;(—–]*$")
 _AROUND = re.compile(r"^[^\w.@]+|[^\w+#]+$")  # a word's punctuation, but not that of .NET or C++
 _VERB_COLON = re.compile(r"^([a-z]+s):")  # what is left of "This skill enforces: ..."
-_BREAK = re.compile(r"""(\s*(?:[,;:!?()\[\]"“”]|\.(?!\w)|\s[—–/+&→-]\s|[—–]|\b(?:and|or)\s)\s*)""")
-_PRODUCT = re.compile(r"`[^`]{2,24}`|\.?[A-Za-z][\w.+#&-]{0,22}[A-Za-z0-9+#](?:/\w{2,8})?")
-_DERIVED = re.compile(r"(?:['’]s|-[a-z]{4,})$")  # the ends of Acme's and RHEL-compatible
-_FIELD = re.compile(r"[a-z]{3,}\.?[A-Z][a-z]")  # as lastModified is, and macOS is not
-_ABSTRACT = re.compile(r"^\w\w$|\w{3}(?:tions?|ity|ing|ments?|[ae]nce|phy|ure|ors|ers|als|ise)$")
-_EVERYDAY_NAMES = frozenset(
-    "ai api apis ci ci/cd cli cpu e.g gpu i.e id ids json llm llms pr prs sdk ui url urls".split()  # noqa: SIM905
-)
 _FOREIGN = re.compile(
     r"\b(?:und|der|die|das|für|mit|wenn|el|los|las|para|con|cuando|les?|des|pour|une?|dans|uma?"
     r"|quando|di|il|het|een|voor|en|de|la)\b"
@@ -100,6 +94,11 @@ def ended(sentence: str) -> str:
     return sentence + ("。" if UNSPACED.match(sentence[-1:]) else ".")
 
 
+def claim_of(sentence: str) -> str:
+    """Less what it rules out, or leaves to another skill."""
+    return _EXCEPTION.split(_EXCEPTING_ASIDE.sub("", sentence), maxsplit=1)[0]
+
+
 def is_proper(written: str) -> bool:
     """Whether a word from the middle of a sentence names a product, a file or a command."""
     return written != written.lower() or bool(re.search(r"\w[._]\w\w|^[.`@]\w", written))
@@ -121,8 +120,8 @@ class Reading:
 
     @cached_property
     def tokens(self) -> list[str]:
-        """Of its name or, if that is in another script, of the first product that it names."""
-        return tokens(self.name) or tokens("".join(self.products[:1]))
+        """Of its name or, if that is in another script, of its first word in Latin letters."""
+        return tokens(self.name) or tokens(self.description)[:1]
 
     @cached_property
     def name_keys(self) -> set[str]:
@@ -140,8 +139,7 @@ class Reading:
     @cached_property
     def claims(self) -> list[str]:
         """What it says that it does: its sentences, less what they rule out."""
-        kept = (s for s in self.sentences if s not in self.refusals)
-        return [_EXCEPTION.split(sentence, maxsplit=1)[0] for sentence in kept]
+        return [claim_of(s) for s in self.sentences if s not in self.refusals]
 
     @cached_property
     def claimed(self) -> set[str]:
@@ -173,14 +171,18 @@ class Reading:
                 found.append(claim[: trigger.start()])
             elif trigger["lead"].lower() in ("to", "for") and place < 2:
                 found.append(claim[trigger.end() :])
-            elif not place and self.triggers:
-                found.append(f"Use {self.triggers[0].lead} {self.triggers[0].text}")
         jobs = (_VERB_COLON.sub(r"\1", text.rstrip(".;—–。 ")) for text in found)
         return [job for job in jobs if len(_QUOTED.sub("", job)) * 2 > len(job)]
 
     @property
     def opening(self) -> str:
         return self.jobs[0] if self.jobs else ""
+
+    @cached_property
+    def lead(self) -> str:
+        """What it says first, be that its job or when to use it."""
+        when = "".join(trigger.text for trigger in self.triggers[:1])
+        return when if when and self.opening[:20] not in self.claims[0] else self.opening or when
 
     @property
     def action(self) -> str:
@@ -195,6 +197,7 @@ class Reading:
                 text = claim[found.end() :]
                 if quote := _QUOTE.search(text):  # drop the words that only lead up to it
                     text = _LAST_CLAUSE.sub("", text[: quote.start()].rstrip(", ("))
+                    text = re.sub(r", (?!.*(?:,|\bor\b|\band\b))", " or ", text)
                 if len(keys_of(text)) > 1:
                     lead = found["lead"].lower().removesuffix("ever")
                     triggers.append(Trigger(lead, text.rstrip(".,;:—– "), bool(found["only"])))
@@ -203,25 +206,9 @@ class Reading:
     @cached_property
     def quoted(self) -> list[str]:
         """The phrases that it expects in a request."""
-        found = ("".join(groups) for claim in self.claims for groups in _QUOTED.findall(claim))
-        return [phrase for text in found if (phrase := text.strip(",. ")) and 1 < len(phrase) < 50]
-
-    @cached_property
-    def products(self) -> list[str]:
-        """The products, formats and commands that it names."""
-        found = []
-        for claim in self.claims:
-            for place, part in enumerate(_BREAK.split(_QUOTED.sub("()", claim))[::2]):
-                if part != part.lower() or "." in part or "`" in part:
-                    found += _proper_runs(part.split()[not place :])
-        return [name for name in dict.fromkeys(found) if not self._is_plain_word(name)]
-
-    @cached_property
-    def topics(self) -> list[str]:
-        """The short items of the lists in which it says what it does."""
-        lists = (ASIDE.sub("", job).split(", ") for job in self.jobs)
-        items = (re.sub("^(?:and|or) ", "", i) for items in lists if items[2:] for i in items[1:])
-        return [item for item in items if _is_topic(item.split())]
+        lists = (c for c in self.claims if _TRIGGER.search(c) or _KEYWORDS.match(c))
+        found = ("".join(groups).strip(",. ") for c in lists for groups in _QUOTED.findall(c))
+        return [phrase for phrase in found if 1 < len(phrase) < 60 and '"' not in phrase]
 
     def spellings(self, wanted: Sequence[str]) -> list[str]:
         """How it writes these words of a name: "aspnet core" as `ASP.NET Core`."""
@@ -244,15 +231,6 @@ class Reading:
         written = " ".join([*self.claims, *titled]).replace("/", " / ").split()
         return written, list(map(squashed, written))
 
-    def _is_plain_word(self, name: str) -> bool:
-        """As a word is that has capitals for stress, or because it is in a title."""
-        lower = name.lower()
-        if lower in _EVERYDAY_NAMES or action_of(lower) or f" {lower} " in self.description:
-            return True
-        if _FIELD.match(name):
-            return True
-        return name.istitle() and (not is_telling(lower) or bool(_ABSTRACT.search(lower)))
-
 
 @lru_cache(maxsize=4096)
 def read(name: str, description: str) -> Reading:
@@ -273,24 +251,3 @@ def find_words(written: Sequence[str], wanted: Sequence[str]) -> slice | None:
             if not part or not goal.startswith(joined):
                 break
     return None
-
-
-def _proper_runs(written: Sequence[str]) -> list[str]:
-    runs: list[list[str]] = [[]]
-    for whole in written:
-        word = _DERIVED.sub("", whole.strip("*'"))
-        is_name = _PRODUCT.fullmatch(word) and is_proper(word) and word.lower() not in SAYS_NOTHING
-        if is_name or (runs[-1] and word[:1].isdigit() and word[-1].isdigit()):
-            runs[-1].append(word)
-        if runs[-1] and (word != whole or runs[-1][-1] != word):
-            runs.append([])
-    return [" ".join(run) for run in runs if 0 < len(run) < 5]
-
-
-def _is_topic(written: Sequence[str]) -> bool:
-    lower = [word.lower() for word in written]
-    if not (0 < len(lower) < 4 and all(word.replace("-", "").isalnum() for word in lower)):
-        return False
-    linked = not (SAYS_NOTHING.isdisjoint(lower) and PREPOSITIONS.isdisjoint(lower))
-    is_clause = action_of(lower[0]) or (lower[1:] and lower[0].endswith("ing"))
-    return not (linked or is_clause or lower[-1].endswith("ed"))

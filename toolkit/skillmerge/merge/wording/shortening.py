@@ -12,8 +12,9 @@ _PAUSE = re.compile(
 )
 _STRONG = re.compile(r"[;:；：]| ?[—–]| - ")
 _NEW_CLAUSE = re.compile(rf", (?:{'|'.join(sorted(PREPOSITIONS))}|then) ")
+_NEEDED = re.compile(r" (?:and|or|of|to|as|into|between|from|that|which|where) ")
+_OPEN_QUOTE = re.compile(r"(?<!\w)'\w[^']*$|“[^”]*$")
 _CONJUNCTION = re.compile(r"\b(?:and|or)\b")
-_LEAST_WORTH_SAYING = 36  # characters
 
 
 def cut(text: str, limit: int) -> str:
@@ -24,22 +25,25 @@ def cut(text: str, limit: int) -> str:
     return text[: space if space > 0 else limit - 1].rstrip(",;: ") + "…"
 
 
+def sentence(text: str) -> str:
+    """With a capital and a full stop."""
+    first = text.partition(" ")[0].rstrip(":,")
+    is_word = first.replace("-", "").isalpha() and first.islower() and len(first) > 2
+    return text and ended(text[0].upper() + text[1:] if is_word else text)
+
+
 def leading(sentences: Sequence[str], limit: int) -> str:
-    """As many sentences as fit, and the start of the next."""
-    text = ""
-    for sentence in sentences:
-        room = limit - len(text)
-        if len(sentence) > room:
-            if room > _LEAST_WORTH_SAYING or not text:
-                start = shortened(sentence, room - 4, stretch=1)
-                text += "" if text and start.endswith("…") else ended(start)
-            break
-        text += f"{sentence} "
-    return text.rstrip()
+    """The sentences that fit whole. Only the first is ever cut."""
+    first, *rest = sentences or [""]
+    text = first if len(first) <= limit else sentence(shortened(first, limit - 4, stretch=1))
+    text = text or cut(first, limit)
+    for later in rest:
+        text += f" {later}" if len(text) + len(later) < limit else ""
+    return text
 
 
-def shortened(text: str, size: int, stretch: float = 1.6) -> str:
-    """The start of `text`, which may run to `stretch` times `size` in order to end well."""
+def shortened(text: str, size: int, stretch: float = 1.8) -> str:
+    """Its start, which may run to `stretch` times `size` in order to end well. Or nothing."""
     if len(text) > size:
         text = ASIDE.sub("", text)
     if len(text) <= size:
@@ -54,7 +58,7 @@ def shortened(text: str, size: int, stretch: float = 1.6) -> str:
     end = max(
         ranks, key=lambda end: ranks[end] * (end / size if end <= size else (size / end) ** 3)
     )
-    return _closed(text[:end].rstrip(), text[end:]) if ranks[end] else cut(text, size)
+    return _closed(text[:end].rstrip(), text[end:]) if ranks[end] else ""
 
 
 def _rank(before: str, after: str) -> float:
@@ -63,7 +67,7 @@ def _rank(before: str, after: str) -> float:
     unclosed = (
         before.count('"') % 2 or before.count("`") % 2 or before.count("(") > before.count(")")
     )
-    if unclosed or not written:
+    if unclosed or not written or _OPEN_QUOTE.search(before):
         return 0
     last = written[-1].lower()
     if UNSPACED.search(last) or after[0] in "，；、：":
@@ -72,8 +76,11 @@ def _rank(before: str, after: str) -> float:
         return 0
     if _STRONG.match(after):
         return 1.2 if after[0] != ":" else 0.9
-    if _NEW_CLAUSE.match(after):
+    items = re.split(r"[:;—–]", before)[-1].split(", ")
+    if _NEW_CLAUSE.match(after) or (after[0] == "," and items[1:] and " and " in items[-1]):
         return 1.2
+    if after[0] == "," and not items[1:] and len(items[0].split()) < 3:
+        return 0  # a list of one
     # Without a parser, a plural or a name is the surest sign that a noun phrase has ended.
     is_noun = is_proper(written[-1]) or last.endswith(("s", "ion", "ment", "ity", "nce", "ure"))
     if not is_noun and (
@@ -81,10 +88,10 @@ def _rank(before: str, after: str) -> float:
     ):
         return 0
     if after[0] == ",":
-        return 0.9 if is_noun else 0.3
-    if after.startswith((" and ", " or ", " of ", " to ", " as ", " into ", " between ")):
-        return 0.4 * is_noun
-    return (0.8 if is_noun else 0.5) * (0.6 if "," in before[-30:] else 1)
+        return 0.9 * is_noun
+    if _NEEDED.match(after):
+        return 0
+    return 0.7 * is_noun * (0.6 if "," in before[-30:] else 1)
 
 
 def _closed(text: str, rest: str) -> str:
