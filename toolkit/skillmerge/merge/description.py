@@ -80,7 +80,7 @@ def merged_description(
 
 
 def case_conditions(members: Sequence[Member]) -> list[str]:
-    """For each member, the line that tells an agent when to follow its case: what it said before."""
+    """For each member, the line that tells an agent when to follow its case: its own words."""
     return [leading(reading.sentences, MAX_LENGTH) for reading in _group(members).readings]
 
 
@@ -185,13 +185,14 @@ def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> s
     triggers = sum(bool(reading.triggers) for reading in readings) if group.is_english else 0
     share = spare // (sum(map(bool, jobs)) + triggers * 2 // 3 or 1)
     share = min(max(share, _LEAST_JOB), _LONGEST_CLAUSE)
+    stretch = 2.4 if group.size <= _FEW else 1.5
     known, gists = set[str](), []
     for label, job in zip(labels, jobs, strict=True):
-        gist = shortened(job, share, stretch=2.4 if group.size <= _FEW else 1.5)
-        is_new = not group.is_english or keys_of(gist) - known
+        starts = shortened(job, share, stretch), shortened(job, _LONGEST_CLAUSE)
+        gist = next((s for s in starts if keys_of(s) - known or not group.is_english), "")
         known |= keys_of(gist)
         is_unnamed = gist and group.is_english and is_proper(label) and not _names(gist, [label])
-        gists.append("" if not is_new else _labelled(label, gist) if is_unnamed else gist)
+        gists.append(_labelled(label, gist) if is_unnamed else gist)
     text = _sentences([subject, *gists])
     silent = [reading for reading, job in zip(readings, jobs, strict=True) if not job]
     left = room - len(text) - len(title)
@@ -199,7 +200,10 @@ def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> s
         when = _use_when(Group(silent), share * len(silent) * 3 // 2, text)
         when = re.sub("^Use (?:only )?", "Also use " if text else "Use ", when)
     when = when or _use_when(group, min(left + _LEAST_JOB, _LONGEST_CLAUSE), text, shared=True)
-    parts = [subject, "" if text and _names(text, labels) else title, *gists, when]
+    is_pair = group.size == 2 and not subject and (all(gists) or not any(map(is_proper, labels)))
+    is_vague = group.size <= _FEW and not all(map(keys_of, set(labels) - {GENERAL}))
+    is_clear = text and (is_pair or is_vague or _names(text, labels))
+    parts = [subject, "" if is_clear else title, *gists, when]
     return leading([sentence(part) for part in dict.fromkeys(parts) if part], limit)
 
 

@@ -82,7 +82,7 @@ def tool_names(calls: Sequence[Call]) -> Iterator[Words]:
     sides.sort(key=lambda side: len("_".join(chain(told, *side))) > _EASY_LENGTH)
     for before, after in sides:
         if len(before) == 1 and not after and any(call.before != before for call in calls):
-            before = [*before, "resource"]  # what is left is only the service's name
+            before = [*before, "resource"]  # only the service's name is left
         # With one noun it would pass for a narrower tool, as `delete_cache` does.
         if not (list(map(action_of, verbs)) == [DELETING] and len(before + after) < 2):
             yield [*before, *told, *after]
@@ -92,7 +92,7 @@ def tool_names(calls: Sequence[Call]) -> Iterator[Words]:
 
 
 def _things(phrases: Sequence[Words]) -> list[Words]:
-    """The phrases as one list, then the words that they share, then the subjects that they fall under."""
+    """The phrases as one list, then the words that they share, then their subjects."""
     every = [words or ["all"] for words in phrases if any(phrases)]
     phrases = list({tuple(map(key, words)): words for words in every}.values())
     if len(phrases) < 2:
