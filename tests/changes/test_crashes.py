@@ -14,6 +14,7 @@ from dataclasses import replace
 import pytest
 
 from helpers import commit, git, snapshot, write
+from skillmerge import changes
 from skillmerge.changes import Change, ChangeSet, store
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.model import Blob
@@ -235,3 +236,14 @@ def test_recovery_after_git_has_restored_the_files_leaves_one_state(new_repo, tm
         repo.recover()
         assert snapshot(root) == whole
     assert at > 20
+
+
+def test_recovery_goes_back_when_git_clean_has_taken_a_new_file(tmp_path):
+    commit(write(tmp_path, {"old/a": "a"}))
+    moved = Blob(b"a", (tmp_path / "old/a").stat().st_mode)
+    made = ChangeSet((Change("old/a", "new/a", moved, moved), Change(None, "b", None, Blob(b"b"))))
+    changes.commit(tmp_path, tmp_path / ".git", made, "move")
+    (tmp_path / ".git/skillmerge/0001").rename(tmp_path / ".git/skillmerge/pending")  # not closed
+    git(tmp_path, "clean", "-fdq")
+    told = changes.recover(tmp_path, tmp_path / ".git")
+    assert "as before" in told and "left out: old/a" in told

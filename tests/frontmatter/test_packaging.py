@@ -6,6 +6,7 @@ from ruamel.yaml import YAML
 from helpers import snapshot, write
 from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal
 from skillmerge import api
+from skillmerge.merge.skills.plugins import Plugins
 
 CODEX = "agents/openai.yaml"
 
@@ -80,3 +81,11 @@ def test_labels_that_every_member_has_stay_and_related_skills_are_joined(tmp_pat
     assert (kept["role"], kept["related-skills"]) == ("expert", "a, b")
     api.split(tmp_path, MERGED)
     assert snapshot(tmp_path) == before
+
+
+def test_check_fails_on_a_plugin_whose_folder_is_gone(tmp_path):
+    plugins = [{"name": "all", "source": "./"}, {"name": "old", "source": "./skills/renamed"}]
+    pair(tmp_path, {".claude-plugin/marketplace.json": json.dumps({"plugins": plugins})})
+    assert list(Plugins(api.load(tmp_path)).dead_paths()) == [
+        (".claude-plugin/marketplace.json", "./skills/renamed")
+    ]

@@ -37,6 +37,7 @@ from skillmerge.changes.journal import (
 from skillmerge.changes.store import Store, mode_at, parents, sync_folders, write_new
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.model import Blob
+from skillmerge.text import some
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def _settle(store: Store) -> str | None:
     swap = Swap(store, read_journal(store.pending))
     swap.follow_a_restore()
     told = f"An earlier run was cut short. The files are now as {swap.side} '{swap.journal.label}'."
+    if gone := swap.removed():
+        told += f" Removed since, and left out: {some(gone)}. Git can restore what it tracks."
     return told + "".join(
         f" {path} was written since and is left as it is; the other version is {kept}."
         for path, kept in swap.settle().items()
@@ -178,7 +181,10 @@ class Swap:
         self._close(side)
 
     def follow_a_restore(self) -> None:
-        """Turn round if someone has put the other side back, as `git checkout .` does."""
+        """Turn round if someone has put the other side back, as `git checkout .` does.
+
+        So too if `git clean` has taken new files, since only the old ones can be had again.
+        """
         side, root = self.side, self.store.root
         ours, theirs = (self._fingerprints(one) for one in (side, other(side)))
         taken = {path.casefold() for path in ours}
@@ -186,13 +192,21 @@ class Swap:
         back = [path for path in vacated if stat.S_ISREG(mode_at(root, path))]
         edited = (path for path in theirs if path in ours and ours[path] != theirs[path])
         # Git cannot restore edits that were never committed, so most files being back is enough.
-        if 2 * len(back) > len(vacated) or any(self._holds(p, theirs[p]) for p in (*back, *edited)):
+        is_back = 2 * len(back) > len(vacated)
+        is_back = is_back or any(self._holds(path, theirs[path]) for path in (*back, *edited))
+        if is_back or (side == "after" and self.removed()):
             spared = {path for path in ours if not self._holds(path, ours[path])}
             for path, number in self.journal.on(side):
                 home = self.journal.items[number].paths.get(other(side))
                 if home and not mode_at(root, home):
                     spared.discard(path)  # it goes back with whatever was written to it
             self._turn(spared)
+
+    def removed(self) -> list[str]:
+        """The files of the marked side that are neither in the tree nor in a slot."""
+        root, entry = self.store.root, self.store.pending
+        known = ((p, n) for p, n in self.journal.on(self.side) if self.journal.items[n].fingerprint)
+        return [path for path, n in known if not (mode_at(entry, str(n)) or mode_at(root, path))]
 
     def _fingerprints(self, side: Side) -> dict[str, str]:
         known = ((path, self.journal.items[n].fingerprint) for path, n in self.journal.on(side))

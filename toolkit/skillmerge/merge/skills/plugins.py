@@ -84,6 +84,10 @@ class Plugins:
             self._names[root].add(name)
         if root != plugin.marketplace or "skills" not in plugin.keys:
             self._names[joined(root, "skills")].add(name)
+        source = plugin.keys.get("source", "") if plugin.marketplace is not None else ""
+        is_there = not root or any(p in tree.files for p in ancestors(root)) or tree.exists(root)
+        if source.startswith("./") and not (is_there or tree.ignores(root, is_folder=True)):
+            self._listed.append((path, source, None))
         for listed in plugin.listed("skills"):
             # Some repos list paths from their own top, and copy the skills in as they publish.
             places = (joined(base, listed) for base in (root, self._registry.prefix, ""))
@@ -92,6 +96,8 @@ class Plugins:
                 if not is_within(folder, root):
                     self._copied.setdefault(folder, path)
             # A pattern, an address, or a path through a symlink or a submodule proves nothing.
+            # Nor does the default folder, which generators name in every plugin.
             through = ancestors(posixpath.dirname(joined(root, listed)))
-            if not (re.search(r"[*?$]|://", listed) or any(p in tree.files for p in through)):
+            is_open = re.search(r"[*?$]|://|^(?:\./)?skills/?$", listed)
+            if not (is_open or any(p in tree.files for p in through)):
                 self._listed.append((path, listed, folder))
