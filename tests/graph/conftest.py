@@ -63,6 +63,8 @@ def report(tmp_path, monkeypatch):
         for verdict, *members in map(str.split, groups):
             pairs = tuple(Pair(a, b, score) for a, b in combinations(sorted(members), 2))
             facts = {"members": tuple(sorted(members)), "score": score, "pairs": pairs}
+            if verdict == "settled":
+                verdict, facts["settled"] = "related", True
             clusters.append(Cluster(verdict=Verdict(verdict), evidence=(), **facts))
         names = {*(m for c in clusters for m in c.members), *(m for pair in near for m in pair)}
         plain = {f"{name}/SKILL.md": skill_text(name) for name in names}

@@ -106,8 +106,8 @@ def test_the_samples_ready_merges_come_out_as_they_were_shown(visit, tmp_path, m
     survey = api.graph(root, "report.html")
     page = visit(tmp_path / "report.html")
     expected = {}
-    for cluster in survey.clusters:
-        merge = survey.merges.get(cluster.id)
+    for cluster in (cluster for cluster in survey.clusters if not cluster.settled):
+        merge = survey.proposals.get(cluster.id)
         page.keyboard.press("a" if merge and not merge.blockers else "s")
         if merge and not merge.blockers:
             expected[merge.name] = merge.spec.description
@@ -192,6 +192,25 @@ def test_two_merges_cannot_share_a_member_or_a_name(report, visit):
     page.keyboard.type("ninvoices\na")
     apply_plan(page)
     assert merged().keys() == {"ship", "invoices"}
+
+
+def test_a_likely_merge_can_displace_the_proposal_inside_it(report, visit):
+    page = visit(report(DEPLOY, "likely deploy-aws deploy-gcp deploy-vm"))
+    page.keyboard.press("a")
+    expect(page.locator("#list li").last).to_contain_text("overlaps 1")
+    expect(page.get_by_role("button", name="Accept")).to_be_disabled()
+    page.get_by_role("button", name="skip that one").click()
+    page.keyboard.press("a")
+    apply_plan(page)
+    assert [*merged().values()] == [["deploy-aws", "deploy-gcp", "deploy-vm"]]
+
+
+def test_a_settled_cluster_waits_until_it_is_asked_for(report, visit):
+    page = visit(report(DEPLOY, "settled invoice-send invoice-void"))
+    expect(page.locator("#list li")).to_have_count(1)
+    expect(page.locator("#progress")).to_have_text("0 of 1 decided")
+    page.get_by_label("Show settled clusters").check()
+    expect(page.locator("#list li").last).to_contain_text("settled")
 
 
 def test_names_are_judged_as_the_command_judges_them(report, visit):

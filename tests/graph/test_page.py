@@ -40,7 +40,7 @@ def page_of(registry, visit, tmp_path):
 def test_it_opens_on_the_ranked_clusters_with_readable_labels(sample_page, visit):
     survey, page = api.detect(SAMPLE), visit(sample_page)
     ids = [row.get_attribute("id") for row in rows(page).all()]
-    assert ids == [f"row-{cluster.id}" for cluster in survey.clusters]
+    assert ids == [f"row-{cluster.id}" for cluster in survey.clusters if not cluster.settled]
     members = {survey.registry.by_id[m].name for c in survey.clusters for m in c.members}
     assert set(LOGS) <= set(drawn(page, ".entry")) <= members
     assert min(drawn(page, ".entry", "e.numericStyle('font-size') * e.cy().zoom()")) > 10
@@ -104,10 +104,10 @@ def test_verdicts_and_owners_differ_in_more_than_colour(sample_page, visit):
 
 
 def test_a_link_opens_its_cluster(sample_page, visit):
-    last = api.detect(SAMPLE).clusters[-1]
-    page = visit(sample_page, f"#{last.id}")
-    expect(page.locator("#detail header")).to_contain_text(last.id)
-    assert drawn(page, ".chosen", "e.id()") == [last.id]
+    third = api.detect(SAMPLE).clusters[2]
+    page = visit(sample_page, f"#{third.id}")
+    expect(page.locator("#detail header")).to_contain_text(third.id)
+    assert drawn(page, ".chosen", "e.id()") == [third.id]
 
 
 def test_the_theme_follows_the_system_and_then_the_reader(sample_page, visit):
@@ -238,7 +238,7 @@ def test_a_threshold_equal_to_the_score_that_is_shown_keeps_the_cluster(report, 
 def test_the_legend_explains_dotted_edges(sample_page, visit):
     page = visit(sample_page)
     page.keyboard.press("Escape")
-    best = max(cluster.score for cluster in api.detect(SAMPLE).clusters if cluster.pairs[1:])
+    best = next(c.score for c in api.detect(SAMPLE).clusters if "skills/loki-logs" in c.members)
     page.get_by_role("slider").fill(f"{round(best, 2):g}")
     assert drawn(page, "edge.weak")
     expect(page.locator("#legend")).to_contain_text("Below the threshold")

@@ -153,7 +153,9 @@ def _offers(survey: Survey) -> dict[str, list[Proposal]]:
         # Any two merges can be accepted together, so a suggested name must be new.
         names = {proposal.name: proposal.spec for every in offers.values() for proposal in every}
         for (id, _), spec, proposal in zip(asked, specs, made, strict=True):
-            if not spec.keep and (rival := names.get(proposal.name)):
+            if spec.keep and any(blocker.code == "name-taken" for blocker in proposal.blockers):
+                [proposal] = propose(registry, [spec])  # clusters that overlap offer one keeper
+            elif not spec.keep and (rival := names.get(proposal.name)):
                 shared = set(rival.members) & set(spec.members)
                 proposal = proposal if shared else propose(registry, [rival, spec])[1]
             offers[id].append(proposal)

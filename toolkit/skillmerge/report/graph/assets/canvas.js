@@ -22,7 +22,7 @@ function showGraph(before) {
   const differs = (...keys) => keys.some((key) => state[key] !== before[key]);
   const moved = !picture || picture.focus !== shown.focus || differs("view", "query", "owner");
   if (!picture || differs("theme")) restyle();
-  if (moved || differs("hidden", "status", "threshold") || state.status) {
+  if (moved || differs("hidden", "settled", "status", "threshold") || state.status) {
     draw(!moved && (picture.isMap || differs("choices")));
   }
   resize();

@@ -152,6 +152,34 @@ function decisionBar(cluster) {
   );
 }
 
+function overlapNotice(cluster) {
+  const overlaps = overlapsOf(cluster);
+  const displace = () => {
+    const skipped = overlaps.map((other) => [other.id, { ...choiceOf(other), status: "skipped" }]);
+    commit({ ...state.choices, ...Object.fromEntries(skipped) });
+  };
+  const item = (other) =>
+    make(
+      "li",
+      link(`${other.rank}. ${titleOf(other)}`, () => follow(other)),
+    );
+  const those = overlaps.length > 1 ? "those" : "that one";
+  return (
+    overlaps.length > 0 &&
+    make(
+      "section.blockers",
+      make("h3", "Overlaps what you accepted"),
+      make("ul", overlaps.map(item)),
+      make(
+        "p.place",
+        `A ${kind} can be in only one merge. Drop it here, or `,
+        link(`skip ${those}`, displace),
+        ".",
+      ),
+    )
+  );
+}
+
 function blockerList(merge) {
   const { cluster, offer, allow, blockers, whole } = merge;
   const item = ({ code, cause, remedy, liftable }) => {

@@ -51,6 +51,7 @@ function clusterDetail(cluster) {
   return [
     [heading(titleOf(cluster), facts), decisionBar(cluster)],
     [
+      overlapNotice(cluster),
       merge?.offer.blockers.length > 0 && blockerList(merge),
       merge && mergeForm(merge),
       section(
@@ -214,7 +215,7 @@ function planDetail() {
     plural(merges.length, "merge"),
     plural(dismissed.length, "dismissal"),
     `${number(skipped.length)} skipped`,
-    `${number(clusters.length - decided)} undecided`,
+    `${number(plan.toReview - decided)} undecided`,
   ];
   const actions = make(
     "div.decision",

@@ -24,6 +24,7 @@ function showFilters() {
   for (const radio of byId("toolbar").querySelectorAll("input")) {
     radio.checked = state[radio.name] === radio.value;
   }
+  byId("settled").checked = Boolean(state.settled);
   byId("filters").hidden = !state.filtersOpen;
   byId("show-filters").ariaExpanded = String(state.filtersOpen);
   byId("reset").hidden = Object.keys(NO_FILTERS).every((key) => state[key] === NO_FILTERS[key]);
@@ -123,13 +124,13 @@ const change = (before, after) => [
 function showLedger() {
   const share = (status) => {
     const part = make(`span.${status}`);
-    part.style.width = `${(100 * plan[status].length) / clusters.length}%`;
+    part.style.width = `${(100 * plan[status].length) / (plan.toReview || 1)}%`;
     return part;
   };
   byId("ledger").hidden = !clusters.length;
   show(
     byId("progress"),
-    make("span", make("b", number(plan.decided)), ` of ${number(clusters.length)} decided`),
+    make("span", make("b", number(plan.decided)), ` of ${number(plan.toReview)} decided`),
     make("div.bar", ["accepted", "dismissed", "skipped"].map(share)),
   );
   const figure = (label, before, after, unit) =>
@@ -198,6 +199,7 @@ function buildFrame() {
     new Option(`${owner} (${plural(stakes.get(owner) ?? 0, "cluster")})`, owner);
   fill(byId("owner"), new Option("Everyone", ""), owners.map(option));
 
+  byId("settled").parentElement.hidden = !clusters.some((cluster) => cluster.settled);
   slider.min = twoPlaces(Math.min(scores.low, data.threshold));
   slider.max = twoPlaces(scores.high + 0.01);
   slider.disabled = !pairs.length;

@@ -7,6 +7,7 @@ const length = (text) => [...text].length;
 const oneLine = (text) => text.trim().replace(/\s+/g, " ");
 const within = (members, others) => members.every((member) => others.includes(member));
 const choiceOf = (cluster) => state.choices[cluster.id] ?? {};
+const needsReview = (cluster) => !cluster.settled || Boolean(choiceOf(cluster).status);
 
 /** The merge that a choice comes to. It rests on the smallest offer that holds its members. */
 function mergeOf(cluster, choice = choiceOf(cluster)) {
@@ -87,6 +88,13 @@ function claim(claims, merges) {
 }
 const rivalOf = (cluster, key, claims) => claims.get(key)?.find((other) => other !== cluster);
 
+/** The other clusters whose accepted merges hold a member of this one's. */
+function overlapsOf(cluster) {
+  const members = mergesOf(cluster).flatMap((merge) => merge.members);
+  const holding = members.flatMap((member) => plan.claims.get(member) ?? []);
+  return [...new Set(holding)].filter((other) => other !== cluster);
+}
+
 function nameFault({ cluster, name, offer, members }, claims) {
   const rival = name && rivalOf(cluster, name, claims);
   if (rival) return `The merge accepted in cluster ${rival.rank} has this name.`;
@@ -142,6 +150,7 @@ function planned() {
   const text = planText(merges, dismissed);
   return {
     ...{ accepted, skipped, dismissed, merges, claims, faults, text },
+    toReview: clusters.filter(needsReview).length,
     decided: accepted.length + skipped.length + dismissed.length,
     // A browser renames a second download, and the commands would then apply the first.
     file: `plan-${fingerprint(text)}.yaml`,
@@ -243,6 +252,8 @@ function standingOf(cluster) {
   const [{ status }, merge] = [choiceOf(cluster), mergeOf(cluster)];
   if (plan.faults.has(cluster)) return ["blocked", "needs a fix"];
   if (status) return [status, status];
+  const [overlap] = overlapsOf(cluster);
+  if (overlap) return ["blocked", `overlaps ${overlap.rank}`];
   if (cluster.verdict === "related" || !merge)
     return ["", cluster.settled ? "settled" : "keep apart"];
   return merge.blockers.length ? ["blocked", "blocked"] : ["", savingOf(merge)];

@@ -11,7 +11,8 @@ function choose(subject) {
 /** Follow a link, lifting the filters if they hide where it leads. */
 function follow(subject) {
   const hidden = subject.members && !shown.clusters.includes(subject);
-  update({ ...(hidden && NO_FILTERS), open: subject }, { push: true });
+  const lifted = hidden && { ...NO_FILTERS, settled: subject.settled ? "shown" : "" };
+  update({ ...lifted, open: subject }, { push: true });
   focusDetail();
 }
 
@@ -130,6 +131,7 @@ byId("toolbar").onchange = ({ target }) => update({ [target.name]: target.value 
 byId("verdicts").onchange = ({ target }) =>
   update({ hidden: toggled(state.hidden.split(",").filter(Boolean), target.value).join() });
 for (const id of ["owner", "status"]) byId(id).onchange = () => update({ [id]: byId(id).value });
+byId("settled").onchange = ({ target }) => update({ settled: target.checked ? "shown" : "" });
 search.oninput = () => update({ query: search.value });
 slider.oninput = () => update({ threshold: slider.valueAsNumber });
 list.onscroll = () => {
@@ -144,7 +146,7 @@ darkSystem.onchange = () => (update({}), restyle());
 buildFrame();
 state = { ...state, ...remembered() };
 // Where the panel leaves the graph in view, the review starts at once, or resumes.
-const first = clusters.find((cluster) => !choiceOf(cluster).status);
+const first = clusters.find((cluster) => !cluster.settled && !choiceOf(cluster).status);
 const opening = !location.hash && innerWidth >= 1180 && { open: first };
 update({ ...addressed(), ...opening }, { restored: true });
 if (state.open) focusDetail();

@@ -3,7 +3,14 @@
 
 const PLAN = { id: "plan" };
 const UNREAD = { id: "unread" };
-const NO_FILTERS = { query: "", owner: "", status: "", hidden: "", threshold: data.threshold };
+const NO_FILTERS = {
+  query: "",
+  owner: "",
+  status: "",
+  hidden: "",
+  settled: "",
+  threshold: data.threshold,
+};
 const ADDRESSED = { ...NO_FILTERS, view: "clusters", colour: "verdict" };
 
 let state = {
@@ -63,6 +70,7 @@ function filtered() {
   const wanted = clusters.filter(
     (cluster) =>
       !state.hidden.includes(cluster.verdict) &&
+      (needsReview(cluster) || state.settled || query || state.view === "all") &&
       (cluster.score ?? Infinity) >= state.threshold &&
       (!state.status || state.status === (choiceOf(cluster).status ?? "undecided")) &&
       passes(
@@ -102,7 +110,8 @@ function addressed() {
   const parts = new URLSearchParams(location.hash.slice(1));
   const oneOf = (key, values) => values.find((value) => value === parts.get(key)) ?? ADDRESSED[key];
   const threshold = parseFloat(parts.get("threshold"));
-  const id = parts.get(kind) ?? [...parts].find(([, value]) => !value)?.[0];
+  const id =
+    parts.get(kind) ?? [...parts].find(([key, value]) => !value && !(key in ADDRESSED))?.[0];
   const known = parts.has(kind) ? entries : [...clusters, PLAN, UNREAD];
   const subject = known.find((subject) => subject.id === id);
   return {
@@ -111,6 +120,7 @@ function addressed() {
     hidden: parts.get("hidden") ?? "",
     owner: oneOf("owner", entries.flatMap(ownersOf)),
     status: oneOf("status", ["undecided", "accepted", "skipped", "dismissed"]),
+    settled: oneOf("settled", ["shown"]),
     view: oneOf("view", ["all"]),
     colour: oneOf("colour", ["owner"]),
     threshold: Number.isFinite(threshold) ? threshold : ADDRESSED.threshold,
