@@ -22,10 +22,11 @@ def buns(root, runtime):
 def test_the_title_spells_products_as_the_members_do(tmp_path):
     files = {
         f"{name}/SKILL.md": skill_text(name, f"Plan changes with Terraform on {cloud}.")
-        for name, cloud in (("a", "Azure"), ("b", "GCP"))
+        for name, cloud in (("a", "Spring Boot and C#"), ("b", "GCP"))
     }
-    merge(write(tmp_path, files), "a,b", "terraform-azure-or-gcp")
-    assert "# Terraform Azure or GCP\n" in merged(tmp_path, "terraform-azure-or-gcp").body
+    name = "plan-springboot-csharp-or-gcp-changes"
+    merge(write(tmp_path, files), "a,b", name)
+    assert "# Plan Spring Boot C# or GCP Changes\n" in merged(tmp_path, name).body
 
 
 def test_duplicates_lead_with_the_fuller_guide_and_point_to_what_it_lacks(tmp_path):

@@ -106,7 +106,7 @@ def test_an_open_fence_does_not_swallow_the_next_inline_case(tmp_path):
 def test_merging_again_adds_a_case_and_keeps_edits(tmp_path, layout, name):
     merge(pair(tmp_path, THIRD), layout=layout)
     file = tmp_path / MERGED / "SKILL.md"
-    file.write_text(file.read_text().replace("# Log query\n", "# Log query\n\nMask secrets.\n"))
+    file.write_text(file.read_text().replace("# Log Query\n", "# Log Query\n\nMask secrets.\n"))
     merge(tmp_path, "kibana-logs,log-query", name)
     skill = merged(tmp_path, name)
     assert [case.name for case in skill.cases] == ["loki", "splunk", "kibana"]

@@ -45,7 +45,7 @@ def test_edits_to_a_case_are_kept(tmp_path, layout, file):
 def test_what_was_added_for_all_cases_goes_to_every_member(tmp_path):
     merge(pair(tmp_path, loki="allowed-tools: Read Bash\n", splunk="allowed-tools: Read Bash\n"))
     file = tmp_path / MERGED / "SKILL.md"
-    edit(file, "# Log query\n", "# Log query\n\nFirst read [the rules](rules.md).\n")
+    edit(file, "# Log Query\n", "# Log Query\n\nFirst read [the rules](rules.md).\n")
     edit(file, "metadata:", "disable-model-invocation: true\nmetadata:")
     edit(file, "Read Bash", "Read")
     write(tmp_path, {f"{MERGED}/rules.md": "Mask secrets."})

@@ -24,7 +24,7 @@ Memo = dict[str, list[Any]]
 
 Each key is a file and a field in it, as `agents/ops.md#skills`. Its value has one item for each
 edit there, in order: the case that a value stood for, or the entries that a list had. An entry is
-a case, or `{"case", "after", "text"}` where it stood apart or was a record that had to go.
+a case, `CASE after VALUE` where it stood apart, or `{"case", "after", "text"}` for a record.
 A sorted list needs no places; the first entry of one that only looks so says `"unsorted"`.
 `DEAD_LINKS` holds the members' links that led nowhere before the merge.
 """

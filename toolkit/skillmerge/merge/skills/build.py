@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -19,7 +20,7 @@ from skillmerge.merge.skills.skill_md import document_of, merged_skill_text
 from skillmerge.merge.skills.surroundings import Surroundings, surroundings_of
 from skillmerge.merge.skills.verify import Verifier
 from skillmerge.model import Blob
-from skillmerge.paths import is_within
+from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.merged import case_folder, core_cases
 from skillmerge.rewrite import (
@@ -87,15 +88,18 @@ def _count_notes(registry: Registry, merged: Sequence[Proposal]) -> Iterator[str
     tree, folders = registry.tree, [registry.tree_path(skill.id) for skill in registry.skills]
     gone = [registry.tree_path(id) for proposal in merged for id in proposal.spec.members]
     new = [registry.tree_path(proposal.target) for proposal in merged]
-    for home in sorted({"", *(posixpath.dirname(posixpath.dirname(folder)) for folder in gone)}):
-        had, lost, gained = (sum(is_within(f, home) for f in fs) for fs in (folders, gone, new))
+    stale: dict[tuple[int, int], dict[str, None]] = defaultdict(dict)
+    for top in sorted({top for folder in gone for top in ancestors(posixpath.dirname(folder))}):
+        had, lost, gained = (sum(is_within(f, top) for f in fs) for fs in (folders, gone, new))
         count = re.compile(_COUNT.format(had).encode(), re.IGNORECASE)
-        docs = (p for p in tree.under(home) if _OVERVIEW.fullmatch(p[len(home) :].lstrip("/")))
-        readable = (p for p in docs if tree.can_read(p) and not tree.is_private(p))
-        stale = [p for p in readable if count.search(tree.read(p)) and not is_record(tree, p)]
-        if stale and lost != gained and (not home or had < len(folders)):
-            left = had - lost + gained
-            yield f"Change the count of skills from {had} to {left} in {some(stale, 6)}."
+        home = f"{top}/".removesuffix("skills/").lstrip("/")
+        for path in tree.under(home.rstrip("/")) if lost != gained else ():
+            is_overview = _OVERVIEW.fullmatch(path, len(home)) and not is_record(tree, path)
+            is_open = is_overview and tree.can_read(path) and not tree.is_private(path)
+            if is_open and count.search(tree.read(path)):
+                stale[had, had - lost + gained][path] = None
+    for (had, left), paths in stale.items():
+        yield f"Change the count of skills from {had} to {left} in {some(list(paths))}."
 
 
 def _with_current_names(

@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from skillmerge.language import sentences, words
 from skillmerge.merge.description import case_conditions
@@ -60,6 +62,8 @@ _VALUE_OR_ATTACHMENT = re.compile(
 )
 _POINTER = re.compile(rf'{_ONLY_HERE} (?:"[^"]*",? ?)+(?:and \d+ more)?\.|{_NOTHING_MORE}')
 _TITLE = re.compile(r"\A\s*# (.*)")
+_TITLE_WORD = re.compile(r"(?<![\w./-])[^\W_]+(?:#|\+\+)?(?![\w-])")
+_SMALL_WORDS = ("a", "and", "for", "from", "in", "of", "on", "or", "to", "with")
 _ARGUMENT = re.compile(r"(?<!\\)\$(?=ARGUMENTS|\d)")
 _FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})[ \t]*(\S*)", re.MULTILINE)
 
@@ -134,27 +138,31 @@ def _body(draft: Draft, documents: Sequence[Document]) -> str:
 def _reopened(draft: Draft, body: str) -> str:
     """A merged skill's body, with our title and opening brought up to date."""
     body = body if draft.inline else _without_explanations(body.replace("\r\n", "\n"))
-    if (title := _TITLE.match(body)) and words(title[1]) == words(draft.members[0].name):
+    if (title := _TITLE.match(body)) and _squeezed(title[1]) == _squeezed(draft.members[0].name):
         body = body[: title.start(1)] + _title(draft) + body[title.end(1) :]
     opening = rf"(?:{_any_of(_OPENINGS)})(?:\s+(?:{_any_of(_AFTER_OPENING)}))*"
     return re.sub(opening, _opening(draft), body, count=1)
 
 
 def _title(draft: Draft) -> str:
-    """The name in plain words, with products spelled as the members spell them."""
-    told = " ".join(described(case).description for case in draft.cases)
-    spellings: dict[str, list[str]] = {}
-    for found in re.finditer(r"(?<![\w./-])[^\W_]+(?![\w-])", told):
-        opens_a_sentence = told[max(found.start() - 2, 0) : found.start()].strip() in ".:!?"
-        if not (opens_a_sentence and found[0].istitle()):
-            spellings.setdefault(found[0].lower(), []).append(found[0])
+    """The name in title case, with products spelled as the members spell them."""
+    told = _TITLE_WORD.findall(" ".join(described(case).description for case in draft.cases))
+    pairs = (f"{a} {b}" for a, b in pairwise(told) if a.istitle() and b.istitle())
+    spellings = defaultdict(list)
+    for spelling in (*told, *pairs):
+        spellings[_squeezed(spelling)].append(spelling)
     title = []
     for word in draft.spec.name.split("-"):
         seen = spellings.get(word, [word if re.search("[aeiouy]", word) else word.upper()])
-        title.append(word if word in ("and", "or", "to", "for") else max(seen, key=seen.count))
-    if title[0].islower():
-        title[0] = title[0].capitalize()
+        usual = max(seen, key=seen.count)
+        is_small = title and word in _SMALL_WORDS
+        title.append(word if is_small else usual.capitalize() if usual.islower() else usual)
     return " ".join(title)
+
+
+def _squeezed(text: str) -> str:
+    """As a name would spell it: `csharp` for C#, `springboot` for Spring Boot."""
+    return re.sub(r"[\W_]", "", text.lower().replace("#", "sharp").replace("++", "pp"))
 
 
 def _is_one_job(draft: Draft) -> bool:

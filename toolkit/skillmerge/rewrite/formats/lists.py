@@ -130,7 +130,7 @@ def remembered_entries(
                 details["after"] = _same(new) or _value(source, items[index - 1])
             if items[index].is_record and _frame(source, items[index]) != _frame(source, first):
                 details["text"] = source.text[slice(*items[index].outer)] * bool(rename.case)
-            entries += [_details(own[0]) | details, *own[1:]] if own and details else own
+            entries += [_entry(_details(own[0]) | details), *own[1:]] if own and details else own
             previous = index
         if entries:
             yield members[0][1], entries
@@ -199,7 +199,16 @@ def beside_members(source: Source, node: Node, index: int, values: Values) -> tu
 
 
 def _details(entry: Any) -> dict[str, Any]:
-    return entry if isinstance(entry, dict) else {"case": entry}
+    if isinstance(entry, dict):
+        return entry
+    case, _, after = str(entry).partition(" after ")
+    return {"case": case, "after": after} if after else {"case": case}
+
+
+def _entry(details: dict[str, Any]) -> Any:
+    """The commonest form, spelled short, since people read it in the frontmatter."""
+    is_plain = details.keys() == {"case", "after"} and details["after"]
+    return "{case} after {after}".format_map(details) if is_plain else details
 
 
 def _same(value: str) -> str:
