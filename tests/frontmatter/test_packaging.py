@@ -89,3 +89,9 @@ def test_check_fails_on_a_plugin_whose_folder_is_gone(tmp_path):
     assert list(Plugins(api.load(tmp_path)).dead_paths()) == [
         (".claude-plugin/marketplace.json", "./skills/renamed")
     ]
+
+
+@pytest.mark.parametrize("key", ["languages", "dependencies"])
+def test_what_the_members_work_with_is_joined(tmp_path, key):
+    merge(pair(tmp_path, loki=f"{key}: [a>=1, b]\n", splunk=f"{key}: [b, c]\n"))
+    assert f"{key}: [a>=1, b, c]\n" in (tmp_path / MERGED / "SKILL.md").read_text()

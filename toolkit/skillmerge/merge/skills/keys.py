@@ -36,9 +36,10 @@ NOT_COPIED: frozenset[Key] = frozenset(
     + [("metadata", key) for key in BOOKKEEPING_KEYS]
 )
 
-# Words by which a skill is found. They grant nothing, so the merged skill has them all.
+# Words by which a skill is found, and what it works with. They grant nothing, so all are kept.
 _JOINED = re.compile(
     r"tags|categories|labels|topics|aliases|use-cases|usage-patterns|related(-skills)?"
+    r"|languages|frameworks|technologies|dependencies"
     r"|((trigger|activation|search)-)?(keywords|phrases|terms)|triggers?(-words)?"
 )
 _REWRITTEN = ("name", "description", "when_to_use", "when-to-use", "metadata", ALLOWED_TOOLS)
