@@ -67,3 +67,10 @@ def test_members_that_different_clients_load_do_not_merge(tmp_path):
         ".cursor/skills/b/SKILL.md": skill_text("b"),
     }
     assert list(refusal(write(tmp_path, files), "a,b")) == ["client-folder"]
+
+
+def test_a_description_with_numbered_clauses_reads_back(tmp_path):
+    told = "Plan {}. Use when (1) Starting projects (a vision), (2) Planning {} (tasks)."
+    files = {f"{n}/SKILL.md": skill_text(n, told.format(n, n)) for n in ("features", "releases")}
+    merge(write(tmp_path, files), "features,releases", "plan")
+    assert "  " not in merged(tmp_path, "plan").description

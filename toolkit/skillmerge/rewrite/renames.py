@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skillmerge.model import Blob, Case, Skill
@@ -88,6 +88,7 @@ class Renames:
     folders_by_name: Mapping[str, Sequence[str]] = field(default_factory=dict)
     registry: str = ""  # the registry's folder, which paths in its files may start from
     tiers: str = "tiers.yaml"  # the name of the tiers file
+    forwarded: Collection[str] = ()  # the old SKILL.md of each whose slash command keeps working
     is_excluded: Callable[[str], bool] = lambda path: False  # no part of the live catalogue
 
 

@@ -48,7 +48,8 @@ def build_skills(
         drafts = [cast(Draft, proposal.draft) for proposal in pending]
         sites = [site for draft in drafts for site in draft.sites]
         renames = renames_in(registry, [rename for site in sites for rename in site.renames])
-        rewritten = rewrite_references(registry.tree, renames)
+        forwarded = {file for site in sites for file in site.relocation.forwarders.values()}
+        rewritten = rewrite_references(registry.tree, replace(renames, forwarded=forwarded))
         changes = _assemble(around, drafts, rewritten)
         verifier = Verifier(around, sites, changes, rewritten)
         sound: list[Proposal] = []

@@ -187,7 +187,7 @@ def _description(members: Sequence[Skill], cases: Sequence[Case], spec: MergeSpe
                 Member(member.name, member.name, member.listing),
                 *(d for d in told if d.case not in own),
             ]
-    return merged_description(told, duplicate=spec.duplicate, umbrella=spec.umbrella)
+    return one_line(merged_description(told, duplicate=spec.duplicate, umbrella=spec.umbrella))
 
 
 def hosts_a_case(skill: Skill) -> bool:

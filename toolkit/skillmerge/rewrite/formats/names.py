@@ -147,6 +147,10 @@ def _read(context: _Context, rename: Rename, is_description: bool) -> None:
     lives_on = hit.name == rename.new_name and (claim.doubt or context.sigil == "/")
     if (claim.doubt and is_own) or (lives_on and not claim.field):
         return
+    # People can still type a forwarded command. An agent that reads it in a skill cannot.
+    is_forwarded = claim.doubt is Kind.COMMAND and rename.old_file in source.moves.renames.forwarded
+    if is_forwarded and source.moves.skill_above(source.folder) is None:
+        return
     source.claims.append(claim)
 
 
