@@ -5,7 +5,8 @@ it. Past its first sentence it only quotes the members, in phrases that stand on
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -37,7 +38,7 @@ _SENDS_TO = r"(?:\b(?:see|use|prefer|try|call|invoke|belongs? to|(?:defer|route|
 _INSTEAD = re.compile(r"(?i)\b(?:instead|rather than)\b")
 _POINTER = re.compile(rf"(?i){_SENDS_TO}(?:the )?\W?\w+[-_:]\w")
 _USE_WHEN = re.compile(r"(?i)\buse (?:this skill |this |only )?when")
-_ASKED_TO = re.compile(r"when (?:\w+ ){1,4}?(?=to |about )")
+_ASKED_TO = re.compile(r"when .{1,48}? (?=to |about )")
 _PARTICULARS = re.compile(r"(?: (?:for|with|using|including|covering)|:| [—–-]) (?!\w+ly )")
 
 
@@ -56,26 +57,28 @@ def merged_description(
     umbrella: bool = False,
     details: bool = True,
 ) -> str:
-    """Of duplicates, the first member leads. Without `details`: only the job and the cases."""
+    """Earlier members have their say first. Without `details`: only the job and the cases."""
     group = _group(members)
     whole = sum(len(member.description) for member in members)
     most = _ROOM_FOR_TWO + _ROOM_PER_CASE * (len(members) - 2)
     refusals = _refusals(group, pointers=details)
     room = min(limit - len(" ".join(refusals)), most, max(_LEAST_ROOM, int(_SHARE_KEPT * whole)))
     labels = group.labels([plain(member.case) for member in members])
-    if duplicate and group.suits_all(group.readings[0].tokens):
-        text = _led_by_first(group, room)
-    elif group.is_english and not umbrella and (opening := shared_opening(group, labels)):
+    if duplicate and group.size <= 3 and any(group.suits_all(r.tokens) for r in group.readings):
+        labels = [GENERAL] * group.size  # one job has no cases to name
+    if group.is_english and not umbrella and (opening := shared_opening(group, labels)):
         text = _as_one_job(group, labels, opening, room) if details else sentence(opening)
     else:
         text = _job_by_job(group, labels, room, limit)
     if details and group.is_english:
+        quotes = _quotes(group, text, min(room + _LEAST_JOB, limit) - len(text))
+        end = quotes and f"Triggers on {quotes}."
         # Many a repo's validator asks each description for these words.
         if all(_USE_WHEN.search(m.description) for m in members) and not _USE_WHEN.search(text):
-            when = _use_when(group, _LEAST_JOB * group.size) if group.size <= _FEW else ""
-            when = when if _USE_WHEN.search(when) else "Use when the task involves any of these"
-            text = f"{leading(sentences(text), limit - len(when) - 2)} {when}."
-        text += _quotes(group, text, min(room + _LEAST_JOB, limit) - len(text))
+            when = _use_when(group, min(_LONGEST_CLAUSE * group.size, _ROOM_FOR_TWO // 2))
+            said = f"the user says {quotes}" if quotes else "the task involves any of these"
+            end = f"{when}. {end}" if _USE_WHEN.search(when) else f"Use when {said}."
+        text = f"{leading(sentences(text), max(limit - len(end) - 1, limit // 2))} {end}".strip()
     return leading([cut(text, limit), *refusals], limit)
 
 
@@ -114,28 +117,11 @@ def _sends_to(name: str, text: str) -> bool:
     return bool(re.search(rf"(?i:{_SENDS_TO})(?:the )?[`*'\"/$@]*(?:[\w-]+:)?{whole}", text))
 
 
-def _led_by_first(group: Group, room: int) -> str:
-    """The leading duplicate's own words, with the job of any other that says more."""
-    first, *rest = [*filter(None, map(sentence, group.readings[0].claims))] or [""]
-    known = set(group.readings[0].keys)
-    jobs: list[str] = []
-    for reading in group.readings[1:]:
-        job = shortened(reading.opening, _LONGEST_CLAUSE * 2 // 3)
-        keys = keys_of(job)
-        if len(jobs) < _FEW and len(keys - known) * 3 > len(keys):
-            jobs.append(sentence(job))
-            known |= keys
-    when = sorted(rest, key=lambda claim: not read("", claim).triggers)
-    opening = " ".join([first, *jobs])
-    return leading([opening, *when], max(room, len(opening)))
-
-
 def _as_one_job(group: Group, labels: Sequence[str], opening: str, room: int) -> str:
     """The sentence that suits all, then what only each case has, then when to use it."""
     when = _use_when(group, _LONGEST_CLAUSE, shared=True)
     spare = room - len(opening) - len(when) - sum(len(label) + 4 for label in labels)
-    share = min(spare // group.size, _LEAST_JOB)
-    share = _LEAST_JOB if group.size <= _FEW else share
+    share = _LEAST_JOB if group.size <= _FEW else min(spare // group.size, _LEAST_JOB)
     told = [
         _labelled(label, detail)
         for reading, label in zip(group.readings, labels, strict=True)
@@ -149,6 +135,10 @@ def _as_one_job(group: Group, labels: Sequence[str], opening: str, room: int) ->
 def _detail(group: Group, reading: Reading, label: str, size: int) -> str:
     """The end of its first sentence, or else a later one, if that has words of its own."""
     opening, named = reading.opening, keys_of(label)
+
+    def own(text: str) -> int:
+        return sum(group.said[word] == 1 for word in keys_of(text) - named)
+
     ends = (
         opening[found.end() :]
         for found in _PARTICULARS.finditer(opening)
@@ -156,9 +146,10 @@ def _detail(group: Group, reading: Reading, label: str, size: int) -> str:
         and opening.count("(", 0, found.start()) == opening.count(")", 0, found.start())
     )
     for place, phrase in enumerate([next(ends, ""), *reading.jobs[1:]]):
-        keys = keys_of(short := shortened(phrase, size)) - named
-        own = sum(group.said[word] * 2 <= group.size for word in keys)
-        if own and (not place or own * 5 >= len(keys) * 2):
+        short = shortened(phrase, size)
+        start, _, rest = short.partition(" and ")
+        short = short if "," in start or own(rest) else start
+        if own(short) and (not place or own(short) * 3 >= len(keys_of(short) - named)):
             return short
     return ""
 
@@ -175,7 +166,7 @@ def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> s
     readings = group.readings
     common = [job for job in readings[0].jobs if all(job in r.jobs for r in readings[1:])]
     subject = shortened(common[0], _LONGEST_CLAUSE) if common else ""
-    title = heading(group, labels, limit - _FIRST_SIGHT // 2, with_job=not subject)
+    title = heading(group, labels, with_job=not subject)
     # Many a member says its job only as when to use it.
     told = [r.jobs if r.lead == r.opening else [] for r in readings]
     jobs = [next((job for job in own if job not in common), "") for own in told]
@@ -189,7 +180,8 @@ def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> s
     known, gists = set[str](), []
     for label, job in zip(labels, jobs, strict=True):
         starts = shortened(job, share, stretch), shortened(job, _LONGEST_CLAUSE)
-        gist = next((s for s in starts if keys_of(s) - known or not group.is_english), "")
+        least = len(keys_of(job)) // 3 if label == GENERAL and known else 0
+        gist = next((s for s in starts if len(keys_of(s) - known) > least), "")
         known |= keys_of(gist)
         is_unnamed = gist and group.is_english and is_proper(label) and not _names(gist, [label])
         gists.append(_labelled(label, gist) if is_unnamed else gist)
@@ -200,9 +192,8 @@ def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> s
         when = _use_when(Group(silent), share * len(silent) * 3 // 2, text)
         when = re.sub("^Use (?:only )?", "Also use " if text else "Use ", when)
     when = when or _use_when(group, min(left + _LEAST_JOB, _LONGEST_CLAUSE), text, shared=True)
-    is_pair = group.size == 2 and not subject and (all(gists) or not any(map(is_proper, labels)))
-    is_vague = group.size <= _FEW and not all(map(keys_of, set(labels) - {GENERAL}))
-    is_clear = text and (is_pair or is_vague or _names(text, labels))
+    is_plain = group.size == 2 and not subject and all(gists) and len(gists[0]) < _LONGEST_CLAUSE
+    is_clear = text and (is_plain or _names(text, labels))
     parts = [subject, "" if is_clear else title, *gists, when]
     return leading([sentence(part) for part in dict.fromkeys(parts) if part], limit)
 
@@ -229,16 +220,29 @@ def _use_when(group: Group, room: int, said: str = "", shared: bool = False) -> 
     known = keys_of(said)
     clauses = [clause for clause in clauses if keys_of(clause) - known]
     if shared:
-        fair = (c for c in clauses if breadth(c) >= 0.3 and not group.favours_one(c))
+        fair = (c for c in _impartial(group, clauses) if breadth(c) >= 0.3)
         clauses = sorted(fair, key=breadth)[-1:]
     elif len(clauses) * 2 <= group.size:
         return ""
     clauses = sorted(dict.fromkeys(clauses), key=lambda clause: not clause.startswith("when"))
-    if clauses and (start := _ASKED_TO.match(clauses[0])):
+    start = _ASKED_TO.match("".join(clauses[:1]))
+    if start and all(clause.startswith(start[0]) for clause in clauses):
         clauses[1:] = [clause.removeprefix(start[0]) for clause in clauses[1:]]
     only = "only " * all(r.triggers and r.triggers[0].only for r in group.readings)
     clauses[1:] = [*clauses[1:-1], *(f"or {clause}" for clause in clauses[1:][-1:])]
     return f"Use {only}{'; '.join(clauses)}" if clauses else ""
+
+
+def _impartial(group: Group, clauses: Sequence[str]) -> Iterator[str]:
+    """Those that name no case, and no product where other members name theirs."""
+    products = [keys_of(" ".join(filter(is_proper, clause.split()))) for clause in clauses]
+    count = Counter(chain(*products))
+    own = [{word for word in keys if count[word] == 1} for keys in products]
+    cases = keys_of(" ".join(chain(*group.own)))
+    for clause, keys in zip(clauses, own, strict=True):
+        is_parallel = keys and sum(map(bool, own)) > 1
+        if not is_parallel and all(group.said[w] > 1 for w in keys | (keys_of(clause) & cases)):
+            yield clause
 
 
 def _quotes(group: Group, text: str, room: int) -> str:
@@ -252,9 +256,7 @@ def _quotes(group: Group, text: str, room: int) -> str:
             taken.append(f'"{phrase}"')
             known |= keys
             room -= len(phrase) + 4
-    return f" {'Also triggers' if 'rigger' in text else 'Triggers'} on {listed(taken)}." * bool(
-        taken
-    )
+    return listed(taken)
 
 
 def _refusals(group: Group, pointers: bool) -> list[str]:

@@ -43,44 +43,34 @@ def kept_names(group: Group) -> list[Words]:
 def skill_names(
     group: Group, umbrella: bool, is_specific: Callable[[Words], bool]
 ) -> Iterator[Words]:
-    """Best first."""
-    few = group.size <= _FEW
-    subjects = group.subjects
-    shared = [words for words in subjects if len(words) > 1]
+    """Best first: the shared job if it leads to every case, else the cases, else their subject."""
+    few, (head, tail) = group.size <= _FEW, group.job
+    shared = [words for words in group.subjects if len(words) > 1]
     specific = list(filter(is_specific, shared))
-    if not umbrella:
+    full, brief = _spelled(group, group.own), _spelled(group, group.briefest)
+    sure = full + brief if umbrella or group.is_brief_safe else full
+    easy, fair = ([w for w in sure if fits(w, size)] for size in (_EASY_LENGTH, _FAIR_LENGTH))
+    if umbrella:  # its jobs differ, so their subject says too little
+        yield from chain(easy, fair, specific, sure)
+    else:
         yield from (words for words in specific if not few or _is_whole_job(group, words))
-    is_new = [words for words in shared if all(words != r.tokens for r in group.readings)]
-    phrases = [] if is_new or umbrella else list(filter(is_specific, group.phrases))
-    full = list(filter(fits, _spelled(group, group.own, group.size == 2)))
-    brief = list(filter(fits, _spelled(group, group.briefest)))
-    spelled = full + brief
-    spelled = [words for words in spelled if _repeats(words) <= (group.size == 2)] or spelled
-    sure = [words for words in spelled if words in full or group.is_brief_safe or umbrella]
-    easy = [words for words in sure if fits(words, _EASY_LENGTH)]
-    yield from easy + phrases if group.size == 2 else phrases + easy
-    fair = [words for words in sure if fits(words, _FAIR_LENGTH)]
-    yield from fair if umbrella else ()
-    yield from (words for words in specific if _weight(words) > 1)
-    yield from spelled if umbrella else fair if group.size <= _SEVERAL and all(group.own) else ()
+        is_taken = all(any(words == r.tokens for r in group.readings) for words in shared)
+        phrases = list(filter(is_specific, group.phrases)) if is_taken else []
+        yield from easy + phrases if group.size == 2 else phrases + easy
+        yield from (words for words in specific if _weight(words) > 1)
+        yield from (sure if few else fair) if group.size <= _SEVERAL and all(group.own) else ()
 
-    head, tail = group.job
     # The `law` of `law-of-closure` is no subject.
-    whole = [] if head and head[-1] in CONNECTIVES else subjects[:1]
-    if umbrella:  # its subject alone would claim the requests of the skills left outside
-        yield from ([*words, _COLLECTIONS[0]] for words in whole if is_specific(words))
+    subjects = [] if head and head[-1] in CONNECTIVES else group.subjects[:1]
+    if umbrella:  # a subject that other skills have would claim their requests
+        yield from ([*words, _COLLECTIONS[0]] for words in subjects if is_specific(words))
         yield from _sampled(group)
-    yield from shared + group.phrases
+    yield from shared + group.phrases + (brief if few and all(group.own) else [])
     labels = group.labels(["-".join(own) or GENERAL for own in group.own])
     sorted_by = ["by", "stack" if sum(map(is_proper, labels)) * 3 > group.size else "topic"]
-    yield from spelled if few and all(group.own) else ()
-    yield from (words + sorted_by for words in whole)
-    yield from spelled
-    job = head + tail
-    if job and job[-1] not in CONNECTIVES and (_weight(job) or all(map(group.is_true, job))):
-        yield job + sorted_by * (_weight(job) < 2)
-    yield from _sampled(group)
-    last = (*subjects, *spelled, job, ["combined"])  # for names with no Latin letters
+    yield from (words + sorted_by for words in subjects)
+    yield from chain(full, brief, _sampled(group))
+    last = (*group.subjects, *full, head + tail, ["combined"])  # for names with no Latin letters
     yield from ([*words, noun] for words in last if words for noun in _COLLECTIONS)
 
 
@@ -94,39 +84,22 @@ def _is_whole_job(group: Group, words: Words) -> bool:
     return named and _weight(words) > 1 and ((ends and not gapped) or any(map(action_of, words)))
 
 
-def _spelled(group: Group, cases: Sequence[Words], in_full: bool = False) -> Iterator[Words]:
-    """The job with its cases as a list: `terraform-azure-or-gcp`."""
+def _spelled(group: Group, cases: Sequence[Words]) -> list[Words]:
+    """The job with its cases as a list: `terraform-azure-or-gcp`, `lint-including-strict`."""
     items = _distinct(cases)
     if len(items) + ([] in cases) < 2 or not all(any(map(is_portable, item)) for item in items):
-        return
+        return []
     head, tail = group.job
-    topic = [] if head or tail else group.topic
-    topic = [word for word in topic if key(word) not in map(key, chain(*items))]
-    # Words that names have in different places do not survive being said once.
-    whole = [*group.ends[0], *as_list(_distinct(group.differences)), *group.ends[1]]
-    has_whole = cases is group.own and all(cases)
-    leads = all(
-        r.tokens[: len(case)] == case for r, case in zip(group.readings, cases, strict=True)
-    )
-    if (
-        has_whole
-        and in_full
-        and not (topic and leads and (topic[1:] or len(whole) < group.size + 2))
-    ):
-        yield whole
-    if [] in cases:  # the job stands for it: `lint-including-strict`
-        job = group.readings[cases.index([])].tokens
-        yield [*job, "including", *as_list(items, "and")]
-        return
-    if topic and action_of(topic[0]):
-        head, tail = [topic[0].removesuffix("s")], topic[1:]
-    elif topic and any(reading.tokens[:1] == topic for reading in group.readings):
-        head = topic
-    elif topic:
-        tail = topic
-    yield [*head, *as_list(items), *tail]
-    yield from [whole] if has_whole else []
-    yield from [as_list(items)] if topic else []
+    found = [[*head, *as_list(items), *tail]]
+    if [] in cases:
+        found = [[*group.readings[cases.index([])].tokens, "including", *as_list(items, "and")]]
+    elif not (head or tail):  # the descriptions say what these products are
+        found[:0] = [found[0] + words for words in group.phrases[:1]]
+    if group.size == 2 and cases is group.own and all(cases) and all(group.differences):
+        # Words that names have in different places do not survive being said once.
+        whole = [*group.ends[0], *as_list(_distinct(group.differences)), *group.ends[1]]
+        return list(filter(fits, [whole, *found]))
+    return [words for words in found if fits(words) and len(set(map(key, words))) == len(words)]
 
 
 def _sampled(group: Group) -> Iterator[Words]:
@@ -137,10 +110,6 @@ def _sampled(group: Group) -> Iterator[Words]:
     for size in range(len(ranked) if group.size > _FEW else 0, 1, -1):
         words = [*head, *tail, *chain(*ranked[:size]), *["etc"] * (size < len(every))]
         yield from [words] if fits(words) else []
-
-
-def _repeats(words: Words) -> int:
-    return len(words) - len(set(map(key, words)))
 
 
 def _weight(words: Words) -> int:

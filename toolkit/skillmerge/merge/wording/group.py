@@ -1,7 +1,7 @@
 """What the members of one merge have in common, and what tells each from the others."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, groupby, pairwise
@@ -31,28 +31,24 @@ class Group:
 
     def is_true(self, word: str) -> bool:
         """Whether every member says it or, for a verb of most names, opens with its like."""
-        if self.said[key(word)] == self.size:
-            return True
-        action = action_of(word) if self.is_usual(word) else ""
-        return all(key(word) in r.keys or (action and r.action == action) for r in self.readings)
+        is_like = self.is_usual(word) and action_of(word) == self.action != ""
+        return self.said[key(word)] == self.size or is_like
+
+    @cached_property
+    def action(self) -> str:
+        """What all do, by the verbs that they open with. A few may open with none."""
+        verbs = Counter(reading.action for reading in self.readings)
+        return max(verbs) if len(verbs.keys() - {""}) == 1 and verbs[""] * 2 < self.size else ""
 
     def is_usual(self, word: str) -> bool:
         return self.named[key(word)] >= max(2, self.size / 2)
 
     def suits_all(self, name: Words) -> bool:
         """Whether every member has its words in its name or opens with them: no mere mention."""
-        telling = [word for word in name if is_telling(word) and word not in COPY_MARKS]
-        return bool(telling) and all(
-            key(word) in r.name_keys | keys_of(r.lead) or (r.action and r.action == action_of(word))
-            for word in telling
-            for r in self.readings
-        )
-
-    def favours_one(self, text: str) -> bool:
-        """Whether it has a word of some members' names only, or a product that only one has."""
-        products = keys_of(" ".join(filter(is_proper, text.split())))
-        cases = keys_of(text) & set(map(key, chain(*self.own)))
-        return any(self.said[word] == 1 for word in products | cases)
+        told = {word for word in name if is_telling(word) or word == "other"} - COPY_MARKS
+        told -= {word for word in told if action_of(word) == self.action != ""}
+        keys = set(map(key, told))
+        return bool(keys) and all(keys <= r.name_keys | keys_of(r.lead) for r in self.readings)
 
     @cached_property
     def is_english(self) -> bool:
@@ -94,49 +90,26 @@ class Group:
     @cached_property
     def phrases(self) -> list[Words]:
         """Two words that every member says, and that most of them open with, side by side."""
-        pairs: Counter[tuple[str, str]] = Counter()
-        spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        usual = {key(word): word for word in chain(*self.job) if is_telling(word)}
+        spelling, pairs = dict(usual), Counter[tuple[str, ...]]()
         for reading in self.readings:
-            seen = {}
-            for one, other in pairwise(reading.lead.replace("-", " ").split()[:24]):
-                pair = squashed(one), squashed(other)
-                if one[-1].isalnum() and all(self.said[key(word)] == self.size for word in pair):
-                    seen[key(pair[0]), key(pair[1])] = 1
-                    for word in pair:
-                        spellings[key(word)][word] += 1
-            pairs.update(seen)
-        usual = [word for word in chain(*self.job) if is_telling(word)]
-        for word in usual:
-            spellings[key(word)] = Counter([word])
+            start = " ".join([reading.lead, *reading.claims[:1]]).replace("-", " ")
+            written = pairwise(start.split()[:48])
+            joined = [tuple(map(squashed, pair)) for pair in written if pair[0][-1].isalnum()]
+            spelling = {key(word): word for word in chain(*joined)} | spelling
+            pairs.update(dict.fromkeys((tuple(map(key, pair)) for pair in joined), 1))
         found = [
-            [spellings[word].most_common(1)[0][0] for word in pair]
+            [spelling[word] for word in pair]
             for pair, count in pairs.most_common()
-            if count >= max(2, self.size / 2) and pair[0] != pair[1]
-            if not usual or any(key(word) in pair for word in usual)
+            if count >= max(min(self.size, 3 if usual else 2), self.size / 2) and pair[0] != pair[1]
+            if all(self.said[word] == self.size for word in pair)
+            if not usual or usual.keys() & pair
         ]
         lone = [words[0] for words in self.subjects if len(words) == 1]
         nouns, verbs = [w for w in lone if not action_of(w)], list(filter(action_of, lone))
         found += [[noun, verb] for noun in nouns[:1] for verb in verbs[:1]]
-        return [
-            words
-            for words in found
-            if words[0] not in BOUND
-            and not words[0].endswith(("es", "ts"))
-            and all(is_telling(w) and w.isascii() for w in words)
-        ]
-
-    @cached_property
-    def topic(self) -> Words:
-        """The job in a word or two from the descriptions, for names that share nothing."""
-        words = tokens(self.readings[0].lead)
-        shared = [
-            w for w in words if key(w) in self._opening_keys and len(w) > 2 and w not in BOUND
-        ]
-        phrases = [pair for pair in self.phrases if not _is_gerund(pair[0])]
-        is_verb = all(" " in reading.action for reading in self.readings)  # no "guide" or "help"
-        nouns = [w for w in shared if not (_is_gerund(w) or (action_of(w) and not is_verb))]
-        nouns = [word for word in nouns if not word.endswith(("ive", "ous", "ble", "ant"))]
-        return [*phrases, nouns[:1]][0]
+        found = [words for words in found if all(is_telling(w) and w.isascii() for w in words)]
+        return [w for w in found if w[0] not in BOUND and not w[0].endswith(("es", "ts"))]
 
     @cached_property
     def ends(self) -> tuple[Words, Words]:
@@ -204,28 +177,17 @@ class Group:
 
     def written(self, words: Words) -> str:
         """Words of the names as the descriptions spell them."""
-        readings = self.readings[:8]
-
-        def spelled(part: Words) -> str:
-            found = [text for reading in readings for text in reading.spellings(part)]
-            return min(found, key=is_proper, default="")
-
-        return spelled(words) or " ".join(spelled([word]) or word for word in words)
+        return _written(self.readings[:8], words)
 
     def labels(self, cases: Sequence[str]) -> list[str]:
         """The cases as a sentence has them: `cloudwatch` as "CloudWatch", `csharp` as "C#"."""
         found = [r.spellings(tokens(case)) for r, case in zip(self.readings, cases, strict=True)]
         products = sum(any(map(is_proper, spellings)) for spellings in found) * 2 > self.size
-        codes = all(len(case) < 4 for case in cases)
-        labels = []
-        for reading, case, spellings in zip(self.readings, cases, found, strict=True):
-            if case == GENERAL:
-                labels.append(case)
-            elif spellings:
-                labels.append(_preferred(spellings, products))
-            else:
-                parts = [_word_label(reading, word, products or codes) for word in tokens(case)]
-                labels.append(re.sub(r"(?<=\d) (?=\d)", ".", " ".join(parts)) or case)
+        products = products or all(len(case) < 4 for case in cases)
+        labels = [
+            case if case == GENERAL else _written([reading], tokens(case), products) or case
+            for reading, case in zip(self.readings, cases, strict=True)
+        ]
         return labels if len({text.lower() for text in labels}) == self.size else list(cases)
 
     @cached_property
@@ -243,25 +205,15 @@ class Group:
             differs = action and any(own and action not in own for own in actions)
             return self.named[key(word)] >= most and not (differs or word[-1].isdigit())
 
-        every = dict.fromkeys(chain(*(reading.tokens for reading in self.readings)))
-        universal = {key(word) for word in every if self.in_every_name(word)}
-        usual = [key(word) for word in every if key(word) not in universal and is_job(word)]
-        # Words of different members are no one job: java-helidon, java-spring, kotlin-spring.
-        first = max(reversed(usual), key=self.named.__getitem__, default="")
-        holders = [reading for reading in self.readings if first in reading.name_keys]
-        together = {word for word in usual if sum(word in r.name_keys for r in holders) >= most}
-        return (universal | together) - CONNECTIVES
+        every = set(chain(*(reading.tokens for reading in self.readings))) - CONNECTIVES
+        return {key(word) for word in every if self.in_every_name(word) or is_job(word)}
 
     def _own_words(self, reading: Reading, rest: Words) -> Words:
         job = self._job_keys
         rest = _without(rest, job)
         common = all(self.said[key(word)] * 4 >= self.size * 3 for word in rest)
-        if (
-            self.size > 3
-            and common
-            and any(map(is_telling, job))
-            and not _is_product(reading, rest)
-        ):
+        is_job = self.size > 3 and common and any(map(is_telling, job))
+        if is_job and not _is_product(reading, rest):
             return []  # the `loop` of `verification-loop`, where all are loops
         if any(self.ends):
             return rest
@@ -273,13 +225,9 @@ class Group:
                 pair = rest[:2] if edge == 0 else rest[-2:]
                 others_say = self.said[key(word)] > max(1, self.size / 2) and is_telling(word)
                 unsaid = job and word == reading.tokens[-1] and key(word) not in reading.claimed
-                vague = (
-                    not reading.spellings(pair)
-                    and word.isalpha()
-                    and (unsaid or not is_telling(word))
-                )
+                is_loose = word.isalpha() and not reading.spellings(pair)
                 shorter = trimmed(rest[1:] if edge == 0 else rest[:-1])
-                spare = others_say or vague
+                spare = others_say or (is_loose and (unsaid or not is_telling(word)))
                 if action_of(word):  # another verb is what sets a case apart
                     spare = action_of(word) in actions or self.is_true(word)
                 if not spare or _is_product(reading, pair) or not any(map(is_telling, shorter)):
@@ -315,23 +263,17 @@ def _is_product(reading: Reading, words: Words) -> bool:
     return any(all(map(is_proper, text.split())) for text in reading.spellings(words))
 
 
-def _is_gerund(word: str) -> bool:
-    return word.endswith("ing") and bool(action_of(word[:-3]) or action_of(f"{word[:-3]}e"))
-
-
 def _unnumbered(word: str) -> str:
     bare = word.rstrip("0123456789")
     return bare if len(bare) > 2 else word
 
 
-def _preferred(spellings: Sequence[str], is_product: bool) -> str:
+def _written(readings: Sequence[Reading], words: Words, is_product: bool = False) -> str:
     """Many a plain word has a capital somewhere, and many a product is in a lower-case command."""
-    return min(spellings, key=lambda text: is_proper(text) != is_product)
-
-
-def _word_label(reading: Reading, word: str, is_product: bool) -> str:
-    if word in CONNECTIVES:
-        return word
-    if spellings := reading.spellings([word]):
-        return _preferred(spellings, is_product)
+    if found := [text for reading in readings for text in reading.spellings(words)]:
+        return min(found, key=lambda text: is_proper(text) != is_product)
+    if words[1:]:
+        parts = (w if w in CONNECTIVES else _written(readings, [w], is_product) for w in words)
+        return re.sub(r"(?<=\d) (?=\d)", ".", " ".join(parts))
+    word = "".join(words)
     return word if not is_product else word.upper() if len(word) < 4 else word.capitalize()

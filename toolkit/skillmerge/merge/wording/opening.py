@@ -5,10 +5,8 @@ case replaced by all of them: "Search logs in CloudWatch, Kibana, Loki or Splunk
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import islice
 from operator import eq
 
 from skillmerge.language import STOP_WORDS, words
@@ -30,6 +28,7 @@ from skillmerge.merge.wording.reading import (
     squashed,
     tokens,
 )
+from skillmerge.merge.wording.shortening import closed
 
 _LONGEST_MODIFIER = 60  # characters of cases that a reader bears before their noun
 _MOST_TRIED = 8  # members whose sentence is tried
@@ -38,38 +37,14 @@ _PARTICLES = ("up", "out", "down", "back", "together")  # part of the verb befor
 _CASES = "\0"  # where the cases go
 
 
-@dataclass(frozen=True)
-class _Job:
-    """What the members agree on."""
-
-    said: Counter[str]
-    size: int
-    actions: frozenset[str]
-
-    @property
-    def needed(self) -> int:
-        return self.size - self.size // 4
-
-    def has(self, written: str) -> bool:
-        if written == _CASES or (word := squashed(written)) in STOP_WORDS or word in PREPOSITIONS:
-            return True
-        parts = words(written)
-        return self.said[key(word)] >= self.needed or (
-            len(parts) > 1 and all(self.said[key(part)] >= self.needed for part in parts)
-        )
-
-
-def heading(group: Group, labels: Sequence[str], limit: int, with_job: bool) -> str:
+def heading(group: Group, labels: Sequence[str], with_job: bool) -> str:
     """The job and the cases as the names have them, for members that share no sentence."""
     cases = [label for label in labels if label != GENERAL]
-    fitting = sum(end <= limit for end in accumulate(len(case) + 3 for case in cases))
-    if fitting < len(cases) - 1:
-        cases[fitting:] = [f"{len(cases) - fitting} more"]
     head, tail = group.job
     if not (head or tail):
         tail = next(iter(group.phrases), [])
     subject = group.written(trimmed(head + tail)) if with_job else ""
-    if not group.is_english:
+    if not (cases and group.is_english):
         return ": ".join(filter(None, [subject, " / ".join(cases)]))
     if not (keys_of(subject) or action_of(subject.partition(" ")[0])):
         return f"Covers {listed(cases, 'and')}"
@@ -87,18 +62,16 @@ def shared_opening(group: Group, labels: Sequence[str]) -> str:
     opened = (keys_of(text) <= keys_of(r.opening) for text, r in zip(labels, readings, strict=True))
     if GENERAL in labels or sum(opened) < (group.size if group.size <= 3 else group.size * 3 / 4):
         return ""
-    verbs = Counter(reading.action for reading in readings)
-    # A member that opens with no verb does not object, but one with another action does.
-    alone = len(verbs.keys() - {""}) == 1 and verbs[""] * 2 < group.size
-    job = _Job(group.said, group.size, frozenset(verbs if alone else ()))
 
     def agreed(reading: Reading, label: str) -> list[str]:
-        gapped = _with_gap(_first_clause(reading).split(), label, job)
+        gapped = _with_gap(_first_clause(reading).split(), label, group)
         if gapped[:1] == [_CASES] and reading.action and not all(map(action_of, labels)):
             return []  # the other cases cannot stand where its verb did
-        kept = _agreed(gapped, job)
+        kept = _agreed(gapped, group)
         if _CASES not in kept:
             return []
+        rest = " ".join(gapped).rpartition(kept[-1])[2]
+        kept = closed(" ".join(kept), rest).split()
         is_noun = PREPOSITIONS.issuperset(kept[kept.index(_CASES) + 1 :][:1])
         is_scrap = len(keys_of(" ".join(kept))) < 2 and not all(map(is_proper, labels))
         return [] if is_noun and is_scrap else kept
@@ -110,6 +83,7 @@ def shared_opening(group: Group, labels: Sequence[str]) -> str:
     text = " ".join(best)
     text = text.replace(f"{labels[0].partition(' ')[0]} {_CASES}", _CASES)
     text = text.replace(f"{_CASES} {labels[-1].rpartition(' ')[2]} ", f"{_CASES} ")
+    text = re.sub(rf"(?<=^{_CASES}) a new (?=([aeio])?)", lambda m: " an " if m[1] else " a ", text)
     article = "an" if labels[0][:1].lower() in "aeio" else "a"
     return re.sub(rf"\ban? (?={_CASES})", f"{article} ", text).replace(_CASES, listed(labels))
 
@@ -131,16 +105,24 @@ def _first_clause(reading: Reading) -> str:
     return rest[0] if rest and " " not in first else first
 
 
-def _with_gap(written: list[str], label: str, job: _Job) -> list[str]:
+def _holds(written: str, group: Group) -> bool:
+    """Whether nearly every member says this word, or each of its parts."""
+    if written == _CASES or (word := squashed(written)) in STOP_WORDS or word in PREPOSITIONS:
+        return True
+    fewest = min(group.said[key(part)] for part in words(written) or [word])
+    return max(group.said[key(word)], fewest) >= group.size - group.size // 4
+
+
+def _with_gap(written: list[str], label: str, group: Group) -> list[str]:
     """With a gap for the member's case, which takes in the rest of a product's name."""
-    span = find_words(written, tokens(label))
+    span = next(find_words(written, tokens(label)), None)
     if not span:
         return written
     start, stop = span.start, span.stop
 
     def goes_on(place: int) -> bool:
         word = written[place]
-        return (is_proper(word) or word[0].isdigit()) and not job.has(word)
+        return (is_proper(word) or word[0].isdigit()) and not _holds(word, group)
 
     while start > 1 and written[start - 1][-1].isalnum() and goes_on(start - 1):
         start -= 1
@@ -158,12 +140,12 @@ def _with_gap(written: list[str], label: str, job: _Job) -> list[str]:
     return [*written[:start], _CASES, *written[stop:]]
 
 
-def _agreed(written: list[str], job: _Job) -> list[str]:
+def _agreed(written: list[str], group: Group) -> list[str]:
     """The phrases that hold for all, up to the first that does not."""
     kept: list[str] = []
     phrases = list(_phrases(written))
     for place, phrase in enumerate(phrases):
-        mended = _mended(phrase, job, opens=not place)
+        mended = _mended(phrase, group, opens=not place)
         if mended and (place == 0 or _CASES in mended or len(mended) == len(phrase)):
             kept += mended
         elif not (place and any(_CASES in later for later in phrases[place + 1 : place + 2])):
@@ -182,16 +164,16 @@ def _phrases(written: list[str]) -> Iterator[list[str]]:
     yield written[start:]
 
 
-def _mended(phrase: list[str], job: _Job, opens: bool) -> list[str]:
+def _mended(phrase: list[str], group: Group, opens: bool) -> list[str]:
     """Less the modifiers that only this member has. Nothing if more than those would have to go."""
     kept: list[str] = []
     for place, word in reversed(list(enumerate(phrase))):
         bare, before = squashed(word), phrase[place - 1] if place else ""
         if opens and not place and action_of(bare):
-            holds = action_of(bare) in job.actions or job.said[key(bare)] == job.size
+            holds = action_of(bare) == group.action or group.said[key(bare)] == group.size
             return [word, *kept] if holds and len(phrase) - len(kept) <= 3 else []
         is_particle = place == 1 and word in _PARTICLES
-        if job.has(word) or is_particle or (before == _CASES and not is_telling(bare)):
+        if _holds(word, group) or is_particle or (before == _CASES and not is_telling(bare)):
             kept.insert(0, word)
             continue
         modifies = kept and kept[0] not in STOP_WORDS and word[-1].isalnum()

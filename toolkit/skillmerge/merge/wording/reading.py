@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -33,7 +33,7 @@ REFUSAL = re.compile(
 _EXCEPTION = re.compile(
     r"(?i)(?:[,;:]| [—–-]| but) (?:but )?"
     r"(?:do not|don't|not|never|except|excluding|unlike|instead of|rather than)\b"
-    r"| (?:instead of|rather than|except) "
+    r"| (?:instead of|rather than|except|other than|(?:that|which) (?:is|are) not) "
     r"|\([^)]*$|(?:;| [—–]) (?:for\b.*\b)?(?:see|use|prefer) (?!when|it|this|for|to)"
 )
 _EXCEPTING_ASIDE = re.compile(r"(?i) ?\([^()]*\b(?:not|never|except|instead|use|see)\b[^()]*\)")
@@ -51,7 +51,7 @@ _QUOTED = re.compile(r"""(?<![\w`])(?:"([^"]+)"|'(.+?)'(?!\w)|“([^”]+)”)|�
 _QUOTE = re.compile(r"""(?<!\w)["'“「]""")
 _LAST_CLAUSE = re.compile(r"(?:^|[,;(]| [—–] )[^,;(—–]*$")
 _AROUND = re.compile(r"^[^\w.@]+|[^\w+#]+$")  # a word's punctuation, but not that of .NET or C++
-_VERB_COLON = re.compile(r"^([a-z]+s):")  # what is left of "This skill enforces: ..."
+_VERB_COLON = re.compile(r"^([a-z]+s|Covers):")  # what is left of "This skill enforces: ..."
 _FOREIGN = re.compile(
     r"\b(?:und|der|die|das|für|mit|wenn|el|los|las|para|con|cuando|les?|des|pour|une?|dans|uma?"
     r"|quando|di|il|het|een|voor|en|de|la)\b"
@@ -212,24 +212,18 @@ class Reading:
 
     def spellings(self, wanted: Sequence[str]) -> list[str]:
         """How it writes these words of a name: "aspnet core" as `ASP.NET Core`."""
-        written, bare = self._written
-        goal, found = "".join(wanted), []
-        for start, word in enumerate(bare):
-            if word and goal.startswith(word):
-                end = start + 1
-                while len(word) < len(goal) and end < len(bare) and bare[end]:
-                    word, end = word + bare[end], end + 1
-                if word == goal and all(part[-1].isalnum() for part in written[start : end - 1]):
-                    text = _AROUND.sub("", " ".join(written[start:end]))
-                    opens = start == 0 or written[start - 1][-1] in ".:"
-                    found.append(text.lower() if opens and action_of(text.lower()) else text)
+        written, found = self._written, []
+        for span in find_words(written, wanted, str):
+            if all(word[-1].isalnum() for word in written[span][:-1]):
+                text = _AROUND.sub("", " ".join(written[span]))
+                opens = span.start == 0 or written[span.start - 1][-1] in ".:"
+                found.append(text.lower() if opens and action_of(text.lower()) else text)
         return [text for text in found if "(" not in text]
 
     @cached_property
-    def _written(self) -> tuple[list[str], list[str]]:
+    def _written(self) -> list[str]:
         titled = [self.name] if " " in self.name else []
-        written = " ".join([*self.claims, *titled]).replace("/", " / ").split()
-        return written, list(map(squashed, written))
+        return " ".join([*self.claims, *titled]).replace("/", " / ").split()
 
 
 @lru_cache(maxsize=4096)
@@ -238,16 +232,14 @@ def read(name: str, description: str) -> Reading:
     return Reading(name, description)
 
 
-def find_words(written: Sequence[str], wanted: Sequence[str]) -> slice | None:
-    """Where `written` has the words of a name, however it spaces and inflects them."""
-    goal = "".join(wanted)
-    goal_key = key(goal)
-    for start in range(len(written)):
-        joined = ""
-        for end in range(start, len(written)):
-            joined += (part := squashed(written[end]))
-            if part and (joined == goal or key(joined) == goal_key):
-                return slice(start, end + 1)
-            if not part or not goal.startswith(joined):
-                break
-    return None
+def find_words(
+    written: Sequence[str], wanted: Sequence[str], form: Callable[[str], str] = key
+) -> Iterator[slice]:
+    """Where `written` has the words of a name, however it spaces them."""
+    goal, bare = "".join(wanted), list(map(squashed, written))
+    for start in (place for place, word in enumerate(bare) if word[:1] == goal[:1] != ""):
+        joined, end = bare[start], start + 1
+        while joined != goal and goal.startswith(joined) and any(bare[end : end + 1]):
+            joined, end = joined + bare[end], end + 1
+        if form(joined) == form(goal):
+            yield slice(start, end)

@@ -58,7 +58,7 @@ def shortened(text: str, size: int, stretch: float = 1.8) -> str:
     end = max(
         ranks, key=lambda end: ranks[end] * (end / size if end <= size else (size / end) ** 3)
     )
-    return _closed(text[:end].rstrip(), text[end:]) if ranks[end] else ""
+    return closed(text[:end].rstrip(), text[end:]) if ranks[end] else ""
 
 
 def _rank(before: str, after: str) -> float:
@@ -79,7 +79,7 @@ def _rank(before: str, after: str) -> float:
     items = re.split(r"[:;—–]", before)[-1].split(", ")
     if _NEW_CLAUSE.match(after) or (after[0] == "," and items[1:] and " and " in items[-1]):
         return 1.2
-    if after[0] == "," and not items[1:] and len(items[0].split()) < 3:
+    if not items[1:] and len(items[0].split()) < 3:
         return 0  # a list of one
     # Without a parser, a plural or a name is the surest sign that a noun phrase has ended.
     is_noun = is_proper(written[-1]) or last.endswith(("s", "ion", "ment", "ity", "nce", "ure"))
@@ -94,7 +94,7 @@ def _rank(before: str, after: str) -> float:
     return 0.7 * is_noun * (0.6 if "," in before[-30:] else 1)
 
 
-def _closed(text: str, rest: str) -> str:
+def closed(text: str, rest: str) -> str:
     """A list that was cut short gets the "and" or "or" that came later."""
     head, comma, last = text.rpartition(", ")
     later = _CONJUNCTION.search(rest)
