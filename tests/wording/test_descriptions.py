@@ -100,6 +100,16 @@ def test_members_that_say_only_when_to_use_them_share_one_sentence():
     )
 
 
+def test_triggers_that_line_up_are_the_opening():
+    assert described(
+        drizzle="Use when working with Drizzle schemas — typed queries and edge deployment.",
+        prisma="Use when working with Prisma schemas — middleware and seeding.",
+    ) == (
+        "Use when working with Drizzle or Prisma schemas."
+        " Drizzle: typed queries and edge deployment. Prisma: middleware and seeding."
+    )
+
+
 @pytest.mark.parametrize("size", [2, 4, 12])
 def test_use_when_stays_if_every_member_has_it(size):
     text = "Integrate Pay{0} payments. Use when adding Pay{0} checkout{0} or refunds{0}."

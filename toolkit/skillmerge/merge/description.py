@@ -119,7 +119,8 @@ def _sends_to(name: str, text: str) -> bool:
 
 def _as_one_job(group: Group, labels: Sequence[str], opening: str, room: int) -> str:
     """The sentence that suits all, then what only each case has, then when to use it."""
-    when = _use_when(group, _LONGEST_CLAUSE, shared=True)
+    is_trigger = bool(_USE_WHEN.match(opening))
+    when = "" if is_trigger else _use_when(group, _LONGEST_CLAUSE, opening, shared=True)
     spare = room - len(opening) - len(when) - sum(len(label) + 4 for label in labels)
     share = _LEAST_JOB if group.size <= _FEW else min(spare // group.size, _LEAST_JOB)
     told = [
@@ -129,12 +130,14 @@ def _as_one_job(group: Group, labels: Sequence[str], opening: str, room: int) ->
     ]
     is_even = len(told) == group.size or (group.size > _FEW and len(told) * 2 >= group.size)
     text = _sentences([opening, *(told if is_even else ())])
-    return _sentences([text, when or _use_when(group, room - len(text), text)])
+    return (
+        text if is_trigger else _sentences([text, when or _use_when(group, room - len(text), text)])
+    )
 
 
 def _detail(group: Group, reading: Reading, label: str, size: int) -> str:
     """The end of its first sentence, or else a later one, if that has words of its own."""
-    opening, named = reading.opening, keys_of(label)
+    opening, named = reading.lead, keys_of(label)
 
     def own(text: str) -> int:
         return sum(group.said[word] == 1 for word in keys_of(text) - named)
@@ -145,7 +148,7 @@ def _detail(group: Group, reading: Reading, label: str, size: int) -> str:
         if named & keys_of(opening[: found.start()])
         and opening.count("(", 0, found.start()) == opening.count(")", 0, found.start())
     )
-    for place, phrase in enumerate([next(ends, ""), *reading.jobs[1:]]):
+    for place, phrase in enumerate([next(ends, ""), *reading.jobs[opening in reading.jobs :]]):
         short = shortened(phrase, size)
         start, _, rest = short.partition(" and ")
         short = short if "," in start or own(rest) else start
@@ -156,15 +159,15 @@ def _detail(group: Group, reading: Reading, label: str, size: int) -> str:
 
 def _labelled(label: str, text: str) -> str:
     first, space, rest = text.partition(" ")
-    is_plain = first.istitle() and (action_of(first.lower()) or not is_telling(first.lower()))
-    is_plain = is_plain or re.fullmatch(r"[A-Z][a-z]{3,}(?:[^s]s|ed|al|ing)", first)
+    is_plain = first.istitle() and bool(action_of(first.lower()) or not is_telling(first.lower()))
+    is_plain |= bool(re.fullmatch(r"[A-Z][a-z]{3,}(?:[^s]s|ed|al|ing)", first))
     return f"{label}: {first.lower() if is_plain else first}{space}{rest}"
 
 
 def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> str:
     """What each member does in its own words, under a heading if those are slow to name all."""
     readings = group.readings
-    common = [job for job in readings[0].jobs if all(job in r.jobs for r in readings[1:])]
+    common = [job for job in readings[0].jobs[:1] if all(job == r.opening for r in readings)]
     subject = shortened(common[0], _LONGEST_CLAUSE) if common else ""
     title = heading(group, labels, with_job=not subject)
     # Many a member says its job only as when to use it.

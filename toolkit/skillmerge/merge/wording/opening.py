@@ -59,7 +59,7 @@ def heading(group: Group, labels: Sequence[str], with_job: bool) -> str:
 def shared_opening(group: Group, labels: Sequence[str]) -> str:
     """Nothing unless the cases can stand in for one another, as when most open with theirs."""
     readings = group.readings
-    opened = (keys_of(text) <= keys_of(r.opening) for text, r in zip(labels, readings, strict=True))
+    opened = (keys_of(text) <= keys_of(r.lead) for text, r in zip(labels, readings, strict=True))
     if GENERAL in labels or sum(opened) < (group.size if group.size <= 3 else group.size * 3 / 4):
         return ""
 
@@ -101,7 +101,7 @@ def _worth(kept: list[str], group: Group) -> float:
 
 def _first_clause(reading: Reading) -> str:
     """Of the sentence that says what it does. A word before a colon is only a title."""
-    first, *rest = _CLAUSE_END.split(ASIDE.sub("", reading.opening).replace(_CASES, ""))
+    first, *rest = _CLAUSE_END.split(ASIDE.sub("", reading.lead).replace(_CASES, ""))
     return rest[0] if rest and " " not in first else first
 
 

@@ -41,7 +41,7 @@ ASIDE = re.compile(r" ?[(（][^()（）]*[)）]")
 _THIS_SKILL = r"(?:this |the )?(?:skill|tool)"
 _TRIGGER = re.compile(
     rf"(?i)(?:(?:^|(?<=[;—–] ))(?:{_THIS_SKILL} )?(?:should be |must be |must |always |also )?"
-    rf"(?:use|used|apply|invoke|activates?|load|triggers?)(?: {_THIS_SKILL}| this| it)?"
+    rf"(?:use|used|apply|invoke|activates?|load|consult|triggers?)(?: {_THIS_SKILL}| this| it)?"
     r"(?: proactively| also)?(?P<only> only)? |^(?=when the user))"
     r"(?P<lead>when(?:ever)?|if|for|to|before|after)\b:? *"
 )
@@ -50,7 +50,7 @@ _SELF_REFERENCE = re.compile(r"(?i)^this (?:skill|tool) (?=\w+s\b)|^\[[^\]]*\] ?
 _QUOTED = re.compile(r"""(?<![\w`])(?:"([^"]+)"|'(.+?)'(?!\w)|“([^”]+)”)|「([^」]+)」""")
 _QUOTE = re.compile(r"""(?<!\w)["'“「]""")
 _LAST_CLAUSE = re.compile(r"(?:^|[,;(]| [—–] )[^,;(—–]*$")
-_AROUND = re.compile(r"^[^\w.@]+|[^\w+#]+$")  # a word's punctuation, but not that of .NET or C++
+_AROUND = re.compile(r"^[^\w.]+|[^\w+#]+$")  # a word's punctuation, but not that of .NET or C++
 _VERB_COLON = re.compile(r"^([a-z]+s|Covers):")  # what is left of "This skill enforces: ..."
 _FOREIGN = re.compile(
     r"\b(?:und|der|die|das|für|mit|wenn|el|los|las|para|con|cuando|les?|des|pour|une?|dans|uma?"
@@ -181,7 +181,7 @@ class Reading:
     @cached_property
     def lead(self) -> str:
         """What it says first, be that its job or when to use it."""
-        when = "".join(trigger.text for trigger in self.triggers[:1])
+        when = "".join(f"Use {trigger.lead} {trigger.text}" for trigger in self.triggers[:1])
         return when if when and self.opening[:20] not in self.claims[0] else self.opening or when
 
     @property
