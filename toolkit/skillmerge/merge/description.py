@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from skillmerge.language import sentences
+from skillmerge.language import sentences, terms
 from skillmerge.merge.wording.group import GENERAL, Group, group_of
 from skillmerge.merge.wording.lexicon import action_of, is_telling, listed
 from skillmerge.merge.wording.opening import heading, shared_opening
@@ -183,9 +183,9 @@ def _job_by_job(group: Group, labels: Sequence[str], room: int, limit: int) -> s
     known, gists = set[str](), []
     for label, job in zip(labels, jobs, strict=True):
         starts = shortened(job, share, stretch), shortened(job, _LONGEST_CLAUSE)
-        least = len(keys_of(job)) // 3 if label == GENERAL and known else 0
-        gist = next((s for s in starts if len(keys_of(s) - known) > least), "")
-        known |= keys_of(gist)
+        least = len(keys_of(job)) // 3 if set(labels) == {GENERAL} and known else 0
+        gist = next((s for s in starts if len(set(terms(s)) - known) > least), "")
+        known.update(terms(gist))
         is_unnamed = gist and group.is_english and is_proper(label) and not _names(gist, [label])
         gists.append(_labelled(label, gist) if is_unnamed else gist)
     text = _sentences([subject, *gists])

@@ -84,7 +84,7 @@ def plain(text: str) -> str:
     if "<" in text or ">" in text or "---" in text:
         for pattern, replacement in _MARKUP:
             text = pattern.sub(replacement, text)
-    return " ".join(text.split())
+    return " ".join(text.split()).replace("( ", "(")
 
 
 def ended(sentence: str) -> str:
