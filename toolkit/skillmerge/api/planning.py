@@ -61,12 +61,9 @@ def draft_plan(
         items = [PlanItem(p, p.spec.form, skip=bool(p.blockers)) for p in proposals]
     outcome = _tried(registry, items)
     refused = {proposal.id: proposal for proposal in outcome.refused}
-    items = [
-        replace(item, proposal=refused[id], skip=True)
-        if (id := item.proposal.id) in refused
-        else item
-        for item in items
-    ]
+    for index, item in enumerate(items):
+        if blocked := refused.get(item.proposal.id):
+            items[index] = replace(item, proposal=blocked, skip=True)
     return Planned(render_plan(registry, items, outcome.questions), items)
 
 

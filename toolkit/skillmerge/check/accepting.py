@@ -56,7 +56,9 @@ def baseline_change(
     notes = [f"{path} dismisses {plural(len(dismissed), 'pair')}."] if dismissed else []
     if accepted:
         notes.append(f"Retiring skills regroups their neighbours, so {path} accepts new pairs.")
-    return Change(old and path, path, old, replace(old, data=data) if old else Blob(data)), notes
+    return Change(
+        path if old else None, path, old, replace(old, data=data) if old else Blob(data)
+    ), notes
 
 
 def dismiss_groups(

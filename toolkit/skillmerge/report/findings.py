@@ -10,7 +10,7 @@ from skillmerge.check.accepting import BaselineEdit
 from skillmerge.check.findings import Finding, Findings, Place
 from skillmerge.check.rules import Rule
 from skillmerge.registry import Registry
-from skillmerge.registry.load import is_server
+from skillmerge.registry.catalogue import is_server
 from skillmerge.report.terminal import command_line, styled, table, wrap
 from skillmerge.text import plural, printable
 
