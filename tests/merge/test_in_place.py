@@ -22,6 +22,7 @@ SELF_CONTAINED = {
     "b.py": "import os\nhere = os.path.dirname(os.path.abspath(__file__))\n"
     "print(open(os.path.join(here, '../data.txt')).read())",
     "c.sh": 'cat "$(dirname "$0")/../data.txt"',
+    "r.sh": "cat > /dev/null << 'END'\nimport a from '../pages/a'\nEND\ncat README.md",
     "d.py": "print(open('README.md').read())",
 }
 TIED = {

@@ -116,7 +116,7 @@ def test_a_sorted_list_stays_sorted_and_any_list_comes_back(tmp_path, listed, af
     pair(tmp_path, others | {"plugin.json": manifest(listed)})
     merge(tmp_path, name="query")
     assert (tmp_path / "plugin.json").read_text() == manifest(after)
-    assert ("merged-references" in merged(tmp_path, "query").frontmatter["metadata"]) == has_memo
+    assert (tmp_path / "skills/query/merged-references.json").exists() == has_memo
     api.split(tmp_path, "query")
     assert (tmp_path / "plugin.json").read_text() == manifest(listed)
 

@@ -166,9 +166,8 @@ def test_a_value_that_is_meant_to_stay_is_not_asked_about(path, text):
         ("a.yaml", "skills:\n  loki-logs: on\n  splunk-search: on\n", "skills:\n  log-query: on\n"),
         (
             "index.json",
-            '[{"name": "loki-logs", "path": "skills/loki-logs"},'
-            ' {"name": "splunk-search", "path": "skills/splunk-search"}]',
-            '[{"name": "log-query", "path": "skills/log-query"}]',
+            '{"skills": [{"name": "loki-logs", "n": 1}, {"name": "splunk-search", "n": 2}]}',
+            '{"skills": [{"name": "log-query", "n": 1}]}',
         ),
         ("a.py", 'A = "loki-logs", "splunk-search"', 'A = "log-query", "log-query"'),
     ],

@@ -197,3 +197,19 @@ def test_python_that_names_members_prints_the_same_after_a_merge_and_a_split(tmp
     assert scripts == sorted(text for path, text in files.items() if path.endswith("tool.py"))
     api.split(root, "log-query")
     assert snapshot(root) == before
+
+
+def test_an_index_whose_paths_would_die_keeps_one_entry_and_gets_the_rest_back(tmp_path):
+    records = [
+        {"name": name, "dir": f"skills/{name}", "files": [f"skills/{name}/SKILL.md"], "about": n}
+        for n, name in enumerate(("loki-logs", "x", "splunk-logs"))
+    ]
+    root = pair(tmp_path, {"index.json": json.dumps({"skills": records}, indent=2)})
+    before, outcome = snapshot(root), api.apply(root, selection(root))
+    first, other = json.loads((root / "index.json").read_text())["skills"]
+    assert (first["name"], first["dir"], other) == ("log-query", "skills/log-query", records[1])
+    assert (root / first["files"][0]).exists()
+    assert "index.json" in outcome.notes[0]
+    assert not outcome.questions
+    api.split(root, "log-query")
+    assert snapshot(root) == before

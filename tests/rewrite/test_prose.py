@@ -163,13 +163,14 @@ def test_a_repeated_name_means_the_nearest_skill():
     [
         "**Skills (12):**\n\n- `loki-logs` — Query logs.\n",
         "| Stack | Skills to add |\n|---|---|\n| Ops | alerts, loki-logs |\n",
+        "**Skills**: loki-logs-admin, loki-logs, alerts\n",
         "Use the `loki-logs` or `alerts` skill instead.\n",
         "请参见技能：`loki-logs`。\n",
         "## Related skills\n\n- **loki-logs** — Old logs do not belong in loki-logs.\n",
     ],
 )
 def test_other_ways_to_call_it_a_skill(text):
-    assert "loki-logs" not in after("docs/a.md", text)
+    assert "loki-logs" not in after("docs/a.md", text).replace("loki-logs-admin", "")
     assert after_split("docs/a.md", text) == text
 
 

@@ -54,7 +54,8 @@ def dead_guide_links(registry: Registry) -> Iterator[Finding]:
     from skillmerge.rewrite import DEAD_LINKS, dead_links, memo_of
 
     for skill in merged:
-        root, spared = registry.tree_path(skill.id), memo_of(skill).get(DEAD_LINKS, ())
+        root = registry.tree_path(skill.id)
+        spared = memo_of(registry.tree, root).get(DEAD_LINKS, ())
         guides = [case_file(root, case, inline=False) for case in skill.cases]
         for file in [registry.tree_path(skill.path)] if skill.inline else guides:
             for link in dead_links(registry.tree, file):

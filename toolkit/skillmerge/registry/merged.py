@@ -21,9 +21,10 @@ from skillmerge.yamlio import as_list
 FORMAT = "2"
 GUIDE = "GUIDE.md"
 INLINE_HEAD = "FRONTMATTER.md"  # an inline case's old frontmatter, in the case's folder
+MEMO_FILE = "merged-references.json"  # beside SKILL.md, if a split needs to be told anything
 BOOKKEEPING_KEYS = (
     *("merged-from", "merged-cases", "merged-layout"),
-    *("merged-in-place", "merged-core", "merged-references", "merged-format"),
+    *("merged-in-place", "merged-core", "merged-format"),
 )
 
 _READABLE_FORMATS = ("1", FORMAT)

@@ -3,7 +3,6 @@ from .formats.markup import dead_links as dead_links
 from .formats.markup import newly_broken_links as newly_broken_links
 from .moves import DEAD_LINKS as DEAD_LINKS
 from .moves import memo_of as memo_of
-from .renames import MEMO_KEY as MEMO_KEY
 from .renames import Reference as Reference
 from .renames import Rename as Rename
 from .renames import Renames as Renames

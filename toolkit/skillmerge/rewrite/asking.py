@@ -28,6 +28,7 @@ class Decision:
     accepted: set[Claim] = field(default_factory=set)
     asked: list[tuple[str, Kind, Spot]] = field(default_factory=list)
     breaking: list[tuple[str, Spot]] = field(default_factory=list)  # of those asked
+    has_records: bool = False  # some of an index's records are edited
     answered: set[str] = field(default_factory=set)  # the keys of the plan that were used
 
 
@@ -40,18 +41,25 @@ def decide(
     """`frozen` says why the file may not be edited at all, if it may not."""
     _doubt_stale_memos(source)
     decision, doubtful = Decision(), []
+    listed = {claim for listing in listings for claim in listing.claims.values()}
     for is_record, claims in _units(source):
         doubts = [claim.doubt for claim in claims if claim.doubt and not claim.quiet]
         if all(claim.quiet for claim in claims) or not any(map(source.is_changed_by, claims)):
             decision.accepted.update(claim for claim in claims if claim.edits and not claim.quiet)
+        elif is_record and not frozen and _is_proven_record(claims, listed):
+            decision.accepted.update(claims)
+            decision.has_records = True
         elif frozen or any(claim.doubt for claim in claims):
             kind = max(doubts or [Kind.CODE], key=_BY_LIKELIHOOD.index)
             kind = Kind.SCRIPT if any(claim.breaks for claim in claims) else kind
             doubtful.append((frozen or (Kind.RECORD if is_record else kind), claims))
         else:
             decision.accepted.update(claims)
-    places = _Places(source, _edits(source, listings, decision.accepted), frozen)
+    proven = _edits(source, listings, decision.accepted)
+    places, removed = _Places(source, proven, frozen), _removed(proven)
     for kind, claims in doubtful:
+        if all(span_at(removed, claim.start) for claim in claims):
+            continue
         name, spots = claims[0].name, places.spots(claims)
         keys = answering_keys(answers, name, kind, spots)
         decision.answered.update(keys)
@@ -67,13 +75,14 @@ def decide(
 
 
 def memo_items(
-    source: Source, listings: Sequence[Listing], accepted: set[Claim]
+    source: Source, listings: Sequence[Listing], decision: Decision
 ) -> Iterator[tuple[Rename, str, list[Any]]]:
     """For each merge and each field whose edits hide a case: a rename, a key and its items."""
     items: dict[tuple[str, str], list[Any]] = defaultdict(list)
     needed: dict[tuple[str, str], Rename] = {}
+    accepted, removed = decision.accepted, _removed(decision.edits)
     for claim in sorted(accepted, key=lambda claim: claim.start):
-        if claim.field and claim.rename:
+        if claim.field and claim.rename and not span_at(removed, claim.start):
             rename = claim.rename
             case = rename.case or source.recall(rename.root, claim.field)
             items[rename.new_root, claim.field].append(case)
@@ -88,6 +97,18 @@ def memo_items(
                 needed[rename.new_root, listing.field] = rename
     for key, rename in needed.items():
         yield rename, source.memo_key(key[1]), items[key]
+
+
+def _removed(edits: Sequence[Edit]) -> list[Span]:
+    return _outermost([(edit.start, edit.end) for edit in edits if not edit.new])
+
+
+def _is_proven_record(claims: Sequence[Claim], listed: set[Claim]) -> bool:
+    """Whether a path in it resolves to the member. Only in a list can a repeat be removed."""
+    if not all(claim.edits and claim.doubt in (None, Kind.VALUE) for claim in claims):
+        return False
+    has_path = any(not claim.doubt and "/" in claim.edits[0].new for claim in claims)
+    return has_path and not listed.isdisjoint(claims)
 
 
 def _doubt_stale_memos(source: Source) -> None:

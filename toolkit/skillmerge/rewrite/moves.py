@@ -1,6 +1,5 @@
 """The renames of one run, indexed: which skill a name or a path means, and what it remembers."""
 
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -13,11 +12,11 @@ from skillmerge.errors import SkillmergeError
 from skillmerge.model import Skill
 from skillmerge.paths import ancestors, is_within, shared_length
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.merged import with_cases
+from skillmerge.registry.merged import MEMO_FILE, with_cases
 from skillmerge.registry.packaging import is_manifest, read_object
-from skillmerge.registry.skill_file import metadata_of, parse_skill
+from skillmerge.registry.skill_file import parse_skill
 from skillmerge.registry.tree import Tree
-from skillmerge.rewrite.renames import MEMO_KEY, Rename, Renames
+from skillmerge.rewrite.renames import Rename, Renames
 
 Memo = dict[str, list[Any]]
 """What a merge's edits cannot show, so that a split can put it back.
@@ -98,8 +97,7 @@ class Moves:
 
     def memo(self, root: str) -> Memo:
         if root not in self._memos:
-            merged = self._merged_skill(root)
-            self._memos[root] = memo_of(merged) if merged else {}
+            self._memos[root] = memo_of(self.tree, root)
         return self._memos[root]
 
     def _merged_skill(self, root: str) -> Skill | None:
@@ -216,10 +214,9 @@ class Moves:
         return names
 
 
-def memo_of(skill: Skill) -> Memo:
+def memo_of(tree: Tree, root: str) -> Memo:
     """Empty if it is missing or damaged: a split then gives a list every case, or asks."""
-    try:
-        memo = json.loads(str(metadata_of(skill.frontmatter).get(MEMO_KEY, "{}")))
-        return {key: items for key, items in memo.items() if isinstance(items, list)}
-    except (ValueError, AttributeError, RecursionError):
-        return {}
+    memo = (
+        read_object(tree, path) if (path := posixpath.join(root, MEMO_FILE)) in tree.files else {}
+    )
+    return {key: items for key, items in memo.items() if isinstance(items, list)}

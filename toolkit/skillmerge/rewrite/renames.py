@@ -11,8 +11,6 @@ from skillmerge.registry import Registry
 from skillmerge.registry.merged import GUIDE, case_folder, core_cases, former_id
 from skillmerge.rewrite.questions import Question, Spot
 
-MEMO_KEY = "merged-references"  # in a merged skill's metadata
-
 
 @dataclass(frozen=True, kw_only=True)
 class Rename:
@@ -123,7 +121,9 @@ class Rewritten:
     questions: tuple[Question, ...] = ()  # those that no answer has settled
     notes: tuple[str, ...] = ()  # such as answers that match no question
     referrers: tuple[str, ...] = ()  # the shared files that name a member, by old path
-    memos: Mapping[str, str] = field(default_factory=dict)  # by new name, to store as MEMO_KEY
+    memos: Mapping[str, str] = field(
+        default_factory=dict
+    )  # by new name, the text of each MEMO_FILE
     unparsable: tuple[Unparsable, ...] = ()
     breaking: tuple[tuple[str, Spot], ...] = ()  # a name, and code that stops working unanswered
     core: frozenset[str] = frozenset()  # the old folders of those that a list of tiers calls core

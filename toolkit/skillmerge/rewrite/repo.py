@@ -17,7 +17,7 @@ from skillmerge.model import Blob
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document
-from skillmerge.registry.merged import find_section
+from skillmerge.registry.merged import MEMO_FILE, find_section
 from skillmerge.registry.packaging import is_manifest, signature_in
 from skillmerge.registry.patterns import FILTERS_FILE
 from skillmerge.registry.skill_file import metadata_of
@@ -126,6 +126,7 @@ class _Pass:
         self.referrers: list[str] = []
         self.unparsable: list[Unparsable] = []
         self.breaking: list[tuple[str, Spot]] = []
+        self.indexes: list[str] = []  # the files in which records were edited
         self.core: set[str] = set()
         self.memos: dict[str, Memo] = defaultdict(dict)  # by new name
         self.answers = {k: v for r in moves.renames.renames for k, v in r.answers.items()}
@@ -154,12 +155,18 @@ class _Pass:
 
     def rewritten(self) -> Rewritten:
         unused = sorted(self.answers.keys() - self.answered) if self.is_merging else []
+        notes = [f"These answers match no question: {some(unused)}."] * bool(unused)
+        if self.indexes:
+            notes.append(
+                f"In {some(self.indexes)}, a merged skill has its first member's entry. Update the "
+                "rest of that entry, or pass the generator with --run."
+            )
         return Rewritten(
             edited=self.edited,
             questions=grouped(self.asked),
-            notes=(f"These answers match no question: {some(unused)}.",) if unused else (),
+            notes=tuple(notes),
             referrers=tuple(self.referrers),
-            memos={n: json.dumps(m, ensure_ascii=False) for n, m in self.memos.items() if m},
+            memos={n: _memo_text(m) for n, m in self.memos.items() if m},
             unparsable=tuple(self.unparsable),
             breaking=tuple(self.breaking),
             core=frozenset(self.core),
@@ -253,7 +260,8 @@ class _Pass:
         for claim in filter(source.is_changed_by, decision.accepted):
             self.references.add(Reference(source.path, source.line(claim.start), claim.name))
         if self.is_merging:
-            for rename, key, items in memo_items(source, listings, decision.accepted):
+            self.indexes += [source.path] * decision.has_records
+            for rename, key, items in memo_items(source, listings, decision):
                 self.memos[rename.new_name][key] = items
             for listing in filter(attrgetter("is_core"), listings):
                 self.core.update(c.rename.old_folder for c in listing.claims.values() if c.rename)
@@ -317,10 +325,17 @@ class _Pass:
             self._ask(name, Kind.TESTS, Spot(path, 1))
 
 
+def _memo_text(memo: Memo) -> str:
+    """JSON with one line for each field."""
+    lines = (json.dumps({key: items}, ensure_ascii=False)[1:-1] for key, items in memo.items())
+    return "{\n  " + ",\n  ".join(lines) + "\n}\n"
+
+
 def _is_others_work(path: str, data: bytes) -> bool:
-    """Whether it holds rules on paths, or is a plan, a baseline or a forwarder."""
+    """Whether it holds rules on paths, or is a plan, a baseline, a forwarder or a memo."""
     has_rules = _PATH_RULES.search(path) or FILTERS_FILE.search(path)
-    return bool(has_rules or _OWN_FILE.match(data) or _FORWARDER.search(data, 0, 4096))
+    is_ours = _OWN_FILE.match(data) or _FORWARDER.search(data, 0, 4096)
+    return bool(has_rules or is_ours or posixpath.basename(path) == MEMO_FILE)
 
 
 def _is_history(tree: Tree, renames: Renames, path: str, data: bytes) -> bool:

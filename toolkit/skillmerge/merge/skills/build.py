@@ -22,9 +22,9 @@ from skillmerge.merge.skills.verify import Verifier
 from skillmerge.model import Blob
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
-from skillmerge.registry.merged import case_folder, core_cases
+from skillmerge.registry.merged import MEMO_FILE, case_folder, core_cases
+from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import (
-    MEMO_KEY,
     Renames,
     Rewritten,
     is_record,
@@ -120,6 +120,7 @@ def _assemble(around: Surroundings, drafts: Sequence[Draft], rewritten: Rewritte
         record = _record(registry, draft, rewritten)
         for site in draft.sites:
             _merge_site(draft, site, record, edits)
+            _write_memo(registry.tree, site, rewritten.memos.get(draft.spec.name, ""), edits)
             if not draft.spec.keep:
                 _write_codex_file(registry, site, edits)
         forwarded = [rename for site in draft.sites for rename in site.forwarded]
@@ -133,13 +134,12 @@ def _assemble(around: Surroundings, drafts: Sequence[Draft], rewritten: Rewritte
 
 
 def _record(registry: Registry, draft: Draft, rewritten: Rewritten) -> dict[str, str]:
-    """The owners, and what a split needs in order to put tiers and lists back as they were."""
+    """The owners, and what a split needs in order to put tiers back as they were."""
     core = [case for member in draft.members for case in core_cases(member)]
     core += [r.case for r in draft.sites[0].renames if r.case and r.old_folder in rewritten.core]
     return {
         "owners": ", ".join(owners_of(registry, draft)),
         "merged-core": ", ".join(core),
-        MEMO_KEY: rewritten.memos.get(draft.spec.name, ""),
     }
 
 
@@ -155,6 +155,13 @@ def _merge_site(draft: Draft, site: Site, record: dict[str, str], edits: Edits) 
         edits.create(site.skill_file, Blob(text))
     else:
         edits.edit(site.renames[0].old_file, text)
+
+
+def _write_memo(tree: Tree, site: Site, memo: str, edits: Edits) -> None:
+    """Not where git would ignore it: a split must do the same in every clone."""
+    path = f"{site.folder}/{MEMO_FILE}"
+    if memo and (tree.ignores(site.skill_file) or not tree.ignores(path)):
+        edits.create(path, Blob(memo.encode()))
 
 
 def _write_codex_file(registry: Registry, site: Site, edits: Edits) -> None:

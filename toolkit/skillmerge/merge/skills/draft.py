@@ -17,7 +17,14 @@ from skillmerge.merge.skills.sites import Mirrors, Site, find_mirrors, relocated
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Case, Skill
 from skillmerge.registry import Registry
-from skillmerge.registry.merged import GUIDE, INLINE_HEAD, case_file, case_folder, former_id
+from skillmerge.registry.merged import (
+    GUIDE,
+    INLINE_HEAD,
+    MEMO_FILE,
+    case_file,
+    case_folder,
+    former_id,
+)
 from skillmerge.rewrite import Rename
 from skillmerge.text import estimate_tokens, one_line
 
@@ -235,8 +242,10 @@ def _site(registry: Registry, draft: Draft, folder: str, folders: Sequence[str])
             carried[path] = path if spec.keep else relocated(path, rename)
         renames.append(rename)
     forwarded = tuple(_forwarded(draft, renames)) if spec.forward else ()
-    for member in (member for member in draft.members if member.cases):
-        moves |= dict.fromkeys(find_forwarders(registry, member))  # they are written anew
+    for member, old_folder in zip(draft.members, folders, strict=True):
+        if member.cases:  # these are written anew
+            memo = {f"{old_folder}/{MEMO_FILE}"} & moves.keys()
+            moves |= dict.fromkeys((*find_forwarders(registry, member), *memo))
     created = {skill_file: [rename.old_file for rename in renames]}
     codex_files = [f"{old}/{CODEX_FILE}" for old in folders if f"{old}/{CODEX_FILE}" in tree.files]
     if codex_files and not spec.keep:

@@ -28,6 +28,10 @@ _INERT = (
 )
 
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#(?!\s*(?:include|load|r )|!)|//|/?\* ).*", re.MULTILINE)
+# A shell script's template for a file of the user's. Nothing in it is expanded.
+_WRITTEN_OUT = re.compile(
+    r"""^([ \t]*cat +>[^\n<|]+<<-? *["'](\w+)["'])[ \t\r]*\n.*?^\s*\2\b""", re.MULTILINE | re.DOTALL
+)
 # Ways for a script to learn its own file, its own folder, and the folder that it is run in.
 _OWN_FILE = re.compile(
     r"__file__|__filename|__FILE__|BASH_SOURCE|\$\{?0\b|import\.meta\.(?:url|filename|path)"
@@ -93,7 +97,9 @@ class Scripts:
     def code(self) -> dict[str, str]:
         """Each file that might be run, without what is only for people to read."""
         return {
-            path: _COMMENT_LINE.sub("", _without_help(text) if path.endswith(".py") else text)
+            path: _COMMENT_LINE.sub(
+                "", _without_help(text) if path.endswith(".py") else _WRITTEN_OUT.sub(r"\1", text)
+            )
             for path, text in self._sources.items()
         }
 

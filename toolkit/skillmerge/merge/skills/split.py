@@ -22,7 +22,7 @@ from skillmerge.model import Case, Entry, Skill
 from skillmerge.paths import is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import is_skill_file
-from skillmerge.registry.merged import case_file, find_section
+from skillmerge.registry.merged import MEMO_FILE, case_file, find_section
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite import Rename, renames_in, restore_references
 
@@ -86,7 +86,8 @@ def _site(tree: Tree, skill: Skill, root: str, forwarders: Sequence[str]) -> Sit
     for rename in renames:
         _claim_folder(tree, skill, rename, forwarders)
     folders = list(dict.fromkeys((root, *(rename.old_folder for rename in renames))))
-    moves: dict[str, str | None] = dict.fromkeys((skill_file, *forwarders))
+    memo = filter(tree.files.__contains__, [f"{root}/{MEMO_FILE}"])
+    moves: dict[str, str | None] = dict.fromkeys((skill_file, *forwarders, *memo))
     common = []  # what people have added beside the cases; every member gets a copy
     for path in (path for folder in folders for path in tree.under(folder) if path not in moves):
         if holder := _holder(path, renames):

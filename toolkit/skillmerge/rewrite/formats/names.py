@@ -27,7 +27,9 @@ _SKILL_AFTER = re.compile(r"""[`*"'”’]*(?:\]\([^)]*\))? (?i:(?:agent |sub-?)
 _SKILL_BEFORE = re.compile(
     r"(?i)(?<![\w-])skills?(?: named| called)?\**:?\** $|(?:技能|スキル|스킬)[:：] ?$"
 )
-_SKILLS_LABEL = re.compile(r"(?i)\bskills(?: \w+)?\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\))*$")
+_SKILLS_LABEL = re.compile(
+    r"(?i)\bskills(?: \w+)?\**:\**(?:[ ,]|and|or|`[^`]+`|\([\w-]+ case\)|\w+-[\w-]++)*$"
+)
 _ANOTHER = r"\**`[^`]+`\**(?: \([\w-]+ case\))?"
 _SKILLS_AFTER = re.compile(
     rf"`\**(?:,? (?:and |or )?{_ANOTHER})* skills\b|`\**(?:, {_ANOTHER})*,? or {_ANOTHER} skill\b"
@@ -235,11 +237,12 @@ def _is_marked(context: _Context, rename: Rename, is_description: bool) -> bool:
     if context.sigil == "$":
         is_prompt = source.path.endswith("openai.yaml")
         return is_prompt or (bool(context.markup or is_description) and not is_one_word(name))
-    if context.is_styled and (
+    is_distinct = not is_one_word(name) and bool(_PHRASE_END.match(after.lstrip(_WRAPPING)))
+    is_apart = context.is_styled or (is_distinct and context.markup)
+    if is_apart and (
         _SKILLS_LABEL.search(context.before.rstrip("`*")) or _SKILLS_AFTER.match(after)
     ):
         return True
-    is_distinct = not is_one_word(name) and bool(_PHRASE_END.match(after.lstrip(_WRAPPING)))
     if context.markup and _SKILL_BEFORE.search(lead) and (context.is_styled or is_distinct):
         return True
     # A description is read to choose among skills, so there "see NAME." can only mean one.
