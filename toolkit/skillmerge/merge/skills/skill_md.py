@@ -151,7 +151,7 @@ def _title(draft: Draft) -> str:
     spellings = defaultdict(list)
     for spelling in (*told, *pairs):
         spellings[_squeezed(spelling)].append(spelling)
-    title = []
+    title: list[str] = []
     for word in draft.spec.name.split("-"):
         seen = spellings.get(word, [word if re.search("[aeiouy]", word) else word.upper()])
         usual = max(seen, key=seen.count)
