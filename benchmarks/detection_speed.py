@@ -17,6 +17,7 @@ from generate import generate
 from timing import SCRIPTS, SKILLMERGE, Run, timed
 
 DETECT = [SKILLMERGE, "detect", "--format", "json"]
+PROPOSED = ("duplicate", "variant")
 
 
 def cells(run):
@@ -69,7 +70,7 @@ def scale(count, scratch):
     edit(editable(registry), 0)
     warm = timed([*DETECT, registry], cache, report)
     clusters = json.loads(report.read_bytes())["clusters"]
-    proposed = {tuple(c["members"]) for c in clusters if c["verdict"] != "related"}
+    proposed = {tuple(c["members"]) for c in clusters if c["verdict"] in PROPOSED}
     found = len(proposed & set(map(tuple, families)))
     print(
         f"| {count:,} | {cells(cold)} | {cells(warm)} | {found:,} of {len(families):,} "

@@ -6,6 +6,7 @@ After it, the cosine of two entries says whether they do one job, not whether th
 import random
 from collections import defaultdict
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -17,16 +18,22 @@ from skillmerge.embed import minilm
 from skillmerge.embed.hub import model_file
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
-MAX_TOKENS = 48
 RANK = 16
-EPOCHS = 2
-RATE = 1.5e-3
 TEXTS_PER_STEP = 28
 TEXTS_PER_PIECE = 14
 # Log odds of one job are SCALE * (cosine - MIDPOINT).
 SCALE, MIDPOINT = 10.0, 0.6
 # A step's unrelated texts, all together, count as much as this share of its labelled pairs.
 STRANGERS = 0.3
+
+
+class Round(NamedTuple):
+    tokens: int  # read of each text
+    rate: float
+
+
+# Most is learned from the first words of a text, which cost a third less to train on.
+ROUNDS = (Round(32, 1.5e-3), Round(48, 8e-4))
 
 
 class Adapted(torch.nn.Module):
@@ -43,60 +50,83 @@ class Adapted(torch.nn.Module):
         return self.base(rows).addmm_(rows @ self.down, self.up).unflatten(0, states.shape[:-1])
 
 
-def adapted_model(weights=None):
-    """MiniLM with these adapter weights, or with new ones that change nothing yet."""
+def adapted_model(tokens, file=None):
+    """MiniLM with the adapter in this file, or with a new one that changes nothing yet."""
     model = SentenceTransformer(BASE, device="cpu").requires_grad_(False).eval()
-    model.max_seq_length = MAX_TOKENS
+    model.max_seq_length = tokens
     layers = model[0].auto_model.encoder
     for name, layer in list(layers.named_modules()):
         if isinstance(layer, torch.nn.Linear):
             layers.set_submodule(name, Adapted(layer))
-    for name, parameter in _trained(model).items() if weights else ():
-        parameter.data = torch.from_numpy(weights[name].astype(np.float32))
+    if file:
+        with np.load(file) as changes:
+            for layer, offset, steps in _onnx_layers(model):
+                layer.down.data = torch.from_numpy(changes[f"{offset}.down"]).float()
+                layer.up.data = torch.from_numpy(changes[f"{offset}.up"] * steps)
     return model
 
 
-def train(targets, seed):
-    """Adapter weights by name, from the chance of one job for each pair of texts."""
+def train(epochs, settings, seed, start=None):
+    """The model after one round, from each epoch's chance of one job for pairs of texts."""
+    torch.set_num_threads(1)  # so that the sums, and the weights, do not depend on the cores
     torch.manual_seed(seed)
     chance = random.Random(seed)
-    model = adapted_model()
-    partners = defaultdict(dict)
-    for (one, other), target in targets.items():
-        partners[one][other] = partners[other][one] = target
-    steps = [step for _ in range(EPOCHS) for step in _steps(partners, chance)]
-    optimizer = torch.optim.AdamW(_trained(model).values(), RATE, fused=True)
+    model = adapted_model(settings.tokens, start)
+    steps = [(step, each) for each in map(_partners, epochs) for step in _steps(each, chance)]
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(trained, settings.rate, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda done: min((done + 1) / 15, 1 - done / len(steps))
     )
-    for pieces in steps:
+    for pieces, partners in steps:
         _loss(model, pieces, partners).backward()
-        torch.nn.utils.clip_grad_norm_(_trained(model).values(), 1.0)
+        torch.nn.utils.clip_grad_norm_(trained, 1.0)
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-    return {name: p.detach().numpy().astype(np.float16) for name, p in _trained(model).items()}
+    return model
 
 
-def export(weights, file):
-    """Write the weights as `MiniLM` reads them: by place in the ONNX file, in its int8 steps."""
-    content = model_file(minilm.REPOSITORY, minilm.REVISION, minilm.WEIGHTS).read_bytes()
-    graph = onnx.load_from_string(content).graph
-    tensors = {tensor.name: tensor for tensor in graph.initializer}
-    changes = {"max_tokens": MAX_TOKENS}
-    for node in graph.node:
-        if node.op_type == "MatMulInteger":
-            layer = ".".join(node.name.split("/")[2:-1])
-            offset = content.index(tensors[node.input[1]].raw_data)
-            steps = onnx.numpy_helper.to_array(tensors[node.input[1].replace("quantized", "scale")])
-            changes[f"{offset}.down"] = weights[f"{layer}.down"]
-            changes[f"{offset}.up"] = (weights[f"{layer}.up"] / steps).astype(np.float16)
+def export(model, file):
+    """Write the adapter as `MiniLM` reads it: by place in the ONNX file, in its int8 steps."""
+    changes = {"max_tokens": model.max_seq_length}
+    for layer, offset, steps in _onnx_layers(model):
+        down, up = (half.detach().numpy().astype(np.float16) for half in (layer.down, layer.up))
+        changes |= {f"{offset}.down": down, f"{offset}.up": (up / steps).astype(np.float16)}
     np.savez(file, **changes)
 
 
-def _trained(model):
-    layers = model[0].auto_model.encoder
-    return {name: p for name, p in layers.named_parameters() if p.requires_grad}
+def average(files, file):
+    """Write the mean of these adapters, which is steadier than any one of them."""
+    adapters = [dict(np.load(each)) for each in files]
+    mean = dict(adapters[0])
+    for name in mean:
+        if name.endswith(".down"):
+            mean[name] = np.hstack([each[name] for each in adapters])
+        elif name.endswith(".up"):
+            mean[name] = np.vstack([each[name] / len(adapters) for each in adapters])
+    np.savez(file, **mean)
+
+
+def _onnx_layers(model):
+    """Each adapted layer, where its int8 matrix starts in the ONNX file, and its columns' steps."""
+    content = model_file(minilm.REPOSITORY, minilm.REVISION, minilm.WEIGHTS).read_bytes()
+    graph = onnx.load_from_string(content).graph
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "MatMulInteger":
+            yield (
+                model[0].auto_model.get_submodule(".".join(node.name.split("/")[1:-1])),
+                content.index(tensors[node.input[1]].raw_data),
+                onnx.numpy_helper.to_array(tensors[node.input[1].replace("quantized", "scale")]),
+            )
+
+
+def _partners(targets):
+    partners = defaultdict(dict)
+    for (one, other), target in targets.items():
+        partners[one][other] = partners[other][one] = target
+    return partners
 
 
 def _steps(partners, chance):

@@ -1,8 +1,10 @@
 """The labelled registries, each in the fold of its repository."""
 
+import csv
 import json
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
@@ -15,6 +17,7 @@ FOLDS = 3
 ONE_JOB = {"duplicate", "variant"}
 # The chance of one job that a label stands for.
 CLOSE_CALL, IN_A_GROUP = 0.7, 0.9
+ANSWERS = {"yes": 1, "probably": CLOSE_CALL, "probably not": 1 - CLOSE_CALL, "no": 0}
 
 
 @dataclass
@@ -27,11 +30,15 @@ class Labelled:
     written: bool = False  # from examples.yaml, and so no part of any figure
     fold: int = 0
     chances: dict = field(default_factory=dict)  # of one job, by pair
+    late: dict = field(default_factory=dict)  # more, where the first round was weak
     sure: dict = field(default_factory=dict)  # whether it is one job, for pairs with a sure label
     close: set = field(default_factory=set)  # the pairs that share a job or a narrow subject
     merges: list = field(default_factory=list)  # its maintainers' merges of one job, as sets of ids
     merged: set = field(default_factory=set)  # the pairs in its maintainers' merges of any kind
-    is_snapshot: bool = False  # whether it was taken before such merges
+
+    @cached_property
+    def all_chances(self):
+        return self.chances | self.late
 
 
 def pairs_of(ids):
@@ -52,7 +59,17 @@ def read_corpus(folder):
         if name in snapshots:
             _add_merges(registry, snapshots[name]["groups"])
         registries.append(registry)
-    return [*_in_folds(registries), *_in_folds(list(_written()))]
+    by_name = {registry.name: registry for registry in registries}
+    with Path(__file__).with_name("doubtful.csv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            by_name[row["registry"]].late[frozenset((row["a"], row["b"]))] = ANSWERS[row["one job"]]
+    examples = yaml.safe_load(Path(__file__).with_name("examples.yaml").read_bytes())
+    late = _in_folds(list(_written(examples["second round"])))
+    return [
+        *_in_folds(registries),
+        *_in_folds(list(_written(examples))),
+        *(replace(registry, chances={}, late=registry.chances) for registry in late),
+    ]
 
 
 def _read(file):
@@ -74,7 +91,6 @@ def _add_labels(registry, labels):
 
 
 def _add_merges(registry, groups):
-    registry.is_snapshot = True
     for group in groups:
         pairs = pairs_of(group["skills"])
         registry.merged.update(pairs)
@@ -84,8 +100,7 @@ def _add_merges(registry, groups):
             registry.chances |= {pair: IN_A_GROUP for pair in pairs if pair not in registry.sure}
 
 
-def _written():
-    examples = yaml.safe_load(Path(__file__).with_name("examples.yaml").read_bytes())
+def _written(examples):
     for section, kind in (("skills", Skill), ("tools", Tool)):
         for subject, jobs in examples[section].items():
             entries = [

@@ -304,3 +304,256 @@ tools:
     - get_current_user: Get the signed-in user.
       whoami: Return the profile of the authenticated account.
     - delete_cache: Delete a project's build cache.
+# Added where the first round of training was weak.
+second round:
+  skills:
+    one verb for many things:
+      - create-warehouse: Create a warehouse in the logistics portal.
+      - create-supplier: Create a supplier in the logistics portal.
+        register-vendor: Register a new supplier so that we can order from them.
+      - create-shipment: Create a shipment in the logistics portal.
+      - delete-shipment: Delete a shipment in the logistics portal.
+      - approve-shipment: Approve a shipment in the logistics portal.
+      - list-teachers: List the teachers of a school.
+      - list-classrooms: List the classrooms of a school.
+    one verb for many systems:
+      - backup-sqlite: Back up a SQLite database.
+        backup-mariadb: Back up a MariaDB database.
+      - notify-slack: Send a notification to Slack.
+        notify-teams: Send a notification to Microsoft Teams.
+        discord-ping: Post an alert in a Discord channel.
+      - lint-ruby: Lint Ruby code.
+        lint-php: Lint PHP code.
+      - upload-s3: Upload a file to S3.
+        upload-gcs: Upload a file to GCS.
+    levels and copies:
+      - math-tutor-basic: Explain arithmetic problems step by step to a young pupil.
+        math-tutor-expert: Explain hard mathematics problems step by step to a graduate.
+      - menu-planner: Plan a week of dinners for a family.
+        menu-planner-new: Choose the family's evening meals for the week and list what to buy.
+      - code-review-quick: Give a pull request a fast review for obvious bugs.
+        code-review-deep: Review a pull request thoroughly for bugs, design and tests.
+      - math-worksheet-print: Print a mathematics worksheet.
+    household:
+      - unclog-drain: Clear a blocked kitchen sink.
+        sink-rescue: Get the water flowing again when the drain of a sink is clogged.
+      - paint-kitchen: Paint the walls of a kitchen.
+      - bike-chain: Put a slipped chain back on a bicycle.
+        chain-refit: Refit the chain when it comes off a bike's gears.
+      - bike-sell: Write an advertisement to sell a used bicycle.
+      - wake-up-call: Arrange a wake-up call for a hotel guest.
+        morning-alarm: Schedule a phone call that wakes a guest at the time they ask for.
+    italian and dutch:
+      - blocca-carta: Blocca la carta del cliente in banca.
+      - attiva-carta: Attiva la carta del cliente in banca.
+      - prenota-tavolo: Prenota un tavolo al ristorante.
+        riserva-cena: Riserva un tavolo per la cena in un ristorante.
+      - annulla-tavolo: Annulla un tavolo al ristorante.
+      - start-dienst: Start de dienst van een medewerker.
+      - wijzig-dienst: Wijzig de dienst van een medewerker.
+    a product's stages:
+      - harbor-campaign-plan: Plan a Harbor marketing campaign, with its goals, audience and budget. Use when starting a Harbor campaign, before any asset exists.
+      - harbor-campaign-build: Build a Harbor marketing campaign from its plan, with emails, segments and landing pages. Use when a Harbor campaign has an approved plan.
+      - harbor-campaign-launch: Launch a Harbor marketing campaign and watch its first hours. Use when a Harbor campaign is built and has passed review.
+      - harbor-campaign-report: Report on a finished Harbor marketing campaign. Use when asked how a Harbor campaign performed against its goals.
+        campaign-results: Work out how well a marketing push did. Pulls opens, clicks, sign-ups and spend, compares them with the targets and writes a short summary.
+      - harbor-campaign-archive: Archive a Harbor marketing campaign and its assets. Use when a Harbor campaign is over and reported.
+    a library's parts:
+      - quill-orm-core: Quill ORM fundamentals for TypeScript. Use when defining Quill models, fields and relations.
+      - quill-orm-migrations: Quill ORM migrations for TypeScript. Use when generating, editing or reverting Quill migrations.
+      - quill-orm-plugins: Quill ORM plugins for TypeScript. Use when writing or installing a Quill plugin.
+      - quill-orm-testing: Quill ORM testing for TypeScript. Use when writing fixtures and tests for Quill models.
+      - quill-orm-postgres: Connect Quill ORM to PostgreSQL. Use when configuring the Quill driver, pool and TLS for PostgreSQL.
+        quill-orm-mysql: Connect Quill ORM to MySQL. Use when configuring the Quill driver, pool and TLS for MySQL.
+    teams that did not meet:
+      - leaver-checklist: Offboard an employee on their last day. Disables their accounts, collects the laptop, hands over their documents and tells payroll. Use when someone leaves the company.
+        contractor-exit: Close out a contractor whose engagement has ended. Revokes logins and badges, recovers equipment and transfers their files. Use when a contract is over or a vendor's staff roll off.
+        deprovision-staff: Remove a departing colleague from our systems. Use when HR reports a resignation, and access, devices and ownership all need to be taken back.
+      - new-starter: Onboard an employee on their first day. Creates their accounts, orders a laptop and books the introductions. Use when someone joins the company.
+      - capacity-forecast: Project how much compute the platform will need next quarter from traffic growth and current headroom. Use when planning hardware or reservations.
+        storage-runway: Estimate when the clusters will run out of disk and memory at the present rate of growth, and how much to add. Use before budget planning.
+      - vendor-questionnaire: Answer a customer's security questionnaire from our policies and past answers. Use when sales forwards a spreadsheet of compliance questions.
+        rfp-security-answers: Fill in the security section of a request for proposal, reusing approved responses and flagging what needs an expert. Use when a prospect sends due diligence forms.
+    more teams that did not meet:
+      - grafana-board: Build a Grafana dashboard for a service, with panels for traffic, errors and latency. Use when a team wants graphs of how its service is doing.
+        datadog-screens: Put together a Datadog view of an application's key metrics. Use when someone asks for charts to watch during a launch.
+      - alert-tuning: Cut noisy pages by reviewing which alerts fired and adjusting their thresholds. Use when the on-call engineer is woken for nothing.
+      - nps-themes: Group the free-text answers of the quarterly NPS survey into themes, with counts and quotes. Use when product asks what customers are saying.
+        app-review-insights: Read recent App Store and Play reviews and summarise the recurring complaints and requests. Use to learn what users like and dislike.
+        voice-of-customer: Turn a pile of feedback from interviews and tickets into a ranked list of pain points. Use before roadmap planning.
+      - survey-builder: Write the questions for a customer survey and set it up. Use when we want to ask customers something new.
+      - roadmap-update: Update the product roadmap with the quarter's priorities. Use after planning.
+    a company's databases:
+      - restore-from-backup: Restore a production database from last night's backup. Picks the snapshot, brings up a copy, checks row counts and swaps it in. Use when data was lost or corrupted.
+        pitr-recovery: Roll the orders cluster back to a point in time. Use this when someone has dropped a table or a bad job overwrote records, and you need the data as it was. Replays the write-ahead log and verifies the result.
+        undo-data-loss: Recover deleted rows in the CRM store from its nightly dumps. Finds the right dump, loads it aside and copies back what is missing. Use after an accidental delete.
+      - db-user-grant: Give an engineer or a service read access to a database. Creates the role, stores the password and records the approval. Use when someone asks to query production.
+        warehouse-permissions: Add an analyst to the right Snowflake roles so that they can see a schema. Use this when a query fails with "not authorised" or a new hire needs data access.
+      - replica-lag: Find out why a read replica has fallen behind its primary. Use when the lag alert fires or users see stale data.
+    a company's deployments:
+      - rollback-web: Roll the storefront back to the previous release. Finds the last good build, redeploys it and confirms that errors drop. Use when a deploy breaks the site.
+        revert-deploy: Undo a bad deployment of a backend service in Argo CD. Use this when error rates jump after a rollout and the fastest fix is going back to the old version.
+        backout-change: Put the billing application back on its last known good version. Stops the rollout, restores the earlier image and tells the channel. Use when a release has to be withdrawn.
+      - hotfix-branch: Prepare an urgent fix outside the normal release train. Branches from the release tag, cherry-picks the fix and asks for an expedited review.
+      - deploy-freeze: Announce and enforce a deployment freeze over a holiday. Use when no changes may go out.
+      - preview-url: Spin up a temporary copy of the app for a pull request and post its address. Use when a reviewer wants to click through a change.
+        ephemeral-stack: Create a short-lived environment from a feature branch, so that designers and testers can try it before it merges.
+    a company's scaffolding:
+      - new-go-service: Start a new Go microservice from the platform template. Creates the repository, pipeline, health checks and dashboards. Use when a team needs a new backend.
+        java-app-starter: Bootstrap a Spring application with our standard layout, build and CI. Use this when someone says they are kicking off a new service.
+        project-skeleton: Generate the boilerplate for a fresh Python API, wired into our logging, config and deploy tooling. Use at the start of a greenfield project.
+      - service-sunset: Decommission a service that is no longer needed. Drains its traffic, archives the repository and deletes its infrastructure. Use when a system is being retired.
+        teardown-legacy-app: Shut an old application down for good. Use this when nothing calls it any more, and its servers, DNS records and alerts should go.
+      - service-catalog-entry: Register a service's owner, tier and runbook in the catalogue.
+    a company's customers:
+      - churn-risk: List the accounts most likely to cancel, from falling usage, open complaints and renewal dates. Use when customer success plans its week.
+        at-risk-customers: Spot subscribers who show signs of leaving. Scores each on logins, tickets and late payments, and ranks them for outreach. Use this before renewal season.
+        retention-watchlist: Build a watchlist of enterprise clients whose health is slipping, with the reason for each. Use when an account manager asks who needs attention.
+      - winback-email: Write an email that invites a cancelled customer to return, with a suitable offer.
+      - call-prep: Prepare a one-page brief before a customer call, with their history, open deals and recent issues. Use when a meeting with a client is coming up.
+        account-briefing: Pull together what we know about a company from the CRM and the news ahead of a sales visit. Use this when a rep asks for background.
+      - quote-builder: Build a price quote for a prospect, with discounts that policy allows.
+    a company's finance:
+      - bank-reconciliation: Match the bank statement against the ledger and list what does not agree. Use when the balances differ.
+        stripe-payout-match: Tie Stripe payouts to the orders and fees behind them, and flag anything unexplained. Use this when finance cannot account for a deposit.
+        settlement-check: Compare the acquirer's daily settlement file with our transaction records, and report missing or duplicated items. Use when totals are off.
+      - budget-forecast: Project a department's spending to the end of the year from actuals and commitments. Use in quarterly planning.
+        spend-outlook: Estimate where costs will land against budget over the coming months. Use this when a manager asks whether they will overspend.
+      - purchase-order: Raise a purchase order and send it for approval.
+      - payroll-run: Run the monthly payroll and produce the bank file.
+    a company's pipelines:
+      - ci-failure-helper: Work out why a GitHub Actions run failed. Reads the job output, finds the first real error and suggests a fix. Use when a pull request's checks are red.
+        jenkins-doctor: Diagnose a broken Jenkins build. Use this when a job that used to pass now fails and nobody knows which step or change is to blame.
+        red-pipeline: Investigate a failing GitLab pipeline and say whether the code, the runner or a dependency is at fault. Use when main is broken.
+      - ci-speedup: Make a slow build faster with caching, parallel jobs and fewer steps. Use when developers wait too long for checks.
+        build-time-diet: Cut the minutes that our pipeline takes. Profiles each stage and proposes what to cache, split or drop.
+      - ci-runner-setup: Add a self-hosted runner to the build fleet.
+    a company's data:
+      - data-quality-check: Check a table for nulls, duplicates, and values out of range before it is published. Use when a data set looks wrong or is new.
+        feed-validator: Validate a partner's nightly CSV against the expected columns, types and counts. Use this before loading a file, or when downstream numbers seem off.
+        dataset-sanity: Run sanity tests on training data, such as missing fields, repeated rows and odd distributions, and report what fails.
+      - mask-pii: Replace names, emails and card numbers in a data set with fake values. Use before sharing production data with a vendor or a developer.
+        anonymise-export: Scrub personal details out of a customer extract so that it is safe to hand over. Use this when analysts outside the team need real-looking records.
+      - data-lineage: Trace which jobs and tables feed a dashboard.
+      - airflow-dag: Write an Airflow DAG for a new scheduled job.
+    a company's writing:
+      - adr-writer: Record an architecture decision, with its context, the options and the consequences. Use when the team has settled a technical choice.
+        decision-log: Write up why we chose one approach over the others, in our standard format. Use this after a design discussion so that the reasoning is not lost.
+      - runbook-author: Write a runbook for an alert, with checks, fixes and whom to call. Use when a new alert has no instructions.
+        ops-playbook: Document step by step how the on-call engineer should handle a known failure. Use this when the procedure only lives in someone's head.
+        sop-writer: Turn an operator's notes into a standard operating procedure that anyone on the team can follow.
+      - wiki-cleanup: Find stale and duplicated wiki pages and propose which to archive.
+      - all-hands-slides: Prepare the slides for the company's all-hands meeting.
+    a company's caches and networks:
+      - cdn-purge: Purge pages or assets from the CDN. Use when visitors still see an old image or price after a change.
+        flush-edge-cache: Invalidate cached content in Fastly by URL or tag, and confirm that the fresh version is served. Use this when an update is not showing up.
+        cloudfront-invalidate: Force CloudFront to drop stale files for the marketing site after a publish.
+      - dns-change: Add or change a DNS record through the infrastructure repository. Use when a team needs a new hostname.
+        subdomain-request: Point a new subdomain at a service. Edits the zone file, opens the pull request and checks that the name resolves.
+      - cdn-cost: Explain the CDN's bandwidth bill.
+      - block-ip: Block an abusive address range at the firewall. Use during scraping or a flood of requests.
+        waf-deny-rule: Stop hostile traffic by adding a rule to the web application firewall. Use this when bots hammer an endpoint.
+    a company's people:
+      - performance-review: Draft an employee's annual review from their goals, work and peer feedback. Use when a manager has reviews due.
+        appraisal-helper: Help a team lead write a fair half-year appraisal, with examples and growth areas. Use this during the review cycle.
+      - one-on-one-prep: Suggest topics for a manager's weekly talk with a report.
+      - policy-answers: Answer staff questions on leave, benefits and expenses from the handbook, with a link to the rule. Use when someone asks what they are entitled to.
+        ask-hr: Look up what company policy says about holidays, sick pay or remote work. Use this when an employee has a people question.
+        handbook-bot: Explain our internal rules to colleagues in plain words, quoting the relevant section.
+      - salary-bands: Benchmark salary bands against market data.
+    a company's front ends:
+      - bundle-size: Shrink the web app's JavaScript bundle. Finds heavy imports, splits routes and checks the result against the budget. Use when pages load slowly.
+        page-speed-fix: Improve the checkout's load time and Core Web Vitals. Use this when Lighthouse scores drop or customers complain that the site is sluggish.
+      - new-component: Add a React component to the design system, with its styles, story and tests. Use when a designer hands over a new element.
+        ui-widget-scaffold: Create the files for a reusable Vue widget in the admin app, following our conventions. Use this when building a new piece of interface.
+      - dark-mode: Add dark theme support to a screen.
+      - crash-triage-ios: Investigate a spike of crashes in the iOS app. Symbolicates the reports, finds the release that caused it and names an owner.
+        android-anr: Look into why the Android app is crashing or freezing for users, from Crashlytics traces. Use this when the crash-free rate falls.
+    a company's shops:
+      - stock-reorder: Work out which products will run out and how many to order from each supplier. Use in the weekly purchasing run.
+        replenishment-plan: Suggest restocking quantities for a warehouse from sales velocity and lead times. Use this when shelves are getting low.
+      - stock-count: Organise a physical count of a warehouse and record the differences.
+      - product-copy: Write the title and description for a product page from its specifications. Use when new items have no text.
+        sku-descriptions: Generate shopper-friendly blurbs and bullet points for catalogue items in our tone of voice. Use this when a supplier sends only raw attributes.
+      - product-photos: Crop and resize product photographs for the site.
+      - price-watch: Check competitors' prices for our top products and flag where we are undercut.
+        rival-pricing: Compare what other shops charge for the same items, and list the biggest gaps. Use this before a pricing meeting.
+    a company's upkeep:
+      - bump-packages: Update a repository's npm packages to their latest versions, fix what breaks and open a pull request. Use when dependencies are out of date.
+        gradle-refresh: Bring a JVM service's libraries up to date. Use this for routine maintenance, or when Renovate's pull requests have piled up.
+        python-deps-upgrade: Upgrade pinned Python requirements one group at a time, running the tests after each.
+      - dead-code: Find and delete functions, files and endpoints that nothing uses. Use when a codebase needs tidying.
+        unused-sweep: Remove leftover modules and exports that are never imported. Use this after a large refactoring.
+      - add-unit-tests: Write unit tests for code that has none, covering the main paths and edge cases. Use when coverage is too low to merge.
+        coverage-booster: Raise a module's test coverage by generating the missing cases. Use this when the coverage gate fails.
+      - todo-report: List the TODO comments in a repository by age and author.
+    a company's machines:
+      - disk-full: Free space on a server whose disk is nearly full. Finds the largest files, rotates or removes what is safe and grows the volume if needed. Use when the disk alert fires.
+        volume-cleanup: Reclaim storage on the build agents. Use this when jobs fail with "no space left on device".
+      - scale-up: Add capacity to a service ahead of a traffic peak, by raising replicas and limits. Use before a sale or a launch.
+        peak-readiness-scaling: Pre-warm and enlarge the checkout fleet for Black Friday. Use this when marketing expects a surge of visitors.
+      - os-patching: Apply operating system updates to the fleet in waves, rebooting each host safely. Use in the monthly maintenance window.
+        server-updates: Roll out the latest security patches to our Windows machines and report any that failed.
+      - laptop-order: Order a laptop for an employee.
+      - vpn-help: Help a colleague who cannot connect to the VPN.
+    a company's planning:
+      - sprint-planning: Fill the next sprint from the backlog according to priority and the team's availability. Use at the start of an iteration.
+        iteration-scope: Propose which tickets the squad can commit to for the coming two weeks, given its velocity and holidays.
+      - bug-report: File a well-formed bug in Jira, with steps, expected and actual results. Use when someone describes a defect in chat.
+        raise-defect: Turn a tester's notes and screenshots into a Linear issue that engineers can reproduce. Use this when something is found broken.
+        log-an-issue: Open a GitHub issue for a problem, after checking for duplicates, with the right template and labels.
+      - retro-facilitator: Run a team retrospective and collect its actions.
+      - okr-drafting: Draft a team's objectives and key results for the quarter.
+        quarterly-goals: Help a lead set measurable goals for the next three months that support the company's strategy.
+    a company's models:
+      - retrain-ranker: Retrain the search ranking model on fresh clicks, evaluate it and register the new version. Use when its quality has drifted.
+        fraud-model-refresh: Refit the fraud classifier with the latest labelled transactions, and compare it with the one in production. Use this monthly or when precision falls.
+        recs-training-run: Kick off a new training of the recommendation model with recent data and publish the artefact if it beats the baseline.
+      - label-data: Set up a labelling task for annotators, with guidelines and quality checks.
+      - gpu-quota: Request more GPU quota for a team.
+      - model-card: Write a model card that describes a model's data, use and limits.
+      - customer-notice: Write the message that tells customers about planned maintenance, with the time and what will be unavailable.
+        downtime-announcement: Draft an email and banner warning users of an upcoming service window. Use this a week before scheduled work.
+    short jobs in other words:
+      - shrink-images: Compress pictures so that they take less space.
+        photo-optimizer: Reduce the file size of JPEG and PNG images.
+      - caption-images: Write captions for pictures.
+      - transcribe-audio: Turn a recording into text.
+        speech-to-text: Write out what is said in an audio file.
+      - read-aloud: Turn text into speech.
+      - merge-pdfs: Combine several PDFs into one.
+        pdf-joiner: Join PDF files into a single document.
+      - split-pdf: Split a PDF into pages.
+      - dedupe-contacts: Remove duplicate entries from an address book.
+        contact-merger: Find people who are listed twice in the contacts and combine them.
+    more short jobs:
+      - password-reset: Reset a user's forgotten password.
+        locked-out: Help someone who cannot remember their password to sign in again.
+      - password-policy: Write the rules for strong passwords.
+      - book-room: Reserve a meeting room.
+        room-finder: Find and book a free conference room.
+      - currency-convert: Convert an amount between currencies.
+        fx-calculator: Work out what a sum is worth in another currency at today's rate.
+      - compress-js: Compress JavaScript files.
+        compress-svg: Compress SVG files.
+      - track-package: Tell where a parcel is from its tracking number.
+        shipment-status: Look up the delivery status of a package.
+      - print-label: Print a shipping label for a parcel.
+  tools:
+    a server's resources:
+      - cloud_queue_list: List the queues in an account.
+        cloud_queue_details: Get the details of a queue in an account.
+      - cloud_certificate_list: List the certificates in an account.
+        cloud_certificate_get: Get one certificate in an account.
+      - cloud_certificate_import: Import a certificate into an account.
+        cloud_certificate_create: Create a certificate in an account.
+      - cloud_region_list: List the regions that an account may use.
+      - cloud_speech_recognize: Recognise the speech in an audio file.
+    a library:
+      - list_authors: List the authors in the library.
+      - list_branches: List the branches of the library.
+      - get_loan_status: Get the status of a loan.
+        get_loan_history: Get the history of a loan.
+        get_loan_fees: Get the fees owed on a loan.
+      - renew_loan: Renew a loan.
+      - reserve_book: Reserve a book.

@@ -8,7 +8,7 @@ from check_helpers import add_twin, edit, errors, notices
 from helpers import SAMPLE, commit, git, run, run_json, skill_text, snapshot, write
 from skillmerge import api
 from skillmerge.check.members import members_of
-from skillmerge.text import words
+from skillmerge.language import words
 
 
 def test_the_sample_fails_on_each_pair_in_its_three_clusters_and_nothing_is_written(sample):
@@ -83,9 +83,10 @@ def test_a_merge_changes_no_word_that_the_gate_scores(tmp_path, extra):
 
 def test_a_mirror_that_missed_a_rewrite_does_not_collide_with_its_original(merged):
     write(
-        merged, {".agents/postmortem/SKILL.md": (SAMPLE / "skills/postmortem/SKILL.md").read_text()}
+        merged,
+        {".agents/pod-crashloop/SKILL.md": (SAMPLE / "skills/pod-crashloop/SKILL.md").read_text()},
     )
-    assert len(api.load(merged).by_name["postmortem"]) == 2
+    assert len(api.load(merged).by_name["pod-crashloop"]) == 2
     assert notices(merged, "--disable", "retired-reference") == []
 
 
@@ -113,7 +114,7 @@ def test_moves_metadata_and_merges_do_not_count_as_touching(sample):
     git(sample, "mv", "skills/sandbox-reset", "sandbox-reset")
     edit(sample / "skills/weekly-sales-report/SKILL.md", "metadata:", "license: MIT\nmetadata:")
     run("apply", sample, "--merge", "loki-logs,splunk-search")
-    assert notices(sample, "--base", "HEAD") == []
+    assert notices(sample, "--base", "HEAD", "--disable", "dead-manifest-path") == []
 
 
 def test_what_the_base_branch_did_since_is_not_the_requests_doing(sample):

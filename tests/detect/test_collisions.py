@@ -5,8 +5,10 @@ import pytest
 
 from helpers import SAMPLE
 from skillmerge.config import DetectSettings
-from skillmerge.detect import find_collisions
+from skillmerge.detect import are_duplicates, find_collisions
+from skillmerge.detect.collisions import compare, decide
 from skillmerge.detect.graph import collision_graph
+from skillmerge.detect.judge import judge_for
 from skillmerge.embed import load_encoder
 from skillmerge.model import Detection, Skill, Tool
 from skillmerge.registry import load_registry
@@ -72,8 +74,7 @@ def test_the_sample_has_three_proposals_and_a_family_of_stages(company):
     }
     (stages,) = (c for c in clusters if "switchboard-create" in names(c))
     assert stages.verdict == "related"
-    assert "Their names give different stages: cleanup / create." in stages.evidence
-    assert "'switchboard'" in stages.advice
+    assert stages.confidence < 0.5 < min(c.confidence for c in clusters if c.verdict.mergeable)
 
 
 def test_evidence_names_the_cases_and_the_weakest_pair(company):
@@ -157,6 +158,54 @@ def test_many_copies_are_proposed_in_groups_up_to_a_remainder_of_one():
     assert sum(map(len, proposed(copies))) >= 29
 
 
+def test_a_family_of_six_comes_out_whole():
+    languages = ("Go", "Java", "Python", "Ruby", "Rust", "Swift")
+    scanners = [
+        skill(
+            f"{language.lower()}-license-scanner",
+            f"Scan the dependencies of a {language} project for licences that we may not ship.",
+            f"List the {language} packages.\nRead each licence.\nReport the forbidden ones.",
+        )
+        for language in languages
+    ]
+    assert proposed([*scanners, backup("mysql"), CAKE]) == {tuple(s.id for s in scanners)}
+
+
+def test_what_falls_short_of_a_proposal_is_likely(company):
+    judge, encoder = judge_for(load_encoder())
+    comparison = compare(company, encoder, DetectSettings())
+    clusters = decide(comparison, replace(judge, sure=0.999), DetectSettings()).clusters
+    likely = [cluster for cluster in clusters if cluster.verdict == "likely"]
+    assert {cluster.members for cluster in likely} >= proposed(company)
+    assert all(judge.likely - 0.01 <= cluster.confidence < 1 for cluster in likely)
+
+
+def test_descriptions_that_point_at_each_other_are_settled():
+    def pointing(system, other):
+        entry = backup(system)
+        return replace(entry, description=f"{entry.description} For {other}, see {other}-backup.")
+
+    (both,) = detect([pointing("mysql", "postgres"), pointing("postgres", "mysql")]).clusters
+    assert (both.settled, both.verdict) == (True, "related")
+    (one,) = detect([pointing("mysql", "postgres"), backup("postgres")]).clusters
+    assert (one.settled, one.verdict) == (False, "variant")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "duplicates"),
+    [
+        ("deno: Run scripts with the Deno runtime.", "deno-runtime: Run scripts on Deno.", True),
+        ("setup-pip: Install it with pip.", "setup-apt: Install it with apt.", False),
+        ("setup: Install it with pip. Not for apt.", "setup-apt: Install it with apt.", False),
+        ("port-a: Upgrade an app to Vue 2.", "port-b: Upgrade an app to Vue 3.", False),
+        ("pricing: Use to grow a product.", "signup: Use to grow a new app.", False),
+    ],
+)
+def test_only_those_with_no_case_of_their_own_are_duplicates(one, other, duplicates):
+    entries = [skill(*text.split(": "), "Follow the steps below.") for text in (one, other)]
+    assert are_duplicates(entries) == duplicates
+
+
 def test_a_parent_and_its_child_are_only_related():
     (cluster,) = detect([backup("mysql", "db"), backup("postgres", "db/postgres")]).clusters
     assert cluster.verdict == "related"
@@ -232,7 +281,8 @@ def test_other_languages_are_told_apart(texts):
     logs, hiring, payroll = texts
     described = {"loki": logs.format("Loki"), "splunk": logs.format("Splunk")}
     described |= {"hiring": hiring, "payroll": payroll}
-    (cluster,) = detect([skill(name, text, text) for name, text in described.items()]).clusters
+    cluster, *others = detect([skill(name, say, say) for name, say in described.items()]).clusters
+    assert all(other.verdict == "related" for other in others)
     assert (cluster.members, cluster.verdict) == (("loki", "splunk"), "variant")
     assert cluster.colliding_words
 

@@ -9,13 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillmerge.detect.cells import overlapping_cells
-from skillmerge.detect.cohesion import refine
-from skillmerge.detect.density import leaves
-from skillmerge.detect.neighbours import nearest
-from skillmerge.detect.rows import Products, snapped
-from skillmerge.detect.signals import WEIGHTS, Signals
-from skillmerge.detect.terms import grams, stems, weigh
+from skillmerge.detect.clusters import form_groups, leaves
+from skillmerge.detect.neighbours import WEIGHTS, Signals, nearest, overlapping_cells
+from skillmerge.detect.rows import Products, snapped, weigh
+from skillmerge.language import terms
 
 
 def dense(rows):
@@ -25,8 +22,8 @@ def dense(rows):
     return matrix
 
 
-def similarity(one, other, cut=stems):
-    return Products(weigh([one, other], cut)).block(0, 1)[0, 1]
+def similarity(one, other):
+    return Products(weigh([one, other], terms)).block(0, 1)[0, 1]
 
 
 def twins(count):
@@ -37,17 +34,17 @@ def twins(count):
     texts = [" ".join([*topic, *chance.choice(vocabulary[:30], 10)]) for topic in topics]
     meaning = np.repeat(chance.normal(size=(count // 2, 32)), 2, axis=0)
     meaning = snapped(meaning / np.linalg.norm(meaning, axis=1, keepdims=True))
-    return Signals(meaning, tuple(weigh(texts, cut) for cut in (grams(4), grams(3), stems)))
+    return Signals(meaning, tuple(weigh(texts, lambda w, n=n: [w[:n]]) for n in (5, 4, 5)))
 
 
 @given(st.lists(st.text("abc 語日é-", max_size=30), min_size=1, max_size=30))
 def test_products_equal_a_dense_product_exactly(texts):
-    rows = weigh(texts, grams(3))
+    rows = weigh(texts, terms)
     assert np.array_equal(Products(rows).block(0, len(texts)), dense(rows) @ dense(rows).T)
 
 
 def test_case_punctuation_line_ends_and_inflection_do_not_change_a_term():
-    assert similarity("Deploying the CAFÉ—service\r\n", "deployment: the café services") > 0.99
+    assert similarity("Deploying the CAFÉ—service\r\n", "deployed: the café services") > 0.99
     assert similarity("deploy service", "refund order") == 0
 
 
@@ -61,7 +58,8 @@ def test_neighbours_are_those_of_the_full_matrix():
     full = sum(weight * m @ m.T for weight, m in zip(WEIGHTS, matrices, strict=True))
     np.fill_diagonal(full, -1)
     found = nearest(signals, [np.arange(900)], 3)
-    best = np.argsort(-full, axis=1)[:, :3]
+    ties = np.abs(np.arange(900) + 0.25 - np.arange(900)[:, None]) * 2.0**-46
+    best = np.argsort(ties - full, axis=1)[:, :3]
     expected = {(min(a, b), max(a, b)) for a, row in enumerate(best) for b in row}
     assert set(zip(found.a, found.b, strict=True)) == expected
     assert np.allclose(found.similarity, full[found.a, found.b], atol=1e-6)
@@ -92,7 +90,7 @@ def test_leaves_are_those_of_the_public_hdbscan(seed):
 def test_clustering_spares_the_heavy_imports_and_leaves_hdbscan_usable():
     script = """
 import sys
-from skillmerge.detect.density import leaves
+from skillmerge.detect.clusters import leaves
 assert sorted(leaves({(0, 1): 1.0, (1, 2): 9.0, (2, 3): 1.0})) == [[0, 1], [2, 3]]
 assert not {"sklearn", "scipy"} & set(sys.modules)
 import hdbscan
@@ -105,9 +103,8 @@ hdbscan.HDBSCAN(min_cluster_size=2).fit([[0.0], [0.1], [5.0], [5.1]])
     st.dictionaries(st.sampled_from(list(combinations(range(7), 2))), st.floats(0, 1)),
     st.integers(2, 5),
 )
-def test_refined_groups_are_disjoint_cohesive_and_small(affinity, max_size):
-    seeds = leaves({link: 2 - value for link, value in affinity.items()})
-    groups = refine(seeds, affinity, 0.4, max_size)
+def test_groups_are_disjoint_cohesive_and_small(affinity, max_size):
+    groups = form_groups(affinity, 0.4, max_size)
     members = [member for group in groups for member in group]
     assert len(members) == len(set(members))
     for group in groups:

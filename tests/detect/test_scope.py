@@ -1,6 +1,6 @@
 import pytest
 
-from skillmerge.detect.scope import scope_of
+from skillmerge.detect.profiles import scope_of
 
 
 @pytest.mark.parametrize(

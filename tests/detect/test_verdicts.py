@@ -76,10 +76,6 @@ TWO_JOBS = {
         "apri-cassa": "Apri la cassa del negozio per il turno.",
         "chiudi-cassa": "Chiudi la cassa del negozio per il turno.",
     },
-    "different things: driver / route": {
-        "add-driver": "Add a driver in the fleet console.",
-        "add-route": "Add a route in the fleet console.",
-    },
 }
 
 
@@ -88,6 +84,11 @@ def test_two_jobs_in_the_same_words_are_only_related(reason, described):
     (cluster,) = clusters(described)
     assert cluster.verdict == "related"
     assert reason in " ".join(cluster.evidence)
+
+
+def test_one_verb_for_two_things_is_not_proposed():
+    things = ("driver", "route")
+    assert not proposed({f"add-{it}": f"Add a {it} in the fleet console." for it in things})
 
 
 def test_a_description_that_restates_another_stage_is_not_proposed():

@@ -26,7 +26,7 @@ Clashes = Mapping[frozenset[str], list[Clash]]  # by the two entries' ids, stron
 
 
 def find_clashes(registry: Registry, progress: Progress | None) -> tuple[Clashes, Clashes]:
-    """Those that do one job, and those that are only related."""
+    """Those that are proposed for merging, and those that are only likely or related."""
     from skillmerge.detect import find_collisions
     from skillmerge.embed import load_encoder
 
@@ -41,7 +41,7 @@ def find_clashes(registry: Registry, progress: Progress | None) -> tuple[Clashes
     )
     colliding: dict[frozenset[str], list[Clash]] = {}
     related: dict[frozenset[str], list[Clash]] = {}
-    for cluster in detection.clusters:
+    for cluster in (cluster for cluster in detection.clusters if not cluster.settled):
         holders = tuple(sorted({members[id].holder.id for id in cluster.members}))
         for pair in cluster.pairs:
             one, other = members[pair.a], members[pair.b]
@@ -99,7 +99,8 @@ def _finding(registry: Registry, clash: Clash, culprit: Member, other: Member) -
         rule, verb = Rule.NEW_COLLISION, "collides with"
         remedy = "Merge them, reword one to say how it differs, or dismiss the pair with a reason."
     else:
-        rule, verb, remedy = Rule.LOOK_ALIKE, "may be confused with", cluster.advice
+        rule, verb = Rule.LOOK_ALIKE, "may be confused with"
+        remedy = "Say in each description when to use the other, or dismiss the pair with a reason."
     return Finding(
         rule=rule,
         place=Place.of(culprit.entry),

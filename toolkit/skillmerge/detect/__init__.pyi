@@ -1,2 +1,2 @@
-from .cases import are_duplicates as are_duplicates
 from .collisions import find_collisions as find_collisions
+from .evidence import are_duplicates as are_duplicates

@@ -1,12 +1,27 @@
-"""Pairs that are never proposed for merging, however alike they are."""
+"""Pairs that are never proposed for merging, however alike the judge finds them."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from skillmerge.detect.profiles import Profile
-from skillmerge.detect.templates import share_a_placeholder
-from skillmerge.detect.vocabulary import EMPTY_WORDS, actions_in, stem
+from skillmerge.language import SAYS_NOTHING, STOP_WORDS, stem
 from skillmerge.model import Skill, Tool
 
+READING_VERBS = frozenset(
+    "browse check count describe download fetch find get inspect list lookup query read "  # noqa: SIM905
+    "retrieve search show view".split()
+)
+WRITING_VERBS = frozenset(
+    "activate add append archive assign cancel clear clone close copy create delete disable edit "  # noqa: SIM905
+    "enable import insert manage mark modify move patch put remove rename reopen replace restore "
+    "save set start stop unassign update upload upsert write".split()
+)
+# Fewer entries than this from one outline are a family of variants, which is worth merging.
+TEMPLATE_COPIES = 20
+_PHRASE_WORDS = 4
+_BORNE_OUT_SHARE = 0.25
+_STOCK_WORDS = frozenset({"description", "describe", "placeholder", "skill", "tbd", "todo"})
 # Two words are opposites when they differ only by one of these pairs of prefixes.
 _NEGATIONS = (
     *(("", prefix) for prefix in ("un", "de", "des", "dis")),
@@ -14,6 +29,7 @@ _NEGATIONS = (
 )
 _NEGATIVE = tuple(negative for _, negative in _NEGATIONS)
 _VERB_WITHIN = 3  # words
+_ENGLISH = STOP_WORDS - {"a", "an", "as", "at", "do", "i", "in", "is", "me", "on", "we"}
 _OPPOSITES = (
     ("add create insert install attach", "remove delete drop destroy detach"),
     ("start run rerun launch resume", "stop cancel pause suspend abort kill"),
@@ -32,72 +48,79 @@ _OPPOSITE_WORDS = {
     for word in one.split()
     for opposite in other.split()
 }
-_READING_WORDS = {"describe", "count", "lookup", "browse", "status", "inspect", "check"}
-_WRITING_WORDS = {"set", "put", "post", "save", "upload", "assign", "move", "merge", "cancel"}
 
 
 def barrier(one: Profile, other: Profile) -> str:
     """Why the two must stay apart, as a sentence, or nothing."""
     a, b = one.entry, other.entry
     if isinstance(a, Tool) and isinstance(b, Tool):
-        return _between_tools(one, other, a, b) or _other_action(one, other)
-    if isinstance(a, Skill) != isinstance(b, Skill):
+        if a.server != b.server:
+            return f"{a.name} and {b.name} are on different servers."
+        if _only_reads(one, a) != _only_reads(other, b):
+            reader, writer = (a, b) if _only_reads(one, a) else (b, a)
+            return f"{reader.name} only reads; {writer.name} may write."
+    elif isinstance(a, Tool) or isinstance(b, Tool):
         return "A skill and a tool cannot be merged."
-    for parent, child in ((a, b), (b, a)):
-        if parent.id == "." or child.id.startswith(f"{parent.id}/"):
-            return f"{child.name} is nested inside {parent.name}."
-    if share_a_placeholder(one, other):
-        return "They have one description, which says little about either body."
-    # Not so for tools, where one search with the kind of record as a parameter is a usual merge.
-    if _acts_on_its_own(one, other) and _acts_on_its_own(other, one):
-        return f"They act on different things: {one.name_words[1]} / {other.name_words[1]}."
-    return _other_action(one, other)
-
-
-def _other_action(one: Profile, other: Profile) -> str:
+    else:
+        for parent, child in ((a, b), (b, a)):
+            if parent.id == "." or child.id.startswith(f"{parent.id}/"):
+                return f"{child.name} is nested inside {parent.name}."
+        if _share_a_placeholder(one, other):
+            return "They have one description, which says little about either body."
     if _are_opposites(one, other):
-        return f"{one.entry.name} and {other.entry.name} are opposites."
+        return f"{a.name} and {b.name} are opposites."
     if verbs := _swapped_verbs(one, other):
         return f"Their descriptions differ only in the action: {' / '.join(verbs)}."
     return ""
 
 
+def stamped(profiles: Sequence[Profile]) -> list[bool]:
+    """Whether each description, less its own name, is mostly phrases that many others have.
+
+    Such entries come from one template, each for another service.
+    """
+    phrases = [_phrases(profile.frame) for profile in profiles]
+    copies = Counter(phrase for own in phrases for phrase in own)
+    stock = {phrase for phrase, count in copies.items() if count >= TEMPLATE_COPIES}
+    return [2 * len(own & stock) > len(own) for own in phrases]
+
+
+def _phrases(words: Sequence[str]) -> set[int]:
+    runs = zip(*(words[offset:] for offset in range(_PHRASE_WORDS)), strict=False)
+    return set(map(hash, runs)) or {hash(tuple(words))}
+
+
+def _share_a_placeholder(one: Profile, other: Profile) -> bool:
+    """Whether two different bodies sit under one description that says little of either."""
+    return (
+        one.frame == other.frame
+        and one.entry.content.split() != other.entry.content.split()
+        and not any(map(_is_borne_out, (one, other)))
+    )
+
+
+def _is_borne_out(profile: Profile) -> bool:
+    body = profile.entry.content
+    if len(body) < len(profile.scope):  # too short to say otherwise
+        return _STOCK_WORDS.isdisjoint(profile.words)
+    rest = f"{profile.spoken_name} {body}".casefold()
+    stems = {stem(word) for word in profile.words if word not in SAYS_NOTHING}
+    return sum(key in rest for key in stems) > len(stems) * _BORNE_OUT_SHARE
+
+
 def _swapped_verbs(one: Profile, other: Profile) -> tuple[str, str] | None:
     """The one word in which two descriptions differ, if it stands where a verb would: near the
-    start, before an article or the like. This needs no list of a language's verbs."""
-    if len(one.words) != len(other.words) or (one.actions and other.actions):
+    start, before an article or the like. The judge knows English verbs, and no others."""
+    if len(one.words) != len(other.words):
         return None
     places = [place for place, word in enumerate(one.words) if word != other.words[place]]
-    if len(places) != 1 or places[0] >= _VERB_WITHIN:
+    if len(places) != 1 or places[0] >= _VERB_WITHIN or not _ENGLISH.isdisjoint(one.words):
         return None
     verbs = one.words[places[0]], other.words[places[0]]
     for profile, verb in zip((one, other), verbs, strict=True):
         if not re.search(rf"(?:^{verb.capitalize()}|\b{verb}) [a-z]{{1,3}} ", profile.scope):
             return None
-    return verbs if stem(verbs[0]) != stem(verbs[1]) else None
-
-
-def _acts_on_its_own(one: Profile, other: Profile) -> bool:
-    """Whether its name is the other's verb and a common noun that the other never uses.
-
-    A vendor or a language, which would make it a variant, has a capital and takes no article.
-    """
-    if len(one.name_words) != 2 or one.name_words[0] != other.name_words[0]:
-        return False
-    verb, noun = one.name_words
-    if not actions_in([verb]) or stem(noun) in other.uses:
-        return False
-    phrase = re.search(rf"\b(?:an?|the|all) (?:\w+ )?{re.escape(noun)}s?\b ?(\w*)", one.scope)
-    return phrase is not None and (not phrase[1] or phrase[1] in EMPTY_WORDS)
-
-
-def _between_tools(one: Profile, other: Profile, a: Tool, b: Tool) -> str:
-    if a.server != b.server:
-        return f"{a.name} and {b.name} are on different servers."
-    if _only_reads(one, a) != _only_reads(other, b):
-        reader, writer = (a, b) if _only_reads(one, a) else (b, a)
-        return f"{reader.name} only reads; {writer.name} may write."
-    return ""
+    return verbs
 
 
 def _are_opposites(one: Profile, other: Profile) -> bool:
@@ -127,8 +150,6 @@ def _only_reads(profile: Profile, tool: Tool) -> bool:
     if isinstance(hint := tool.annotations.get("readOnlyHint"), bool):
         return hint
     for word in (*profile.name_words, *profile.words[:1]):
-        if word in _READING_WORDS or word in _WRITING_WORDS:
-            return word in _READING_WORDS
-        if actions := actions_in([word]):
-            return "look up" in actions
+        if word in READING_VERBS or word in WRITING_VERBS:
+            return word in READING_VERBS
     return False

@@ -1,34 +1,52 @@
-"""Detection from end to end: signals, neighbours, clusters, verdicts."""
+"""Detection from end to end: neighbours, the judge's chances, clusters and their verdicts."""
 
-from collections.abc import Collection, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+from statistics import fmean
 
 import numpy as np
 
 from skillmerge.config import DetectSettings
-from skillmerge.detect.cells import cells_of
-from skillmerge.detect.cohesion import Group, refine
-from skillmerge.detect.contrast import rarity_of_stems
-from skillmerge.detect.density import Link, leaves
-from skillmerge.detect.evidence import explain
-from skillmerge.detect.neighbours import Neighbours, nearest
+from skillmerge.detect import evidence
+from skillmerge.detect.barriers import barrier, stamped
+from skillmerge.detect.clusters import Group, Link, form_groups
+from skillmerge.detect.judge import (
+    Comparison,
+    Judge,
+    apartness_of,
+    judge_for,
+    meanings,
+    read_pairs,
+    standing_of,
+)
+from skillmerge.detect.neighbours import (
+    Signals,
+    cells_of,
+    lexical_rows,
+    nearest,
+    ranks_at_both_ends,
+)
 from skillmerge.detect.profiles import Profile, profile_of
-from skillmerge.detect.proposals import judge
 from skillmerge.detect.rows import Floats
-from skillmerge.detect.scores import collision_scores, kinship, ranks_at_both_ends
-from skillmerge.detect.signals import measure
-from skillmerge.detect.templates import stamped
-from skillmerge.detect.verdict import CLOSE_MEANING, Likeness
 from skillmerge.embed import Encoder
-from skillmerge.model import Detection, Entry, Pair, Progress
+from skillmerge.model import Cluster, Detection, Entry, Pair, Progress, Verdict
 
 LISTED_NEIGHBOURS = 5
 SEARCHED_NEIGHBOURS = 16
-# Pairs less similar than this never share a cluster, unless one is brief and their meaning close.
-SIMILARITY_FLOOR = 0.15
-# A related cluster has a pair that scores this much, and its parts average the second figure.
-COLLIDES = 0.485
-COHESION_FLOOR = 0.36
+# The score at which entries are shown as related.
+RELATED = 0.5
+# Below this at a glance, and in score, a pair is not read word by word, and joins no cluster.
+WORTH_READING = 0.08
+
+
+@dataclass(frozen=True)
+class Links:
+    """The pairs that may share a cluster."""
+
+    rows: Mapping[Link, int]  # in the neighbours
+    scores: Mapping[Link, float]
+    chances: Mapping[Link, float]  # of one job; none for a pair that a barrier keeps apart
 
 
 def find_collisions(
@@ -40,82 +58,164 @@ def find_collisions(
 ) -> Detection:
     """Rank the pairs that collide, and cluster them. `dismissed` ids never share a cluster.
 
-    No entry is in two proposals, but a related cluster may overlap a proposal.
+    No entry is in two proposals, but a likely or related cluster may overlap any other.
     """
     if len(entries) < 2:
         return Detection()
+    judge, encoder = judge_for(encoder)
+    return decide(compare(entries, encoder, settings, progress), judge, settings, dismissed)
+
+
+def compare(
+    entries: Iterable[Entry],
+    encoder: Encoder,
+    settings: DetectSettings,
+    progress: Progress | None = None,
+) -> Comparison:
     profiles = [profile_of(entry) for entry in sorted(entries, key=lambda entry: entry.id)]
-    signals = measure(profiles, encoder, progress)
+    signals = Signals(meanings(profiles, encoder, progress), lexical_rows(profiles))
     count = max(SEARCHED_NEIGHBOURS, settings.max_cluster_size)
     neighbours = nearest(signals, cells_of(signals), count, progress)
-    scores = collision_scores(neighbours, len(profiles))
-    links = candidates(profiles, neighbours, scores, set(dismissed))
-    groups = _groups(profiles, links, settings.max_cluster_size)
-    rarity = rarity_of_stems(profiles)
-    clusters = [
-        explain([profiles[member] for member in group], _within(group, links), one_job, rarity)
-        for group, one_job in groups.items()
-    ]
-    return Detection(_listed_pairs(profiles, neighbours, scores), tuple(clusters))
+    return Comparison(profiles, neighbours, standing_of(neighbours, len(profiles)))
 
 
-def candidates(
-    profiles: Sequence[Profile],
-    neighbours: Neighbours,
-    scores: Floats,
+def decide(
+    comparison: Comparison,
+    judge: Judge,
+    settings: DetectSettings,
     dismissed: Collection[frozenset[str]] = (),
-) -> dict[Link, Likeness]:
-    """The pairs that may share a cluster."""
-    brief = np.array([profile.is_brief for profile in profiles])
-    similarity, kin = neighbours.similarity, kinship(neighbours, brief)
-    alike = (neighbours.parts[0] >= CLOSE_MEANING) & (brief[neighbours.a] | brief[neighbours.b])
-    close = np.flatnonzero((similarity >= SIMILARITY_FLOOR) | alike)
-    figures = np.vstack([neighbours.parts, similarity, scores, kin]).T[close].tolist()
+) -> Detection:
+    profiles = comparison.profiles
+    scores = judge.scores(comparison.standing)
+    links = weigh_links(comparison, judge, scores, set(dismissed))
+    size = settings.max_cluster_size
+    proposed, likely = choose_groups(profiles, links.chances, judge, size)
+    shown = {link for group in (*proposed, *likely) for link in _within(group)}
+    alike = form_groups(links.scores, RELATED, size)
+    alike.sort(key=lambda group: -_mean(links.scores, group))
+    related = {g: _mean(links.chances, g) for g in alike if not shown.issuperset(_within(g))}
+    rarity = evidence.rarity_of_stems(profiles)
+    clusters = [
+        _cluster(comparison, links, group, verdict, confidence, rarity)
+        for chosen, verdict in (
+            (proposed, Verdict.VARIANT),
+            (likely, Verdict.LIKELY),
+            (related, Verdict.RELATED),
+        )
+        for group, confidence in chosen.items()
+    ]
+    clusters.sort(key=lambda cluster: cluster.settled)
+    return Detection(_listed_pairs(comparison, scores), tuple(clusters))
+
+
+def weigh_links(
+    comparison: Comparison, judge: Judge, scores: Floats, dismissed: Collection[frozenset[str]] = ()
+) -> Links:
+    profiles, neighbours = comparison.profiles, comparison.neighbours
     from_template = stamped(profiles)
-    links = {}
-    for a, b, row in zip(
-        neighbours.a[close].tolist(), neighbours.b[close].tolist(), figures, strict=True
-    ):
+    rows = {}
+    promise = np.maximum(scores, judge.glance(comparison.standing))
+    for row in np.flatnonzero(promise >= WORTH_READING).tolist():
+        a, b = int(neighbours.a[row]), int(neighbours.b[row])
         one, other = profiles[a], profiles[b]
         if from_template[a] and from_template[b] and one.name_words != other.name_words:
             continue
-        if not dismissed or frozenset((one.entry.id, other.entry.id)) not in dismissed:
-            links[a, b] = Likeness(*row)
-    return links
+        if frozenset((one.entry.id, other.entry.id)) not in dismissed:
+            rows[a, b] = row
+    chosen = np.fromiter(rows.values(), int)
+    chances = judge.chances(read_pairs(comparison, chosen)).tolist()
+    return Links(
+        rows,
+        dict(zip(rows, scores[chosen].tolist(), strict=True)),
+        {
+            (a, b): chance
+            for (a, b), chance in zip(rows, chances, strict=True)
+            if not barrier(profiles[a], profiles[b])
+        },
+    )
 
 
-def _groups(
-    profiles: Sequence[Profile], links: Mapping[Link, Likeness], max_size: int
-) -> dict[Group, bool]:
-    """Each cluster's members, ranked, and whether they do one job."""
-    scores = {link: likeness.score for link, likeness in links.items()}
-    seeds = list(leaves({link: 2 - score for link, score in scores.items()}))
-    proposals, doubtful = judge(profiles, links, seeds, max_size)
-    proposal_of = {member: group for group in proposals for member in group}
-    related = [
-        group
-        for group in refine(seeds, scores, COHESION_FLOOR, max_size)
-        if any(
-            scores[a, b] >= COLLIDES and b not in proposal_of.get(a, ())
-            for a, b in combinations(group, 2)
-        )
-    ]
-    reported = {member for group in proposals + related for member in group}
-    related += [pair for pair in doubtful if reported.isdisjoint(pair)]
-    related.sort(key=lambda group: -max(scores[link] for link in combinations(group, 2)))
-    return dict.fromkeys(proposals, True) | dict.fromkeys(related, False)
+def choose_groups(
+    profiles: Sequence[Profile], chances: Mapping[Link, float], judge: Judge, max_size: int
+) -> tuple[dict[Group, float], dict[Group, float]]:
+    """The proposed groups and the likely ones, each with its confidence, surest first.
+
+    A likely group is new, or a larger form of a proposal, or cuts across other groups. Its
+    confidence is in what it adds.
+    """
+    sure = form_groups(chances, judge.sure, max_size)
+    proposed = {group: _mean(chances, group) for group in sure}
+    certain = {link for group in sure for link in _within(group)}
+    wider = [g for g in form_groups(chances, judge.likely, max_size, sure) if g not in proposed]
+    likely: dict[Group, float] = {}
+    for group, apartness in zip(wider, apartness_of(wider, chances, profiles), strict=True):
+        added = fmean(chances[link] for link in _within(group) if link not in certain)
+        confidence = judge.confidence(added, apartness)
+        (proposed if confidence >= judge.sure else likely)[group] = confidence
+    grown = {member for group in wider if group in proposed for member in group}
+    for group in sure:
+        if group[0] in grown:
+            del proposed[group]
+    shown = certain.union(*map(_within, wider))
+    rest = {link: chance for link, chance in chances.items() if link not in shown}
+    likely |= {group: _mean(rest, group) for group in form_groups(rest, judge.likely, max_size)}
+    return _surest_first(proposed), _surest_first(likely)
 
 
-def _within(group: Group, links: Mapping[Link, Likeness]) -> dict[Link, Likeness]:
-    return {(a, b): links[group[a], group[b]] for a, b in combinations(range(len(group)), 2)}
+def _surest_first(confidences: Mapping[Group, float]) -> dict[Group, float]:
+    return dict(sorted(confidences.items(), key=lambda item: -item[1]))
 
 
-def _listed_pairs(
-    profiles: Sequence[Profile], neighbours: Neighbours, scores: Floats
-) -> tuple[Pair, ...]:
+def _within(group: Group) -> Iterator[Link]:
+    return combinations(group, 2)
+
+
+def _mean(values: Mapping[Link, float], group: Group) -> float:
+    return fmean(values.get(link, 0) for link in _within(group))
+
+
+def _cluster(
+    comparison: Comparison,
+    links: Links,
+    group: Group,
+    verdict: Verdict,
+    confidence: float,
+    rarity: Mapping[str, float],
+) -> Cluster:
+    profiles = comparison.profiles
+    members = [profiles[member] for member in group]
+    settled = all(one.points_at(other) for one, other in permutations(members, 2))
+    if settled:  # their authors have divided the work on purpose
+        verdict = Verdict.RELATED
+    elif verdict.mergeable and evidence.are_duplicates([member.entry for member in members]):
+        verdict = Verdict.DUPLICATE
+    ranked = sorted(_within(group), key=lambda link: -links.scores[link])
+    shared = evidence.shared_words(members, rarity)
+    lines = list(evidence.reasons(members, verdict, shared))
+    if len(group) > 2:
+        one, other = (profiles[end] for end in ranked[-1])
+        lines.append(evidence.weakest_pair(one, other, rarity))
+    overlap = evidence.overlap(comparison.neighbours.parts[:, links.rows[ranked[-1]]].tolist())
+    lines.append(f"{'Those two' if len(group) > 2 else 'Overlap'}: {overlap}.")
+    return Cluster(
+        verdict=verdict,
+        members=tuple(member.entry.id for member in members),
+        score=round(_mean(links.scores, group), 4),
+        pairs=tuple(
+            Pair(profiles[a].entry.id, profiles[b].entry.id, links.scores[a, b]) for a, b in ranked
+        ),
+        evidence=tuple(lines),
+        confidence=round(confidence, 2),
+        settled=settled,
+        colliding_words=tuple(shared),
+    )
+
+
+def _listed_pairs(comparison: Comparison, scores: Floats) -> tuple[Pair, ...]:
+    neighbours = comparison.neighbours
     places, _ = ranks_at_both_ends(neighbours, scores)
     listed = np.flatnonzero(places.min(axis=0) < LISTED_NEIGHBOURS)
     listed = listed[np.argsort(-scores[listed], kind="stable")]
     columns = (column[listed].tolist() for column in (neighbours.a, neighbours.b, scores))
-    ids = [profile.entry.id for profile in profiles]
+    ids = [profile.entry.id for profile in comparison.profiles]
     return tuple(Pair(ids[a], ids[b], score) for a, b, score in zip(*columns, strict=True))

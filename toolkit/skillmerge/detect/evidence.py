@@ -1,104 +1,84 @@
-"""A verdict and its reasons, in words that a reviewer can check against the files."""
+"""Why entries share a cluster, in words that a reviewer can check against the files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, permutations
 
 from skillmerge.detect.barriers import barrier
-from skillmerge.detect.cases import are_duplicates
-from skillmerge.detect.contrast import cases_of, shared_words
-from skillmerge.detect.names import stages
-from skillmerge.detect.profiles import Profile
-from skillmerge.detect.verdict import Likeness
-from skillmerge.detect.vocabulary import ACTION_OF, actions_in
-from skillmerge.model import Cluster, Pair, Tool, Verdict
+from skillmerge.detect.profiles import Profile, profile_of
+from skillmerge.language import SAYS_NOTHING, spoken, stem, terms_of, words
+from skillmerge.model import Entry, Tool, Verdict
 
 SHOWN_WORDS = 6
-_DUPLICATE = 0.4
+# Of their words: what duplicates share at least, and what copies share whatever they are called.
+_DUPLICATES_SHARE, _COPIES_SHARE = 0.35, 0.9
+_PROPER_NAME = re.compile(r"(?<=\W)\w*[A-Z0-9]\w*")
 _TELLING_LINE = 20  # characters; shorter lines are fences, rules and stock headings
 
 
-def explain(
-    members: Sequence[Profile],
-    likeness: Mapping[tuple[int, int], Likeness],
-    one_job: bool,
-    rarity: Mapping[str, float],
-) -> Cluster:
-    """`likeness` is by position in `members`."""
-    links = sorted(likeness, key=lambda link: -likeness[link].score)
-    pairs = [Pair(members[a].entry.id, members[b].entry.id, likeness[a, b].score) for a, b in links]
-    shared = shared_words(members, rarity)[:SHOWN_WORDS]
-    cases = cases_of(members) if one_job else []
-    if not one_job:
-        verdict = Verdict.RELATED
-    elif are_duplicates([member.entry for member in members]):
-        verdict = Verdict.DUPLICATE
-    else:
-        verdict = Verdict.VARIANT
-    a, b = links[-1]
-    lines = [
-        f"Descriptions share: {', '.join(shared)}." if shared else "",
-        *(_why_one_job(members, cases) if one_job else [_why_apart(members)]),
-        _shared_lines(members),
-        _weakest(members[a], members[b], rarity) if len(members) > 2 else "",
-        f"{'Those two' if len(members) > 2 else 'Overlap'}: {_figures(likeness[a, b])}.",
-    ]
-    return Cluster(
-        verdict=verdict,
-        members=tuple(member.entry.id for member in members),
-        score=round(sum(pair.score for pair in pairs) / len(pairs), 4),
-        pairs=tuple(pairs),
-        evidence=tuple(filter(None, lines)),
-        colliding_words=tuple(shared),
-        advice="" if one_job else _advice(shared),
-    )
+def are_duplicates(entries: Sequence[Entry]) -> bool:
+    """Whether they say much the same, and none has a vendor, version or parameter of its own.
+
+    In doubt they are not: a merge of duplicates leads with one member's guide.
+    """
+    members = list(map(profile_of, entries))
+    return all(_repeats(one, other) for one, other in permutations(members, 2))
 
 
-def _parameters(member: Profile) -> set[str]:
-    entry = member.entry
-    return set(entry.input_schema.get("properties", ())) if isinstance(entry, Tool) else set()
+def _repeats(one: Profile, other: Profile) -> bool:
+    if _parameters(one) != _parameters(other) or one.points_at(other) or barrier(one, other):
+        return False
+    if _own_words(one, [other]):
+        return False
+    scopes = [_stems(member.scope) for member in (one, other)]
+    texts = [scopes[0] | _stems(one.entry.content), scopes[1] | _stems(other.entry.content)]
+    if not _stems(" ".join(_PROPER_NAME.findall(one.opening))) <= texts[1]:
+        return False
+    theirs = set(map(stem, [*other.name_words, *words(other.opening)]))
+    share = _DUPLICATES_SHARE if theirs.issuperset(map(stem, one.name_words)) else _COPIES_SHARE
+    return all(len(a & b) >= share * math.sqrt(len(a) * len(b)) for a, b in (scopes, texts))
 
 
-def _why_one_job(members: Sequence[Profile], cases: Sequence[str]) -> Iterator[str]:
-    common = set.intersection(*(set(member.actions) for member in members))
-    if common:
-        action = max(sorted(common), key=lambda kind: sum(m.actions[kind] for m in members))
-        verbs = _distinct(actions_in(member.verbs)[action] for member in members)
-        if not set(verbs) <= set(cases):
-            yield f"Same action: {' / '.join(verbs)}."
-    if cases:
-        yield f"They differ by case: {' / '.join(_distinct(cases))}."
+def rarity_of_stems(profiles: Sequence[Profile]) -> dict[str, float]:
+    holders = Counter(key for profile in profiles for key in set(map(stem, profile.words)))
+    return {key: math.log(1 + len(profiles) / count) for key, count in holders.items()}
 
 
-def _why_apart(members: Sequence[Profile]) -> str:
-    for one, other in combinations(members, 2):
-        if reason := barrier(one, other):
-            return reason
-    for one, other in combinations(members, 2):
-        if verbs := stages(one, other):
-            return f"Their names give different stages: {verbs[0]} / {verbs[1]}."
-    for one, other in permutations(members, 2):
-        if one.verbs and other.verbs and ACTION_OF[one.verbs[0]] not in other.actions:
-            return f"Their descriptions give different actions: {one.verbs[0]} / {other.verbs[0]}."
-    for one, other in permutations(members, 2):
-        if one.mentions(other):
-            return f"{one.entry.name} refers to {other.entry.name}, so its authors knew of both."
-    return "They share a subject, but not enough to be sure that the job is one."
+def shared_words(members: Sequence[Profile], rarity: Mapping[str, float]) -> list[str]:
+    """Words of most members' descriptions: those that more have first, then the most telling."""
+    said = [[w for w in member.words if len(w) > 1 and w not in SAYS_NOTHING] for member in members]
+    spelled = {stem(word): word for own in reversed(said) for word in reversed(own)}
+    holders = Counter(key for own in said for key in set(map(stem, own)))
+    uses = Counter(stem(word) for m in members for word in (*m.name_words, *m.words))
+    shared = [key for key, count in holders.items() if count > len(members) / 2]
+    shared.sort(key=lambda key: (-holders[key], -rarity[key] * uses[key], key))
+    return [spelled[key] for key in shared[:SHOWN_WORDS]]
 
 
-def _shared_lines(members: Sequence[Profile]) -> str:
+def reasons(members: Sequence[Profile], verdict: Verdict, shared: Sequence[str]) -> Iterator[str]:
+    if shared:
+        yield f"Descriptions share: {', '.join(shared)}."
+    if verdict == Verdict.RELATED:
+        yield from _why_apart(members)
+    elif verdict != Verdict.DUPLICATE:
+        cases = [_own_words(one, [m for m in members if m is not one]) for one in members]
+        if sum(map(bool, cases)) > len(cases) / 2:
+            yield f"They differ by case: {' / '.join(' '.join(c) or 'general' for c in cases)}."
     if isinstance(members[0].entry, Tool):
         common = sorted(set.intersection(*map(_parameters, members)))[:SHOWN_WORDS]
-        return f"Parameters in common: {', '.join(common) or 'none'}."
+        yield f"Parameters in common: {', '.join(common) or 'none'}."
+        return
     bodies = [
-        {line for line in map(str.strip, member.content.splitlines()) if len(line) > _TELLING_LINE}
-        for member in members
+        {line for line in map(str.strip, m.entry.content.splitlines()) if len(line) > _TELLING_LINE}
+        for m in members
     ]
-    shortest = min(map(len, bodies))
-    same = len(set.intersection(*bodies))
-    return f"Identical lines: {same} of the shortest body's {shortest}." if same > 1 else ""
+    if (same := len(set.intersection(*bodies))) > 1:
+        yield f"Identical lines: {same} of the shortest body's {min(map(len, bodies))}."
 
 
-def _weakest(one: Profile, other: Profile, rarity: Mapping[str, float]) -> str:
+def weakest_pair(one: Profile, other: Profile, rarity: Mapping[str, float]) -> str:
     a, b = one.entry, other.entry
     names = (a.id, b.id) if a.name == b.name else (a.name, b.name)
     shared = shared_words([one, other], rarity)[:3]
@@ -106,17 +86,35 @@ def _weakest(one: Profile, other: Profile, rarity: Mapping[str, float]) -> str:
     return f"Weakest pair: {' and '.join(names)}{sharing}."
 
 
-def _figures(likeness: Likeness) -> str:
-    return ", ".join(
-        f"{signal} {max(getattr(likeness, signal), 0):.0%}"
-        for signal in ("meaning", "wording", "name", "content")
+def overlap(parts: Sequence[float]) -> str:
+    signals = zip(("meaning", "wording", "name", "content"), parts, strict=True)
+    return ", ".join(f"{signal} {min(max(part, 0), 1):.0%}" for signal, part in signals)
+
+
+def _why_apart(members: Sequence[Profile]) -> list[str]:
+    """The first reason that the files give, if they give any."""
+    barriers = (barrier(one, other) for one, other in combinations(members, 2))
+    pointers = (
+        f"The description of {one.entry.name} points at {other.entry.name}."
+        for one, other in permutations(members, 2)
+        if one.points_at(other)
     )
+    reason = next(filter(None, barriers), "") or next(pointers, "")
+    return [reason] if reason else []
 
 
-def _advice(shared: Sequence[str]) -> str:
-    words = f", not with {', '.join(map(repr, shared[:3]))}" if shared else ""
-    return f"Open each description with what only it does{words}. Say when to use the other."
+def _own_words(member: Profile, others: Sequence[Profile]) -> list[str]:
+    """The words of its name and folder that its description bears out, and the others lack."""
+    theirs = " ".join(f"{spoken(o.entry.id)} {o.spoken_name} {o.scope}" for o in others)
+    own = _stems(member.scope) - _stems(theirs)
+    called = dict.fromkeys([*words(spoken(member.entry.id)), *member.name_words])
+    return [word for word in called if own.intersection(terms_of(word))]
 
 
-def _distinct(items: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(items))
+def _parameters(member: Profile) -> set[str]:
+    entry = member.entry
+    return set(entry.input_schema.get("properties", ())) if isinstance(entry, Tool) else set()
+
+
+def _stems(text: str) -> set[str]:
+    return {term for word in set(words(text)) - SAYS_NOTHING for term in terms_of(word)}

@@ -38,15 +38,15 @@ class MiniLM:
     """
 
     def __init__(self, adapter: Path | None = None) -> None:
-        self._adapter = adapter
+        self.adapter = adapter
 
     @cached_property
     def identity(self) -> str:
-        change = f"+{blake2b(self._adapter.read_bytes()).hexdigest()}" if self._adapter else ""
+        change = f"+{blake2b(self.adapter.read_bytes()).hexdigest()}" if self.adapter else ""
         return f"{REPOSITORY}@{REVISION}/{WEIGHTS}{change}"
 
     def embed(self, texts: Sequence[str]) -> Iterator[Vectors]:
-        tokenizer, session = _load(self._adapter)
+        tokenizer, session = _load(self.adapter)
 
         def embed_one(text: str) -> Vectors:
             ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)

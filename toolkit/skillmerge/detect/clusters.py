@@ -1,20 +1,75 @@
-"""HDBSCAN's leaf clusters, over a sparse graph of distances."""
+"""Groups from a sparse graph of affinities.
 
+HDBSCAN finds the dense cores. Average linkage then splits a core that is loose, and joins the
+cores and strays of one family, so that it comes out whole.
+"""
+
+import heapq
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
+from itertools import product
 from types import ModuleType
 
 import numpy as np
 
 Link = tuple[int, int]
+Group = tuple[int, ...]
 
 _CORE = "hdbscan._hdbscan_tree"
 MIN_CLUSTER_SIZE = 2
+
+
+def form_groups(
+    affinity: Mapping[Link, float], floor: float, max_size: int, whole: Iterable[Group] = ()
+) -> list[Group]:
+    """Disjoint groups, whose parts average `floor` across. Those in `whole` may only grow.
+
+    Affinities run from 0 to 1. Two points with none never share a group.
+    """
+    strong = {link: 2 - value for link, value in affinity.items() if value >= floor}
+    leaf_of = {point: number for number, leaf in enumerate(leaves(strong)) for point in leaf}
+    groups: dict[int, Group] = {point: (point,) for link in strong for point in link}
+    groups |= {point: group for group in whole for point in group}
+    inside = [(a, b) for a, b in strong if leaf_of.get(a, -1) == leaf_of.get(b)]
+    for links in (inside, list(strong)):
+        _join(groups, links, affinity, floor, max_size)
+    return sorted({group for group in groups.values() if len(group) > 1})
+
+
+def _join(
+    groups: dict[int, Group],
+    links: list[Link],
+    affinity: Mapping[Link, float],
+    floor: float,
+    max_size: int,
+) -> None:
+    """Average linkage along `links`. `groups` gives each point's group, and is updated."""
+    linked = defaultdict(list)
+    for a, b in links:
+        linked[a].append(b)
+        linked[b].append(a)
+    offers: list[tuple[float, Group, Group]] = []
+
+    def offer(one: Group, other: Group) -> None:
+        if one != other and len(one) + len(other) <= max_size:
+            across = [affinity.get((min(pair), max(pair))) for pair in product(one, other)]
+            if None not in across and (mean := sum(filter(None, across)) / len(across)) >= floor:
+                heapq.heappush(offers, (-mean, one, other))
+
+    for one, other in {(groups[a], groups[b]) for a, b in links}:
+        offer(one, other)
+    while offers:
+        _, one, other = heapq.heappop(offers)
+        if groups[one[0]] == one and groups[other[0]] == other:
+            joined = tuple(sorted(one + other))
+            groups.update(dict.fromkeys(joined, joined))
+            for beside in {groups[point] for member in joined for point in linked[member]}:
+                offer(joined, beside)
 
 
 def leaves(distances: Mapping[Link, float]) -> Iterator[list[int]]:

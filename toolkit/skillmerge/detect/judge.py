@@ -1,0 +1,225 @@
+"""The trained judge: how strongly two entries collide, and whether a pair or a group does one job.
+
+Each is a logistic regression. `training/` makes the weights; weights/README.md says from what.
+"""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from skillmerge.detect.clusters import Group, Link
+from skillmerge.detect.neighbours import Neighbours, ranks_at_both_ends
+from skillmerge.detect.profiles import Profile
+from skillmerge.detect.rows import IMAGINED_TEXTS, Floats, Indices, snapped
+from skillmerge.embed import Encoder
+from skillmerge.embed.minilm import MiniLM
+from skillmerge.language import stem
+from skillmerge.model import Progress, Tool
+
+WEIGHTS_FOLDER = Path(__file__).with_name("weights")
+ADAPTER = WEIGHTS_FOLDER / "adapter.npz"
+_CROWD_SIZE = 5
+_BRIEF_CHARACTERS = 300
+# Nothing in common but the form, which shows what an untrained model adds to every vector.
+_UNRELATED = (
+    "bake bread: Bake a loaf of sourdough bread.",
+    "tax return: File a yearly tax return.",
+    "tune guitar: Tune the strings of a guitar.",
+    "sort list: Sort a list of numbers in place.",
+    "plant trees: Plant fruit trees in the spring.",
+    "book hotel: Book a hotel room for two nights.",
+    "treat burn: Give first aid for a small burn.",
+    "reset router: Restart a wireless router.",
+)
+
+
+class Clues(NamedTuple):
+    """What the chance of one job is judged from, besides a pair's standing."""
+
+    same_first_word: float  # of their names; often one product's stages
+    same_last_word: float  # often one deliverable
+    name_within_name: float
+    proper_names: float  # the most of one's own name words that are never in lower case
+    refers: float  # one's body names the other, so its author saw two jobs
+    brief: float  # one has too little body to share words
+    brief_meaning: float
+    foreign: float  # in a script that the default model reads badly
+    foreign_meaning: float
+    tools: float
+    tools_name: float
+    tools_first_word: float
+
+
+class Reading(NamedTuple):
+    """Some pairs, read word by word."""
+
+    clues: Floats  # a row for each: its standing, then its `Clues`
+    differing: list[list[str]]  # the words that only one of the two names has
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Entries in order of id, and each one's nearest."""
+
+    profiles: Sequence[Profile]
+    neighbours: Neighbours
+    standing: Floats  # a row for each pair of neighbours
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Each list of weights ends with its bias."""
+
+    score_weights: Sequence[float]
+    glance_weights: Sequence[float]
+    chance_weights: Sequence[float]
+    apart_weight: float  # log odds that a family gains by standing wholly apart
+    words: Mapping[str, float]  # log odds of one job, where names differ by this word
+    sure: float  # the confidence at which a merge is proposed
+    likely: float  # and offered
+
+    def scores(self, standing: Floats) -> Floats:
+        """How strongly each pair collides, from 0 to 1. A pair that stands alone scores more
+        than one of a crowd, which a reviewer has seen after the first few."""
+        return _logistic(standing, self.score_weights).round(4)
+
+    def glance(self, standing: Floats) -> Floats:
+        """A rough chance of one job, which picks the pairs that are worth reading."""
+        return _logistic(standing, self.glance_weights)
+
+    def chances(self, read: Reading) -> Floats:
+        leaning = [
+            sum(self.words.get(word, 0) for word in differing) / max(len(differing), 1)
+            for differing in read.differing
+        ]
+        return _logistic(read.clues, self.chance_weights, np.array(leaning))
+
+    def confidence(self, chance: float, apartness: float) -> float:
+        """The chance that a group does one job, from that of its pairs."""
+        return chance / (chance + (1 - chance) * math.exp(-self.apart_weight * apartness))
+
+
+def judge_for(encoder: Encoder) -> tuple[Judge, Encoder]:
+    """The default model gets its adapter. Any other is used as it comes, with weights to suit."""
+    if isinstance(encoder.model, MiniLM):
+        return _load("adapted"), encoder.with_model(MiniLM(ADAPTER))
+    return _load("untrained"), encoder
+
+
+@cache
+def _load(name: str) -> Judge:
+    return Judge(**json.loads((WEIGHTS_FOLDER / f"{name}.json").read_bytes()))
+
+
+def meanings(profiles: Sequence[Profile], encoder: Encoder, progress: Progress | None) -> Floats:
+    """Unit rows. An untrained model's are less what the whole registry has in common."""
+    vectors = encoder.encode([profile.gist for profile in profiles], progress)
+    if isinstance(encoder.model, MiniLM) and encoder.model.adapter:
+        return snapped(vectors)
+    usual = encoder.encode(_UNRELATED).mean(axis=0) * IMAGINED_TEXTS
+    vectors = vectors - (vectors.sum(axis=0) + usual) / (len(vectors) + IMAGINED_TEXTS)
+    return snapped(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+
+def standing_of(neighbours: Neighbours, size: int) -> Floats:
+    """For each pair: its similarities, how close its ends' other neighbours are, and how near the
+    top it stands at each end, in all and by content alone."""
+    ends = np.stack([neighbours.a, neighbours.b])
+    columns = [*neighbours.parts, *np.sqrt(neighbours.parts[1:])]
+    for values in (neighbours.similarity, neighbours.parts[-1]):
+        places, ranks = ranks_at_both_ends(neighbours, values)
+        close = places < _CROWD_SIZE
+        crowd = np.bincount(ends[close], np.broadcast_to(values, ends.shape)[close], size)
+        columns += [crowd[ends].mean(axis=0) / _CROWD_SIZE, *1 / (1 + np.sort(ranks, axis=0))]
+    return np.column_stack(columns)
+
+
+def read_pairs(comparison: Comparison, chosen: Indices) -> Reading:
+    neighbours = comparison.neighbours
+    a, b = neighbours.a[chosen].tolist(), neighbours.b[chosen].tolist()
+    sides = {end: _Side(comparison.profiles[end]) for end in {*a, *b}}
+    pairs = [(sides[one], sides[other]) for one, other in zip(a, b, strict=True)]
+    meaning, _, name, _ = neighbours.parts[:, chosen].tolist()
+    clues = [_clues(*pair, *rest) for pair, *rest in zip(pairs, meaning, name, strict=True)]
+    return Reading(
+        np.hstack([comparison.standing[chosen], np.reshape(clues, (-1, len(Clues._fields)))]),
+        [sorted(one.name ^ other.name) for one, other in pairs],
+    )
+
+
+class _Side:
+    """What the clues need of one entry, worked out once for all its pairs."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.body = profile.entry.content
+        self.name = set(profile.name_words)
+        self.stems = set(map(stem, self.name))
+        self.proper = {w for w in self.name if w in profile.words and w not in profile.scope}
+        self.tool = isinstance(profile.entry, Tool)
+        self.brief = not self.tool and len(self.body) < _BRIEF_CHARACTERS
+        self.foreign = 4 * len(re.findall(r"[^\0-\u024f\W]", profile.scope)) > len(profile.scope)
+
+    def proper_beside(self, other: "_Side") -> float:
+        return len(self.proper - other.name) / max(len(self.name - other.name), 1)
+
+    def refers_to(self, other: "_Side") -> bool:
+        name = other.profile.entry.name
+        return len(other.name) > 1 and name not in self.profile.entry.name and name in self.body
+
+
+def _clues(one: _Side, other: _Side, meaning: float, name: float) -> Clues:
+    mine, theirs = one.profile.name_words, other.profile.name_words
+    brief, foreign = one.brief or other.brief, one.foreign or other.foreign
+    return Clues(
+        same_first_word=mine[0] == theirs[0],
+        same_last_word=stem(mine[-1]) == stem(theirs[-1]),
+        name_within_name=one.stems < other.stems or other.stems < one.stems,
+        proper_names=max(one.proper_beside(other), other.proper_beside(one)),
+        refers=one.refers_to(other) or other.refers_to(one),
+        brief=brief,
+        brief_meaning=brief * meaning,
+        foreign=foreign,
+        foreign_meaning=foreign * meaning,
+        tools=one.tool,
+        tools_name=one.tool * name,
+        tools_first_word=one.tool and mine[0] == theirs[0],
+    )
+
+
+def apartness_of(
+    groups: Sequence[Group], chances: Mapping[Link, float], profiles: Sequence[Profile]
+) -> list[float]:
+    """From 0 to 1, how far each group is a family that stands apart from all else.
+
+    Several teams' answers to one need do. Two entries are too few to tell, and names with one
+    prefix stand apart because they are one product.
+    """
+    near: dict[int, dict[int, float]] = defaultdict(dict)
+    for (a, b), chance in chances.items():
+        near[a][b] = near[b][a] = chance
+
+    def apartness(group: Group) -> float:
+        inside = fmean(chances[link] for link in combinations(group, 2))
+        rivals = ([chance for b, chance in near[a].items() if b not in group] for a in group)
+        outside = fmean(max(each, default=0) for each in rivals)
+        firsts = (profiles[member].name_words[0] for member in group)
+        return max(1 - outside / inside, 0) * fmean(a != b for a, b in combinations(firsts, 2))
+
+    return [apartness(group) if len(group) > 2 else 0 for group in groups]
+
+
+def _logistic(rows: Floats, weights: Sequence[float], leaning: Floats | float = 0) -> Floats:
+    odds = (rows * weights[:-1]).sum(axis=1) + weights[-1] + leaning
+    chances: Floats = 1 / (1 + np.exp(-odds))
+    return chances
