@@ -179,7 +179,6 @@ class Cluster:
     confidence: float = 0.0  # the chance that its members do one job
     settled: bool = False  # its members' descriptions already point at each other
     colliding_words: tuple[str, ...] = ()
-    advice: str = ""
 
     @property
     def id(self) -> str:

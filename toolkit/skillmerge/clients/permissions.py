@@ -22,8 +22,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from skillmerge.errors import SkillmergeError
+from skillmerge.language import words_of_name
 from skillmerge.registry.frontmatter import parse_frontmatter, split_document
-from skillmerge.text import words_of_name
 from skillmerge.yamlio import as_bool, load_yaml
 
 Keys = tuple[str, ...]

@@ -15,7 +15,7 @@ from skillmerge.registry import Registry
 if TYPE_CHECKING:
     from skillmerge.merge.opinion import Opinion
 
-_WORTH_A_LOOK = 0.4
+_WORTH_A_LOOK = 0.25
 
 
 @dataclass(frozen=True)

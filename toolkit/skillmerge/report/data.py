@@ -87,7 +87,6 @@ def _cluster(survey: Survey, cluster: Cluster) -> dict[str, Any]:
         "pairs": _pairs(cluster.pairs),
         "evidence": cluster.evidence,
         "colliding_words": cluster.colliding_words,
-        "advice": cluster.advice,
         "owners": list(dict.fromkeys(owners)),
         "tokens_saved": 0,
         "blockers": [],

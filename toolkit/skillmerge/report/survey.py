@@ -115,6 +115,7 @@ def _merge(survey: Survey, cluster: Cluster, rank: int) -> str:
     proposal, registry = survey.merges[cluster.id], survey.registry
     title = f"{rank}. {proposal.name}"
     facts = f"{cluster.verdict}, {plural(len(cluster.members), registry.kind)}, {cluster.id}"
+    facts += f", {min(cluster.confidence, 0.99):.0%} sure" if cluster.confidence else ""
     gap = "  " if len(f"{title}  {facts}") <= width() else f"\n{_INDENT}"
     colour = "yellow" if proposal.blockers else "green"
     lines = [
