@@ -59,6 +59,11 @@ def test_descriptions_supply_what_the_names_lack():
     assert named("chroma faiss qdrant", stores) == "vector-database"
 
 
+def test_one_name_may_end_with_the_job_of_all():
+    descriptions = ["Build the churn report for sellers.", "Build the ticket report for support."]
+    assert named("seller-digest support-report", descriptions) == "seller-or-support-report"
+
+
 def test_a_word_that_one_member_does_not_say_is_not_the_job():
     descriptions = ["Find dead code.", "Find dead code.", "Find unused crates."]
     name = named("knip-dead-code vulture-dead-code machete", descriptions)
@@ -126,6 +131,7 @@ def test_a_command_keeps_its_name(tmp_path):
     ("names", "cases"),
     [
         (["convert-pdf-to-md", "convert-word-to-md"], ["pdf", "word"]),
+        (["error-handling-patterns", "python-error-handling"], ["general", "python"]),
         (["lint", "lint-strict"], ["general", "strict"]),
         (["reset-staging", "sandbox-reset", "qa-refresh"], ["staging", "sandbox", "qa"]),
         (["db-update", "db-delete", "server-delete"], ["update", "delete", "server-delete"]),

@@ -126,10 +126,13 @@ def _as_one_job(group: Group, labels: Sequence[str], opening: str, room: int) ->
     told = [
         _labelled(label, detail)
         for reading, label in zip(group.readings, labels, strict=True)
-        if share >= _LEAST_DETAIL and (detail := _detail(group, reading, label, share))
+        if label != GENERAL
+        and share >= _LEAST_DETAIL
+        and (detail := _detail(group, reading, label, share))
     ]
-    is_even = len(told) == group.size or (group.size > _FEW and len(told) * 2 >= group.size)
-    text = _sentences([opening, *(told if is_even else ())])
+    general = [r.lead for r, label in zip(group.readings, labels, strict=True) if label == GENERAL]
+    is_even = len(told + general) * (2 if group.size > _FEW else 1) >= group.size
+    text = _sentences([opening, *told * is_even, *(shortened(s, _LONGEST_CLAUSE) for s in general)])
     return (
         text if is_trigger else _sentences([text, when or _use_when(group, room - len(text), text)])
     )
@@ -151,7 +154,7 @@ def _detail(group: Group, reading: Reading, label: str, size: int) -> str:
     for place, phrase in enumerate([next(ends, ""), *reading.jobs[opening in reading.jobs :]]):
         short = shortened(phrase, size)
         start, _, rest = short.partition(" and ")
-        short = short if "," in start or own(rest) else start
+        short = short if "," in start or own(rest) or rest.count(" ") < 3 else start
         if own(short) and (not place or own(short) * 3 >= len(keys_of(short) - named)):
             return short
     return ""

@@ -16,13 +16,7 @@ from skillmerge.merge.wording.candidates import (
     skill_names,
 )
 from skillmerge.merge.wording.group import GENERAL, group_of
-from skillmerge.merge.wording.lexicon import (
-    BOUND,
-    CONNECTIVES,
-    Words,
-    is_telling,
-    key,
-)
+from skillmerge.merge.wording.lexicon import BOUND, CONNECTIVES, Words, is_telling, key
 from skillmerge.merge.wording.reading import Reading, tokens
 from skillmerge.merge.wording.tool_names import calls_of, shows, tool_names
 

@@ -62,6 +62,7 @@ def skill_names(
 
     # The `law` of `law-of-closure` is no subject.
     subjects = [] if head and head[-1] in CONNECTIVES else group.subjects[:1]
+    subjects = subjects or [job for job in [list(chain(*group.ends))] if len(job) == 1]
     if umbrella:  # a subject that other skills have would claim their requests
         yield from ([*words, _COLLECTIONS[0]] for words in subjects if is_specific(words))
         yield from _sampled(group)
@@ -90,16 +91,21 @@ def _spelled(group: Group, cases: Sequence[Words]) -> list[Words]:
     if len(items) + ([] in cases) < 2 or not all(any(map(is_portable, item)) for item in items):
         return []
     head, tail = group.job
-    found = [[*head, *as_list(items), *tail]]
     if [] in cases:
-        found = [[*group.readings[cases.index([])].tokens, "including", *as_list(items, "and")]]
-    elif not (head or tail):  # the descriptions say what these products are
-        found[:0] = [found[0] + words for words in group.phrases[:1]]
-    if group.size == 2 and cases is group.own and all(cases) and all(group.differences):
-        # Words that names have in different places do not survive being said once.
+        general = group.readings[cases.index([])].tokens
+        is_true = all(group.is_true(word) for word in head + tail)
+        found = [[*general, "including", *as_list(items, "and")]] if is_true else []
+    elif head or tail:
+        found = [[*head, *as_list(items), *tail]]
+    else:  # the descriptions may say what all of them are
+        found = [as_list(items) + words for words in group.phrases[:1]]
+    found = [words for words in found if len(set(map(key, words))) == len(words)]
+    if cases is group.own and group.size <= _FEW and all(group.differences):
         whole = [*group.ends[0], *as_list(_distinct(group.differences)), *group.ends[1]]
-        return list(filter(fits, [whole, *found]))
-    return [words for words in found if fits(words) and len(set(map(key, words))) == len(words)]
+        # Words that two names have in different places do not survive being said once.
+        is_first = group.size == 2 and any(group.ends) and all(cases)
+        found.insert(0 if is_first else len(found), whole)
+    return list(filter(fits, found if head or tail else [*found, as_list(items)]))
 
 
 def _sampled(group: Group) -> Iterator[Words]:

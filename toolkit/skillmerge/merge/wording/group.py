@@ -10,6 +10,7 @@ from skillmerge.merge.wording.lexicon import (
     BOUND,
     CONNECTIVES,
     COPY_MARKS,
+    FILLERS,
     Words,
     action_of,
     is_telling,
@@ -107,7 +108,9 @@ class Group:
         ]
         lone = [words[0] for words in self.subjects if len(words) == 1]
         nouns, verbs = [w for w in lone if not action_of(w)], list(filter(action_of, lone))
-        found += [[noun, verb] for noun in nouns[:1] for verb in verbs[:1]]
+        found += [
+            [noun, verb] for noun in nouns[:1] for verb in verbs[:1] if key(noun) != key(verb)
+        ]
         found = [words for words in found if all(is_telling(w) and w.isascii() for w in words)]
         return [w for w in found if w[0] not in BOUND and not w[0].endswith(("es", "ts"))]
 
@@ -206,15 +209,20 @@ class Group:
             return self.named[key(word)] >= most and not (differs or word[-1].isdigit())
 
         every = set(chain(*(reading.tokens for reading in self.readings))) - CONNECTIVES
-        return {key(word) for word in every if self.in_every_name(word) or is_job(word)}
+        usual = {key(word) for word in every if self.in_every_name(word) or is_job(word)}
+        if usual or any(self.ends) or not all(r.tokens[1:] for r in self.readings):
+            return usual
+        # Where the names share nothing, one may end with what every member opens with.
+        last = [r.tokens[-1] for r in self.readings if is_telling(r.tokens[-1])]
+        opened = self._opening_keys
+        central = [w for w in last if key(w) in opened or action_of(w) == self.action != ""]
+        return {key(word) for word in central[:1] if self.said[key(word)] == self.size}
 
     def _own_words(self, reading: Reading, rest: Words) -> Words:
         job = self._job_keys
         rest = _without(rest, job)
-        common = all(self.said[key(word)] * 4 >= self.size * 3 for word in rest)
-        is_job = self.size > 3 and common and any(map(is_telling, job))
-        if is_job and not _is_product(reading, rest):
-            return []  # the `loop` of `verification-loop`, where all are loops
+        if FILLERS.issuperset(rest) and any(is_telling(w) and not action_of(w) for w in job):
+            return []
         if any(self.ends):
             return rest
         # Each team has its own word for the job: reset-staging, qa-env-refresh.
@@ -229,7 +237,7 @@ class Group:
                 shorter = trimmed(rest[1:] if edge == 0 else rest[:-1])
                 spare = others_say or (is_loose and (unsaid or not is_telling(word)))
                 if action_of(word):  # another verb is what sets a case apart
-                    spare = action_of(word) in actions or self.is_true(word)
+                    spare = action_of(word) in (*actions, self.action) or self.is_true(word)
                 if not spare or _is_product(reading, pair) or not any(map(is_telling, shorter)):
                     break
                 rest = shorter

@@ -1,5 +1,6 @@
 """The little English that naming and describing need."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
@@ -55,6 +56,8 @@ PREPOSITIONS = _listed("""
 COPY_MARKS = _listed("2 3 alt backup copy legacy new old v1 v2 v3")
 # These lean on the word before them, so no name starts with one: test-driven, client-side.
 BOUND = _listed("aware based driven first free led level like native oriented side specific up")
+# What a name ends with for want of a case: error-handling-patterns.
+FILLERS = _listed("best guide guidelines loop patterns practices standards workflow")
 # True of almost any skill, so they lead an agent to none.
 _GENERIC = _listed("""
     advanced agent ai application approach assistant automatic basic best builder case claude clean
@@ -103,7 +106,7 @@ _ACTION_OF = {verb: line for line in (*_OTHER_VERBS, *_ACTIONS) for verb in line
 @lru_cache(maxsize=1 << 14)
 def action_of(word: str) -> str:
     """The action that a verb such as "queries" or "query" names, or nothing for other words."""
-    forms = (word, word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")
+    forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
     return next((_ACTION_OF[form] for form in forms if form in _ACTION_OF), "")
 
 

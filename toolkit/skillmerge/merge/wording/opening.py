@@ -58,9 +58,13 @@ def heading(group: Group, labels: Sequence[str], with_job: bool) -> str:
 
 def shared_opening(group: Group, labels: Sequence[str]) -> str:
     """Nothing unless the cases can stand in for one another, as when most open with theirs."""
+    if GENERAL in labels:  # its own sentence follows
+        cased = [r for r, label in zip(group.readings, labels, strict=True) if label != GENERAL]
+        others = [label for label in labels if label != GENERAL]
+        return shared_opening(Group(cased), others) if others[1:] else ""
     readings = group.readings
     opened = (keys_of(text) <= keys_of(r.lead) for text, r in zip(labels, readings, strict=True))
-    if GENERAL in labels or sum(opened) < (group.size if group.size <= 3 else group.size * 3 / 4):
+    if sum(opened) < (group.size if group.size <= 3 else group.size * 3 / 4):
         return ""
 
     def agreed(reading: Reading, label: str) -> list[str]:
