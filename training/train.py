@@ -30,7 +30,7 @@ EPOCHS = 3
 SECOND_SHARE = 0.1
 SETTINGS = DetectSettings()
 # The share of proposed pairs, and of offered ones, that must be right. Thresholds follow from them.
-PROPOSED_PRECISION, OFFERED_PRECISION = 0.90, 0.80
+PROPOSED_PRECISION, OFFERED_PRECISION = 0.91, 0.80
 # Small registries drawn from each large one, so that the judge knows a team's first few skills.
 SMALL_DRAWS, SMALL_SIZES = 12, (2, 14)
 

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -210,13 +209,12 @@ def apartness_of(
         near[a][b] = near[b][a] = chance
 
     def apartness(group: Group) -> float:
-        inside = fmean(chances[link] for link in combinations(group, 2))
+        if len({profiles[member].name_words[0] for member in group}) < max(len(group), 3):
+            return 0
         rivals = ([chance for b, chance in near[a].items() if b not in group] for a in group)
-        outside = fmean(max(each, default=0) for each in rivals)
-        firsts = (profiles[member].name_words[0] for member in group)
-        return max(1 - outside / inside, 0) * fmean(a != b for a, b in combinations(firsts, 2))
+        return max(1 - 2 * fmean(max(each, default=0) for each in rivals), 0)
 
-    return [apartness(group) if len(group) > 2 else 0 for group in groups]
+    return list(map(apartness, groups))
 
 
 def _logistic(rows: Floats, weights: Sequence[float], leaning: Floats | float = 0) -> Floats:
