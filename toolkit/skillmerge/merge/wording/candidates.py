@@ -51,7 +51,7 @@ def skill_names(
     sure = full + brief if umbrella or group.is_brief_safe else full
     easy, fair = ([w for w in sure if fits(w, size)] for size in (_EASY_LENGTH, _FAIR_LENGTH))
     if umbrella:  # its jobs differ, so their subject says too little
-        yield from chain(easy, fair, specific, sure)
+        yield from chain(fair, specific, sure)
     else:
         yield from (words for words in specific if not few or _is_whole_job(group, words))
         is_taken = all(any(words == r.tokens for r in group.readings) for words in shared)
@@ -112,6 +112,7 @@ def _sampled(group: Group) -> Iterator[Words]:
     """For more cases than a name can hold: as many as fit, the commonest first."""
     head, tail = group.job
     every = {key(case[0]): case for case in group.briefest if case and is_telling(case[0])}
+    every = {word: case for word, case in every.items() if word not in map(key, head + tail)}
     ranked = [every[word] for word in sorted(every, key=lambda word: -group.said[word])]
     for size in range(len(ranked) if group.size > _FEW else 0, 1, -1):
         words = [*head, *tail, *chain(*ranked[:size]), *["etc"] * (size < len(every))]

@@ -216,12 +216,12 @@ class Group:
         last = [r.tokens[-1] for r in self.readings if is_telling(r.tokens[-1])]
         opened = self._opening_keys
         central = [w for w in last if key(w) in opened or action_of(w) == self.action != ""]
-        return {key(word) for word in central[:1] if self.said[key(word)] == self.size}
+        return set([key(word) for word in central if self.said[key(word)] == self.size][:1])
 
     def _own_words(self, reading: Reading, rest: Words) -> Words:
         job = self._job_keys
         rest = _without(rest, job)
-        if FILLERS.issuperset(rest) and any(is_telling(w) and not action_of(w) for w in job):
+        if FILLERS.issuperset(rest) and not all(map(action_of, job)):
             return []
         if any(self.ends):
             return rest
