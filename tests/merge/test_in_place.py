@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -241,3 +242,21 @@ def test_folders_stay_only_on_request_where_each_needs_a_skill_file(tmp_path, pa
     assert path in refusal(tmp_path)["in-place"]
     merge(tmp_path, layout="in-place")
     assert (tmp_path / LOKI / "GUIDE.md").exists()
+
+
+@pytest.mark.parametrize("path", ["tests/test_skills.py", "other/build.py"])
+def test_neither_tests_nor_code_that_cannot_find_the_registry_tie_it(tmp_path, path):
+    pair(tmp_path / "catalogue", DATA)
+    write(tmp_path, {path: 'open(f"skills/{name}/data.txt")  # ' + "catalogue" * ("test" in path)})
+    commit(tmp_path)
+    assert merge(tmp_path / "catalogue").merged[0].layout == "guides"
+
+
+def test_a_code_sample_that_climbs_does_not_tie_it(tmp_path):
+    sample = {f"{LOKI}/notes.md": '    source "${BATS_TEST_DIRNAME}/../lib/util.sh"\n'}
+    assert layout_with(tmp_path, sample).merged[0].layout == "guides"
+
+
+def test_nothing_in_this_repo_blocks_the_sample():
+    proposals = api.detect(Path(__file__).parents[2] / "sample_registry").proposals.values()
+    assert {(p.layout, p.blockers) for p in proposals} == {("guides", ())}

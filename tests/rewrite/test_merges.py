@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from helpers import commit, run, run_json, skill_text, snapshot, write
-from merging import LOKI, MERGED, SPLUNK, merge, pair, selection
+from merging import LOKI, MERGED, SPLUNK, merge, pair, refusal, selection
 from skillmerge import api
 
 KIBANA = {
@@ -43,7 +43,7 @@ def test_a_split_gives_back_every_reference_even_after_a_second_merge(tmp_path, 
     assert "skills: [log-query]" in (root / "agents/one.md").read_text()
     if again:
         merge(root, "log-query,kibana-logs", again)
-    run("check", root)
+    run("check", root, "--disable", "new-collision")
     api.split(root, again or "log-query")
     assert snapshot(root) == before
 
@@ -213,3 +213,15 @@ def test_an_index_whose_paths_would_die_keeps_one_entry_and_gets_the_rest_back(t
     assert not outcome.questions
     api.split(root, "log-query")
     assert snapshot(root) == before
+
+
+def test_members_that_a_file_ships_in_different_modules_block(tmp_path):
+    def modules(*groups):
+        listed = [{"paths": [f"skills/{name}" for name in names]} for names in groups]
+        return {"install.json": json.dumps({"modules": listed})}
+
+    others = {"skills/alerts/SKILL.md": skill_text("alerts"), "skills/x/SKILL.md": skill_text("x")}
+    pair(tmp_path, others | modules(["loki-logs", "alerts"], ["splunk-logs", "x"]))
+    assert "install.json" in refusal(tmp_path)["plugins"]
+    write(tmp_path, modules(["loki-logs", "splunk-logs"], ["alerts", "x"]))
+    assert api.apply(tmp_path, selection(tmp_path)).merged

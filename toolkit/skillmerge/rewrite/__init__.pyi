@@ -1,3 +1,4 @@
+from .finding import is_test_code as is_test_code
 from .formats.markup import BrokenLink as BrokenLink
 from .formats.markup import dead_links as dead_links
 from .formats.markup import newly_broken_links as newly_broken_links

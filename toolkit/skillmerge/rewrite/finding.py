@@ -26,7 +26,6 @@ _SLASH = re.compile(r"[/\\]")
 _PATH_EDGE = re.compile(r"""[/\\"']""")
 _PLAIN_WORD = re.compile(r"[^\W_]+")
 _OWN_NAME = re.compile(r"""^name:[ \t"']*([^\r\n"']+)""", re.MULTILINE)
-_TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_[^/]*$)|[._](?:test|spec)\.\w+$")
 _REACH = 300  # of a line, on either side of a name
 
 
@@ -129,7 +128,7 @@ class Source:
     @property
     def is_test(self) -> bool:
         """Whether this is a test's code, whose strings often describe made-up files."""
-        return self.is_code and bool(_TEST_CODE.search(self.path))
+        return self.is_code and is_test_code(self.path)
 
     def is_fellow(self, rename: Rename) -> bool:
         """Whether this file is, or will be, in the same merged skill as `rename`."""
@@ -202,6 +201,12 @@ class Source:
         first, last = self.line_span(start)
         before = self.text[max(first, start - _REACH) : start]
         return before, self.text[end : min(last, end + _REACH)]
+
+
+def is_test_code(path: str) -> bool:
+    return bool(
+        re.search(r"(?:^|/)(?:tests?/|__tests__/|test_[^/]*$)|[._](?:test|spec)\.\w+$", path)
+    )
 
 
 def is_one_word(name: str) -> bool:

@@ -126,6 +126,7 @@ class Rewritten:
     )  # by new name, the text of each MEMO_FILE
     unparsable: tuple[Unparsable, ...] = ()
     breaking: tuple[tuple[str, Spot], ...] = ()  # a name, and code that stops working unanswered
+    divided: tuple[tuple[str, str], ...] = ()  # a new name, and a file that ships its members apart
     core: frozenset[str] = frozenset()  # the old folders of those that a list of tiers calls core
 
 

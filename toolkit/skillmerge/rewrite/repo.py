@@ -35,7 +35,7 @@ from skillmerge.rewrite.finding import (
     searchable,
     spliced,
 )
-from skillmerge.rewrite.formats.lists import Listing
+from skillmerge.rewrite.formats.lists import Listing, divided
 from skillmerge.rewrite.formats.markdown import read_links_alone
 from skillmerge.rewrite.formats.markup import dead_links
 from skillmerge.rewrite.formats.paths import OWN_PATH
@@ -127,6 +127,7 @@ class _Pass:
         self.unparsable: list[Unparsable] = []
         self.breaking: list[tuple[str, Spot]] = []
         self.indexes: list[str] = []  # the files in which records were edited
+        self.divided: list[tuple[str, str]] = []
         self.core: set[str] = set()
         self.memos: dict[str, Memo] = defaultdict(dict)  # by new name
         self.answers = {k: v for r in moves.renames.renames for k, v in r.answers.items()}
@@ -169,6 +170,7 @@ class _Pass:
             memos={n: _memo_text(m) for n, m in self.memos.items() if m},
             unparsable=tuple(self.unparsable),
             breaking=tuple(self.breaking),
+            divided=tuple(self.divided),
             core=frozenset(self.core),
         )
 
@@ -260,6 +262,9 @@ class _Pass:
         for claim in filter(source.is_changed_by, decision.accepted):
             self.references.add(Reference(source.path, source.line(claim.start), claim.name))
         if self.is_merging:
+            if not is_manifest(source.path):  # those block a merge before it is built
+                names = divided(source, listings, decision.accepted)
+                self.divided += [(name, source.path) for name in names]
             self.indexes += [source.path] * decision.has_records
             for rename, key, items in memo_items(source, listings, decision):
                 self.memos[rename.new_name][key] = items

@@ -138,8 +138,9 @@ def _in_place_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     if need := next(filter(None, needs), ""):
         yield Blocker(
             "in-place",
-            f"The members' folders should stay, with no SKILL.md: {draft.tie}. But {need}.",
-            "Pass --layout guides and try the scripts afterwards, or pass --layout in-place.",
+            f"Neither layout is safe. If the folders move, {draft.tie} and fail. If they stay, "
+            f"they have no SKILL.md, and {need}.",
+            "Choose with --layout guides or --layout in-place, and run that code afterwards.",
         )
     for index, member in enumerate(draft.members):
         if (case := draft.case_of(member)) and case.in_place:

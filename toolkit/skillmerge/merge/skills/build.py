@@ -55,8 +55,7 @@ def build_skills(
         sound: list[Proposal] = []
         for proposal, draft in zip(pending, drafts, strict=True):
             if verify:
-                names = retired_names(draft)
-                faults = chain(_left_broken(rewritten, names), verifier.merge_faults(draft))
+                faults = chain(_left_broken(rewritten, draft), verifier.merge_faults(draft))
                 proposal = proposal.blocked_by(faults)
             (refused if verify and proposal.blockers else sound).append(proposal)
         if len(sound) == len(pending):
@@ -73,7 +72,11 @@ def build_skills(
     return Outcome(refused=tuple(refused))
 
 
-def _left_broken(rewritten: Rewritten, names: set[str]) -> Iterator[Blocker]:
+def _left_broken(rewritten: Rewritten, draft: Draft) -> Iterator[Blocker]:
+    names = retired_names(draft)
+    for path in (path for name, path in rewritten.divided if name == draft.spec.name):
+        cause = f"{path} ships the members in different groups, and each would gain a case."
+        yield Blocker("plugins", cause, "List them together first.")
     yield from unparsable_blockers(rewritten.unparsable, names)
     for name, spot in rewritten.breaking:
         if name in names:

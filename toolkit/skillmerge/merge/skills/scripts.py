@@ -19,6 +19,7 @@ from skillmerge.limits import MAX_REFERRER_BYTES
 from skillmerge.paths import is_within
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.tree import Tree
+from skillmerge.rewrite import is_test_code
 
 _PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst")
 _DATA = (".json", ".jsonc", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".xml")
@@ -58,7 +59,8 @@ _PACKAGE_ABOVE = re.compile(r"^[ \t]*from \.(\.+)", re.MULTILINE)
 _DOTS = re.compile(
     r"(?:(?<=[/\\\s\"'`=(:])|^)((?:\.\.[/\\]+)*\.\.)(?:[/\\]+([\w.-]*)|(?=[\s\"'`;)]|$))"
 )
-_CLIMB_FROM_VARIABLE = re.compile(r"(?:[}>)]|\$\w+)[\"']?/\.\.(?![\w.])")
+_CLIMB_FROM_VARIABLE = re.compile(r"([{<(][^{<(\n]{0,60}[}>)]|\$\w+)[\"']?/\.\.(?![\w.])")
+_SKILL_FOLDER = re.compile(r"(?i)skill|base_?dir")
 _PATH_PART = re.compile(r"[/\\][\s\"']{0,2}([\w.-]+)|[\"']([\w.-]+)[\"'/]")
 _A_SKILL_FILE = re.compile(r"(?:(?<![*>])[/\\]|[\"'])SKILL\.md\b")
 _NEAREST_SKILL_FILE = (
@@ -130,10 +132,10 @@ class Scripts:
             if self._climbs_out(path, text):
                 return path
         for path, text in self._texts(lambda path: path.endswith((*_PROSE, *_DATA))):
-            if ".." in text and (
-                _CLIMB_FROM_VARIABLE.search(text)
-                or (path.endswith(_DATA) and self._leads_out(path, text))
-            ):
+            variables = " ".join(_CLIMB_FROM_VARIABLE.findall(text) if ".." in text else ())
+            # A code sample climbs from variables too, but not to what this repo holds.
+            is_run = variables or (".." in text and path.endswith(_DATA))
+            if _SKILL_FOLDER.search(variables) or (is_run and self._leads_out(path, text)):
                 return path
         return ""
 
@@ -177,7 +179,7 @@ class Scripts:
         return steps > room or bool(_ANY_STEPS.search(text))
 
     def _leads_out(self, path: str, text: str) -> bool:
-        starts = (path, f"{self.folder}/SKILL.md")
+        starts = (path, f"{self.folder}/SKILL.md", f"{self.folder}/scripts/run")
         targets = (_target(start, *dotted) for start in starts for dotted in _dotted(text))
         return any(not is_within(t, self.folder) and self.tree.exists(t) for t in targets)
 
@@ -188,8 +190,9 @@ class Scripts:
 class Callers:
     """The repo's own code and CI, which may build a skill's path from a variable or a wildcard."""
 
-    def __init__(self, tree: Tree, is_left_out: Callable[[str], bool]) -> None:
+    def __init__(self, tree: Tree, registry: str, is_left_out: Callable[[str], bool]) -> None:
         self._tree = tree
+        self._registry = registry
         self._is_left_out = is_left_out
         self._by_parent: dict[str, list[tuple[str, set[str]]]] = {}
 
@@ -214,11 +217,12 @@ class Callers:
 
     @cached_property
     def _validators(self) -> list[str]:
-        return [
+        found = [
             path
             for path, text in self._texts.items()
             if "SKILL.md" in text and _MISSES_SKILL_FILE.search(text) and _LISTS_FOLDER.search(text)
         ]
+        return sorted(found, key=lambda path: not re.search("valid|check|lint", path))
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
@@ -231,8 +235,11 @@ class Callers:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        callers = filter(_CALLER.search, self._tree.paths)
-        return dict(_read(self._tree, (path for path in callers if not self._is_left_out(path))))
+        """Not tests, whose paths are often made up, nor code that has no way into the registry."""
+        callers = (p for p in self._tree.paths if _CALLER.search(p) and not is_test_code(p))
+        texts = _read(self._tree, (path for path in callers if not self._is_left_out(path)))
+        name = posixpath.basename(self._registry)
+        return {p: text for p, text in texts if is_within(p, self._registry) or name in text}
 
     def _building_on(self, parent: str) -> list[tuple[str, set[str]]]:
         """Each file that puts any folder after `parent`, with the names that it puts after that."""

@@ -71,8 +71,10 @@ class Surroundings:
 
     @cached_property
     def _callers(self) -> Callers:
-        excluded = exclusion(self.registry)
-        return Callers(self.registry.tree, lambda p: excluded(p) or any(self.with_parent_skills(p)))
+        registry, excluded = self.registry, exclusion(self.registry)
+        return Callers(
+            registry.tree, registry.prefix, lambda p: excluded(p) or any(self.with_parent_skills(p))
+        )
 
     def scripts_naming(self, folder: str) -> Iterator[str]:
         """The scripts, of any skill, that may spell out this folder's path."""
@@ -90,13 +92,15 @@ class Surroundings:
         """What would trip on `folder` if it stayed without a SKILL.md; nothing if none would."""
         tree = self.registry.tree
         if path := self._callers.wanting_skill_files(posixpath.dirname(folder)):
-            return f"{path} may report a folder without a SKILL.md"
+            return f"{path} seems to want one in every folder"
         if manifest := self.plugins.copies_in(folder):
-            return f"{manifest} publishes only the skills that it lists"
+            return f"{manifest} publishes only folders that have one"
         for readme in (posixpath.join(above, "README.md") for above in ancestors(folder)):
             is_there = readme in tree.files and tree.can_read(readme)
             if is_there and _INSTALLS_ONE_SKILL.search(tree.read(readme)):
-                return f"{readme} has people install skills one by one, which skips such a folder"
+                return (
+                    f"{readme} has people install skills one by one, so the guides would not arrive"
+                )
         return ""
 
     def travels_with_its_neighbours(self, folder: str) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import field as default
 from typing import Any
 
 from skillmerge.registry.packaging import is_manifest
-from skillmerge.rewrite.finding import Claim, Edit, Source, Span
+from skillmerge.rewrite.finding import Claim, Edit, Source, Span, span_at
 from skillmerge.rewrite.formats.trees import Node
 from skillmerge.rewrite.renames import Rename
 
@@ -101,6 +101,21 @@ def _order_to_keep(source: Source, listing: Listing, accepted: Collection[Claim]
 
 def _filled(items: Sequence[Node], values: Sequence[str]) -> list[Edit]:
     return [Edit(item.start, item.end, value) for item, value in zip(items, values, strict=False)]
+
+
+def divided(source: Source, listings: Sequence[Listing], accepted: Collection[Claim]) -> list[str]:
+    """The merges whose members' folders are dealt out among lists of one field, such as modules."""
+    held: dict[tuple[str, str], list[tuple[Listing, str]]] = defaultdict(list)
+    records = sorted(source.records)
+    for listing in (each for each in listings if not span_at(records, each.node.start)):
+        for claim in listing.claims.values():
+            if claim.rename and claim in accepted and "/" in claim.edits[0].new[1:]:
+                held[claim.rename.new_name, listing.field].append((listing, claim.name))
+    return [
+        name
+        for (name, _), places in held.items()
+        if len(dict(places)) > 1 and len({member for _, member in places}) == len(places)
+    ]
 
 
 def remembered_entries(
