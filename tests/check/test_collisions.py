@@ -84,7 +84,7 @@ def test_a_merge_changes_no_word_that_the_gate_scores(tmp_path, extra):
 def test_a_mirror_that_missed_a_rewrite_does_not_collide_with_its_original(merged):
     write(
         merged,
-        {".agents/pod-crashloop/SKILL.md": (SAMPLE / "skills/pod-crashloop/SKILL.md").read_text()},
+        {"more/pod-crashloop/SKILL.md": (SAMPLE / "skills/pod-crashloop/SKILL.md").read_text()},
     )
     assert len(api.load(merged).by_name["pod-crashloop"]) == 2
     assert notices(merged, "--disable", "retired-reference") == []
@@ -161,7 +161,7 @@ def test_tools_are_gated_like_skills_however_their_file_is_named(sample):
     assert {rule for rule, _ in errors(server)} == {"new-collision"}
     run("check", server, "--update-baseline")
     assert notices(server.parent) == []
-    run("apply", server, "--all")
+    run("apply", server, "--merge", "add_order_note,add_ticket_note")
     assert {rule for rule, _ in notices(server)} == {"stale-baseline"}
 
 

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import lru_cache
 from itertools import combinations, permutations
 
 from skillmerge.detect.barriers import barrier
@@ -32,13 +33,19 @@ def _repeats(one: Profile, other: Profile) -> bool:
         return False
     if _own_words(one, [other]):
         return False
-    scopes = [_stems(member.scope) for member in (one, other)]
-    texts = [scopes[0] | _stems(one.entry.content), scopes[1] | _stems(other.entry.content)]
-    if not _stems(" ".join(_PROPER_NAME.findall(one.opening))) <= texts[1]:
-        return False
     theirs = set(map(stem, [*other.name_words, *words(other.opening)]))
     share = _DUPLICATES_SHARE if theirs.issuperset(map(stem, one.name_words)) else _COPIES_SHARE
-    return all(len(a & b) >= share * math.sqrt(len(a) * len(b)) for a, b in (scopes, texts))
+    if not _share(_stems(one.scope), _stems(other.scope), share):
+        return False
+    if (one.scope, one.entry.content) == (other.scope, other.entry.content):
+        return True
+    texts = [_stems(f"{member.scope} {member.entry.content}") for member in (one, other)]
+    names = _stems(" ".join(_PROPER_NAME.findall(one.opening)))
+    return names <= texts[1] and _share(texts[0], texts[1], share)
+
+
+def _share(mine: Set[str], theirs: Set[str], share: float) -> bool:
+    return len(mine & theirs) >= share * math.sqrt(len(mine) * len(theirs))
 
 
 def rarity_of_stems(profiles: Sequence[Profile]) -> dict[str, float]:
@@ -105,8 +112,8 @@ def _why_apart(members: Sequence[Profile]) -> list[str]:
 
 def _own_words(member: Profile, others: Sequence[Profile]) -> list[str]:
     """The words of its name and folder that its description bears out, and the others lack."""
-    theirs = " ".join(f"{spoken(o.entry.id)} {o.spoken_name} {o.scope}" for o in others)
-    own = _stems(member.scope) - _stems(theirs)
+    theirs = (_stems(f"{spoken(o.entry.id)} {o.spoken_name} {o.scope}") for o in others)
+    own = _stems(member.scope).difference(*theirs)
     called = dict.fromkeys([*words(spoken(member.entry.id)), *member.name_words])
     return [word for word in called if own.intersection(terms_of(word))]
 
@@ -116,5 +123,7 @@ def _parameters(member: Profile) -> set[str]:
     return set(entry.input_schema.get("properties", ())) if isinstance(entry, Tool) else set()
 
 
-def _stems(text: str) -> set[str]:
-    return {term for word in set(words(text)) - SAYS_NOTHING for term in terms_of(word)}
+@lru_cache(maxsize=64)  # each member of a cluster is read beside every other
+def _stems(text: str) -> frozenset[str]:
+    distinct = set(words(" ".join(set(text.split()))))
+    return frozenset(term for word in distinct - SAYS_NOTHING for term in terms_of(word))

@@ -21,13 +21,14 @@ from skillmerge.detect.neighbours import Neighbours, ranks_at_both_ends
 from skillmerge.detect.profiles import Profile
 from skillmerge.detect.rows import IMAGINED_TEXTS, Floats, Indices, snapped
 from skillmerge.embed import Encoder
-from skillmerge.embed.minilm import MiniLM
+from skillmerge.embed.minilm import MiniLM, unload
 from skillmerge.language import stem
 from skillmerge.model import Progress, Tool
 
 WEIGHTS_FOLDER = Path(__file__).with_name("weights")
 ADAPTER = WEIGHTS_FOLDER / "adapter.npz"
 _CROWD_SIZE = 5
+_ROOM_FOR_BOTH = 500  # entries; with more, the search needs the memory that the model holds
 _BRIEF_CHARACTERS = 300
 # Nothing in common but the form, which shows what an untrained model adds to every vector.
 _UNRELATED = (
@@ -123,6 +124,8 @@ def _load(name: str) -> Judge:
 def meanings(profiles: Sequence[Profile], encoder: Encoder, progress: Progress | None) -> Floats:
     """Unit rows. An untrained model's are less what the whole registry has in common."""
     vectors = encoder.encode([profile.gist for profile in profiles], progress)
+    if len(profiles) > _ROOM_FOR_BOTH:
+        unload()
     if isinstance(encoder.model, MiniLM) and encoder.model.adapter:
         return snapped(vectors)
     usual = encoder.encode(_UNRELATED).mean(axis=0) * IMAGINED_TEXTS

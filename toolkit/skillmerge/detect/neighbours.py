@@ -113,7 +113,7 @@ def nearest(
 def _search(signals: Signals, count: int, pool: Executor) -> Iterator[_Block]:
     size = len(signals)
     count = min(count, size - 1)
-    products = list(pool.map(Products, signals.lexical))
+    products = list(map(Products, signals.lexical))
 
     def search_from(start: int) -> _Block:
         stop = min(start + _BLOCK_ROWS, size)

@@ -20,7 +20,7 @@ Floats = NDArray[np.floating[Any]]
 # Rarity is judged as if there were this many more texts. Without them, whatever two texts out of
 # three share would count as commonplace.
 IMAGINED_TEXTS = 30
-_TEXTS_PER_CHUNK = 256
+_TEXTS_PER_CHUNK = 128
 # ASCII in lower case, with spaces for all but letters and digits. Other bytes stay as they are.
 _PLAIN = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _GRID = 1 << 11

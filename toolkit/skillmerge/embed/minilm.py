@@ -66,6 +66,11 @@ class MiniLM:
             yield from pool.map(embed_one, texts)
 
 
+def unload() -> None:
+    """Give the models' memory back. They are loaded again when they are needed."""
+    _load.cache_clear()
+
+
 @cache
 def _load(adapter: Path | None) -> tuple[Tokenizer, InferenceSession]:
     opt_out_of_telemetry()
