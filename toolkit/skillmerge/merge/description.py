@@ -133,9 +133,8 @@ def _as_one_job(group: Group, labels: Sequence[str], opening: str, room: int) ->
     general = [r.lead for r, label in zip(group.readings, labels, strict=True) if label == GENERAL]
     is_even = len(told + general) * (2 if group.size > _FEW else 1) >= group.size
     text = _sentences([opening, *told * is_even, *(shortened(s, _LONGEST_CLAUSE) for s in general)])
-    return (
-        text if is_trigger else _sentences([text, when or _use_when(group, room - len(text), text)])
-    )
+    when = "" if is_trigger else when or _use_when(group, room - len(text), text)
+    return _sentences([text, "" if when in text else when])
 
 
 def _detail(group: Group, reading: Reading, label: str, size: int) -> str:

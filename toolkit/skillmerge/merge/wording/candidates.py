@@ -98,14 +98,14 @@ def _spelled(group: Group, cases: Sequence[Words]) -> list[Words]:
     elif head or tail:
         found = [[*head, *as_list(items), *tail]]
     else:  # the descriptions may say what all of them are
-        found = [as_list(items) + words for words in group.phrases[:1]]
+        found = [as_list(items) + words for words in (*group.phrases[:1], [])]
     found = [words for words in found if len(set(map(key, words))) == len(words)]
     if cases is group.own and group.size <= _FEW and all(group.differences):
         whole = [*group.ends[0], *as_list(_distinct(group.differences)), *group.ends[1]]
         # Words that two names have in different places do not survive being said once.
         is_first = group.size == 2 and any(group.ends) and all(cases)
         found.insert(0 if is_first else len(found), whole)
-    return list(filter(fits, found if head or tail else [*found, as_list(items)]))
+    return list(filter(fits, found))
 
 
 def _sampled(group: Group) -> Iterator[Words]:
