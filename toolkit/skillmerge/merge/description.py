@@ -246,8 +246,8 @@ def _impartial(group: Group, clauses: Sequence[str]) -> Iterator[str]:
     cases = keys_of(" ".join(chain(*group.own)))
     for clause, keys in zip(clauses, own, strict=True):
         is_parallel = keys and sum(map(bool, own)) > 1
-        if not is_parallel and all(group.said[w] > 1 for w in keys | (keys_of(clause) & cases)):
-            yield clause
+        if not is_parallel and cases.isdisjoint(keys_of(clause)):
+            yield from [clause] if all(group.said[word] > 1 for word in keys) else []
 
 
 def _quotes(group: Group, text: str, room: int) -> str:

@@ -103,8 +103,8 @@ def _spelled(group: Group, cases: Sequence[Words]) -> list[Words]:
     if cases is group.own and group.size <= _FEW and all(group.differences):
         whole = [*group.ends[0], *as_list(_distinct(group.differences)), *group.ends[1]]
         # Words that two names have in different places do not survive being said once.
-        is_first = group.size == 2 and any(group.ends) and all(cases)
-        found.insert(0 if is_first else len(found), whole)
+        place = 0 if any(group.ends) else len(found) - (not (head or tail))
+        found.insert(place if group.size == 2 and all(cases) else len(found), whole)
     return list(filter(fits, found))
 
 

@@ -75,7 +75,8 @@ def shared_opening(group: Group, labels: Sequence[str]) -> str:
         if _CASES not in kept:
             return []
         rest = " ".join(gapped).rpartition(kept[-1])[2]
-        kept = closed(" ".join(kept), rest).split()
+        if not re.search(r", \w+ing [^,]*$", text := " ".join(kept)):  # a clause, and no list
+            kept = closed(text, rest).split()
         is_noun = PREPOSITIONS.issuperset(kept[kept.index(_CASES) + 1 :][:1])
         is_scrap = len(keys_of(" ".join(kept))) < 2 and not all(map(is_proper, labels))
         return [] if is_noun and is_scrap else kept
