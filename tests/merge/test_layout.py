@@ -203,3 +203,16 @@ def test_a_command_that_is_forwarded_is_asked_about_only_in_skills(tmp_path):
     files[".claude/skills/alerts/SKILL.md"] = skill_text("alerts", body="Then `/loki-logs`.\n")
     write(tmp_path, files | {"README.md": "Try `/loki-logs`.\n"})
     assert [m.path for m in merge(tmp_path).mentions] == [".claude/skills/alerts/SKILL.md"]
+
+
+def test_parts_of_different_skills_block_and_parts_of_one_merge(tmp_path):
+    folders = ("scaling", "scaling/out", "scaling/up", "speed", "speed/latency")
+    write(tmp_path, {f"skills/{f}/SKILL.md": skill_text(f.split("/")[-1]) for f in folders})
+    assert "skills/scaling" in refusal(tmp_path, "up,latency", "tune")["plugins"]
+    assert merge(tmp_path, "up,out", "grow").merged
+
+
+def test_a_quoted_name_that_ends_in_skill_is_updated(tmp_path):
+    files = {f"skills/{n}/SKILL.md": skill_text(n) for n in ("jest-skill", "mocha-skill")}
+    merge(write(tmp_path, files | {"a.md": "See `jest-skill`."}), "jest-skill,mocha-skill", "js")
+    assert (tmp_path / "a.md").read_text() == "See `js` (jest case)."

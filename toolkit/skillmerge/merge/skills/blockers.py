@@ -234,6 +234,10 @@ def _audience_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
         sides = "; ".join(f"{plugin} has only {', '.join(names)}" for plugin, names in held.items())
         cause = f"Members ship in different plugins: {sides}."
         yield Blocker("plugins", cause, "Ship them together first.")
+    homes = [around.with_parent_skills(r.old_folder)[1:][-1:] for r in draft.sites[0].renames]
+    if wholes := [home[0] for home in homes if home and homes.count(home) < len(homes)]:
+        cause = f"Only some members are part of the skill {wholes[0]}, which is installed whole."
+        yield Blocker("plugins", cause, "Move the members into one skill's folder first.")
     tags = [tag for member in members for tag in member.tags]
     for surface in around.surfaces.values():
         shown = surface.shows(tags)

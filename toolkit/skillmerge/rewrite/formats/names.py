@@ -230,7 +230,7 @@ def _is_marked(context: _Context, rename: Rename, is_description: bool) -> bool:
         return not is_one_word(name) and (is_definite or not is_indefinite)
     if context.in_block:
         return False
-    if context.plugin:
+    if context.plugin or (context.is_styled and name.endswith("-skill")):
         return True
     if context.sigil == "/":
         return bool(_TYPES.search(lead) or re.match(r"[`*]* (?:slash )?command", after))
