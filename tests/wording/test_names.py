@@ -44,6 +44,7 @@ def merged_name(root, members):
         ("lint lint-strict", "lint-including-strict"),
         ("lint-general lint-strict", "lint-general-or-strict"),
         ("api-design graphql-api-design", "api-design-including-graphql"),
+        ("jest-skill mocha-skill", "jest-or-mocha"),
         ("claude-review-web claude-review-api", "review-web-or-api"),
     ],
 )

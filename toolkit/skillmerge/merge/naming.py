@@ -62,6 +62,8 @@ def skill_name(
     group = group_of(names, descriptions)
     own = ["-".join(reading.tokens) for reading in group.readings]
     kept = own[:1] if len(set(own)) == 1 else map("-".join, kept_names(group) if duplicate else ())
+    if all(name.endswith("-skill") for name in names):  # a habit of the registry, and no job
+        group = group_of([name.removesuffix("-skill") for name in names], descriptions)
     found = skill_names(group, umbrella, lambda words: not (rivals and rivals.claim(words, names)))
     portable = (list(filter(is_portable, words)) for words in found)
     fresh = (
