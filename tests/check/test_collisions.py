@@ -82,11 +82,14 @@ def test_a_merge_changes_no_word_that_the_gate_scores(tmp_path, extra):
 
 
 def test_a_mirror_that_missed_a_rewrite_does_not_collide_with_its_original(merged):
-    write(
-        merged,
-        {"more/pod-crashloop/SKILL.md": (SAMPLE / "skills/pod-crashloop/SKILL.md").read_text()},
+    name = next(  # of a skill in which the merge rewrote a reference
+        file.parent.name
+        for file in sorted(SAMPLE.glob("skills/*/SKILL.md"))
+        if (now := merged / file.relative_to(SAMPLE)).exists()
+        and now.read_text() != file.read_text()
     )
-    assert len(api.load(merged).by_name["pod-crashloop"]) == 2
+    write(merged, {f"more/{name}/SKILL.md": (SAMPLE / f"skills/{name}/SKILL.md").read_text()})
+    assert len(api.load(merged).by_name[name]) == 2
     assert notices(merged, "--disable", "retired-reference") == []
 
 
@@ -156,24 +159,37 @@ def test_a_base_needs_git(sample):
     assert "in git" in run("check", sample, "--base", "main", code=2).stderr
 
 
-def test_tools_are_gated_like_skills_however_their_file_is_named(sample):
-    server = sample / "mcp/server.py"
-    assert {rule for rule, _ in errors(server)} == {"new-collision"}
-    run("check", server, "--update-baseline")
-    assert notices(server.parent) == []
-    run("apply", server, "--merge", "add_order_note,add_ticket_note")
-    assert {rule for rule, _ in notices(server)} == {"stale-baseline"}
+def note_tools(folder, *things):
+    """Their long parameter is what makes a merge pay."""
+    text = "Add an internal note to one {}. Only staff see the note."
+    note = {"type": "string", "description": "What the note says, in plain words. " * 8}
+    schema = {"type": "object", "properties": {"text": note}}
+    listed = [
+        {"name": f"add_{thing}_note", "description": text.format(thing), "inputSchema": schema}
+        for thing in things
+    ]
+    listed.append({"name": "ping", "description": "Test the connection.", "inputSchema": {}})
+    return write(folder, {"tools.json": json.dumps({"tools": listed})}) / "tools.json"
+
+
+def test_tools_are_gated_like_skills_however_their_file_is_named(tmp_path):
+    file = note_tools(tmp_path, "order", "ticket")
+    assert {rule for rule, _ in errors(file)} == {"new-collision"}
+    run("check", file, "--update-baseline")
+    assert notices(file.parent) == []
+    run("apply", file, "--merge", "add_order_note,add_ticket_note")
+    assert {rule for rule, _ in notices(file)} == {"stale-baseline"}
+
+
+def test_tools_that_are_only_likely_because_a_merge_would_not_pay_pass(sample):
+    clusters = run_json("detect", sample / "mcp")["clusters"]
+    assert any("longer than its members" in c["evidence"][-1] for c in clusters)
+    run("check", sample / "mcp")
 
 
 def test_a_base_tells_the_tools_of_one_file_apart(tmp_path):
     def tools(*things):
-        text = "Add an internal note to one {}. Only staff see the note."
-        listed = [
-            {"name": f"add_{thing}_note", "description": text.format(thing), "inputSchema": {}}
-            for thing in things
-        ]
-        listed.append({"name": "ping", "description": "Test the connection.", "inputSchema": {}})
-        return write(tmp_path, {"tools.json": json.dumps({"tools": listed})}) / "tools.json"
+        return note_tools(tmp_path, *things)
 
     commit(tmp_path)
     assert len(errors(tools("order", "ticket"), "--base", "HEAD")) == 1

@@ -105,11 +105,13 @@ def test_the_samples_ready_merges_come_out_as_they_were_shown(visit, tmp_path, m
     root = Path("sample", folder)
     survey = api.graph(root, "report.html")
     page = visit(tmp_path / "report.html")
-    expected = {}
+    expected, taken = {}, set()
     for cluster in (cluster for cluster in survey.clusters if not cluster.settled):
-        merge = survey.proposals.get(cluster.id)
-        page.keyboard.press("a" if merge and not merge.blockers else "s")
-        if merge and not merge.blockers:
+        merge = survey.merges.get(cluster.id)
+        is_ready = merge and not merge.blockers and taken.isdisjoint(cluster.members)
+        page.keyboard.press("a" if is_ready else "s")
+        if is_ready:
+            taken.update(cluster.members)
             expected[merge.name] = merge.spec.description
     expect(page.locator("#detail h2")).to_have_text("The plan")
     apply_plan(page, root)

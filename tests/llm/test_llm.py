@@ -189,5 +189,5 @@ def test_a_real_chat_model_picks_skills_and_cases(shop, requests, serving):
     with serving(answer) as (url, _):
         merge = ("--merge", "loki-logs,splunk-logs", "--llm-concurrency", 1)
         report = run_json(*asking(shop, file, url, *merge))
-    assert len(replies) == 3 + 3 + 1  # before, after, and one choice of case
+    assert len(replies) == 2 * (3 + 3) + 1  # before and after, also by names; one choice of case
     assert report["strategies"]["flat"]["unmerged"]["accuracy"] > 0

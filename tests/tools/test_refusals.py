@@ -133,8 +133,8 @@ def test_rules_that_still_hold_and_prose_do_not_block(tmp_path):
     assert "b (was get_b)" in api.load(file).find("get").resident
 
 
-def test_opposites_and_a_reader_beside_a_writer_are_never_proposed():
+def test_opposites_and_a_reader_beside_a_writer_are_never_offered():
     survey = api.detect(SAMPLE / "mcp" / "server.py")
-    proposed = {member for p in survey.proposals.values() for member in p.spec.members}
+    proposed = {member for p in survey.merges.values() for member in p.spec.members}
     assert {"search_customers", "search_tickets"} <= proposed
     assert not proposed & {"resolve_ticket", "unresolve_ticket", "set_shipping_address"}

@@ -9,11 +9,11 @@ from skillmerge.api.selection import Selection, select
 from skillmerge.changes import Undone, commit
 from skillmerge.changes import undo as undo_last
 from skillmerge.errors import RefusedError, SkillmergeError
-from skillmerge.merge.plan_file import Dismissal
 from skillmerge.merge.planner import build, for_review
 from skillmerge.merge.proposal import BlockedError, Outcome
 from skillmerge.model import Progress
 from skillmerge.registry import Registry, read_registry
+from skillmerge.registry.baseline import Dismissal
 from skillmerge.registry.load import registry_folder
 from skillmerge.registry.tree import locate
 from skillmerge.text import some

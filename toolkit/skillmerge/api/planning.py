@@ -80,7 +80,7 @@ def _fitted(
     if not selection.all or selection.keep or selection.form:
         remedy = "Give it only --allow, --layout or --no-forward, and edit the plan for the rest."
         raise SkillmergeError("--fit chooses its own merges", remedy=remedy)
-    survey = detect(registry, llm=llm, progress=progress)
+    survey = detect(registry, llm=llm, likely=0, progress=progress)
     choices = selection.adjusted(AskedMerge(members=()))
     failed: set[str] = set()
     while True:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.merge.plan_file import Dismissal, Plan, read_plan, stale_blockers
+from skillmerge.merge.plan_file import Plan, read_plan, stale_blockers
 from skillmerge.merge.planner import propose, ready_parts
 from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.specs import AskedMerge, check_disjoint, merged_already, resolve
 from skillmerge.merge.survey import Survey, asked_for
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
+from skillmerge.registry.baseline import Dismissal
 from skillmerge.text import plural
 
 
@@ -60,7 +61,7 @@ class Selected:
 
 def select(registry: Registry, selection: Selection, progress: Progress | None) -> Selected:
     if selection.all:
-        return Selected(_every_proposal(_survey(registry, progress), selection))
+        return Selected(_every_proposal(_survey(registry, progress, likely=0), selection))
     if selection.plan:
         plan = read_plan(Path(selection.plan))
     else:
@@ -93,7 +94,9 @@ def _named_merges(
 ) -> list[AskedMerge]:
     merges = [AskedMerge(members=_members(members)) for members in selection.merge]
     if selection.only:
-        survey = _survey(registry, progress)
+        survey = _survey(registry, progress, likely=0)
+        if not survey.proposals.keys() >= {*selection.only}:
+            survey = _survey(registry, progress)
         merges += [_cluster_merge(survey, id) for id in dict.fromkeys(selection.only)]
     for index, name in enumerate(selection.into[: len(merges)]):
         merges[index] = replace(merges[index], name=name)
@@ -119,10 +122,10 @@ def _proposals(
     return [proposal.blocked_by(stale_blockers(registry, asked)) for proposal, asked in proposals]
 
 
-def _survey(registry: Registry, progress: Progress | None) -> Survey:
+def _survey(registry: Registry, progress: Progress | None, likely: int | None = None) -> Survey:
     from skillmerge.api.detecting import detect  # a plan or --merge needs no model
 
-    return detect(registry, progress=progress)
+    return detect(registry, likely=likely, progress=progress)
 
 
 def _members(members: Sequence[str]) -> list[str]:

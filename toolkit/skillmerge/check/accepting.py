@@ -11,10 +11,9 @@ from skillmerge.check.baseline_text import edited, save
 from skillmerge.check.collisions import find_clashes, stale_entries
 from skillmerge.check.findings import Place
 from skillmerge.errors import SkillmergeError
-from skillmerge.merge.plan_file import Dismissal
 from skillmerge.model import Blob, Entry, Progress
 from skillmerge.registry import Registry
-from skillmerge.registry.baseline import Baseline, Listed, load_baseline
+from skillmerge.registry.baseline import Baseline, Dismissal, Listed, load_baseline
 from skillmerge.text import one_line, plural
 
 

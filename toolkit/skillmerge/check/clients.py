@@ -21,9 +21,7 @@ def unseen_skills(registry: Registry) -> Iterator[Finding]:
         homes = {id: project.homes_for(client, skill) for id, skill in skills.items()}
         # A skill outside every client's folders may be installed into any of them.
         candidates = [
-            skill
-            for id, skill in skills.items()
-            if homes[id] or not project.homes_of(project.folders_of(skill))
+            skill for id, skill in skills.items() if homes[id] or not project.all_homes(skill)
         ]
         shown = listing(
             client.with_window(registry.settings.tokens.context_window), candidates, registry
@@ -58,7 +56,7 @@ def command_twins(registry: Registry) -> Iterator[Finding]:
         for skill in named.get(command.name, ()):
             homes = project.homes_for(command.client, skill)
             # A plugin's commands are apart from the project's, and from other plugins'.
-            is_loose = not project.homes_of(project.folders_of(skill))
+            is_loose = not project.all_homes(skill)
             is_beside = is_loose and is_within(registry.tree_path(skill.id), command.root)
             if is_beside or any(home.commands == posixpath.dirname(command.path) for home in homes):
                 path = registry.registry_path(command.path)

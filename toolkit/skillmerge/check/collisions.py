@@ -1,13 +1,14 @@
 """The pairs that collide, and which of them are new."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from skillmerge.check.base import Base
 from skillmerge.check.findings import Finding, Place
 from skillmerge.check.members import Member, members_of
 from skillmerge.check.rules import Rule
-from skillmerge.model import Cluster, Progress
+from skillmerge.detect import detection_of
+from skillmerge.model import Cluster, Detection, Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.baseline import Baseline, Listed
 
@@ -27,21 +28,16 @@ Clashes = Mapping[frozenset[str], list[Clash]]  # by the two entries' ids, stron
 
 def find_clashes(registry: Registry, progress: Progress | None) -> tuple[Clashes, Clashes]:
     """Those that are proposed for merging, and those that are only likely or related."""
-    from skillmerge.detect import find_collisions
-    from skillmerge.embed import load_encoder
-
     members = {member.entry.id: member for member in members_of(registry)}
-    settings = registry.settings
+    entries = [member.entry for member in members.values()]
+    slot = f"check {registry.folder / registry.file}"
     # Dismissed pairs are dropped afterwards: keeping them apart here could form new pairs.
-    detection = find_collisions(
-        [member.entry for member in members.values()],
-        load_encoder(settings.model or None),
-        settings.detect,
-        progress=progress,
-    )
+    detection = detection_of(entries, registry.settings, progress=progress, slot=slot)
     colliding: dict[frozenset[str], list[Clash]] = {}
     related: dict[frozenset[str], list[Clash]] = {}
-    for cluster in (cluster for cluster in detection.clusters if not cluster.settled):
+    for cluster in (
+        cluster for cluster in _as_detect_shows(registry, detection) if not cluster.settled
+    ):
         holders = tuple(sorted({members[id].holder.id for id in cluster.members}))
         for pair in cluster.pairs:
             one, other = members[pair.a], members[pair.b]
@@ -50,6 +46,14 @@ def find_clashes(registry: Registry, progress: Progress | None) -> tuple[Clashes
                 found = colliding if cluster.verdict.mergeable else related
                 found.setdefault(ids, []).append(Clash((one, other), pair.score, cluster, holders))
     return colliding, {ids: clashes for ids, clashes in related.items() if ids not in colliding}
+
+
+def _as_detect_shows(registry: Registry, detection: Detection) -> Sequence[Cluster]:
+    if registry.kind == "skill":
+        return detection.clusters
+    from skillmerge.merge.survey import weighed
+
+    return weighed(registry, detection.clusters)
 
 
 def new_clashes(

@@ -25,8 +25,9 @@ def command(
     from skillmerge.report.survey import survey_text
 
     registry = open_registry(source, model, quiet=True)
+    shown = limit if limit and output_format == "text" else None
     with progress_bar() as progress:
-        survey = api.detect(registry, llm=llm, progress=progress)
+        survey = api.detect(registry, llm=llm, likely=shown, progress=progress)
     if output_format == "json":
         emit_json(survey_data(survey))
     else:

@@ -53,6 +53,7 @@ class Project:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._tree = registry.tree
+        self._homes_by_skill: dict[tuple[str, tuple[str, ...]], list[Home]] = {}
 
     @cached_property
     def roots(self) -> list[str]:
@@ -75,13 +76,19 @@ class Project:
         return list(dict.fromkeys(home for up in above for home in self._homes.get(up, ())))
 
     def homes_for(self, client: Client, skill: Skill) -> list[Home]:
-        return [h for h in self.homes_of(self.folders_of(skill)) if h.client.id == client.id]
+        return [home for home in self.all_homes(skill) if home.client.id == client.id]
+
+    def all_homes(self, skill: Skill) -> list[Home]:
+        if (key := (skill.id, skill.mirrors)) not in self._homes_by_skill:
+            self._homes_by_skill[key] = self.homes_of(self.folders_of(skill))
+        return self._homes_by_skill[key]
 
     def is_grouped(self, client: Client, skill: Skill) -> bool:
         """Whether it is in the client's folders, and only ever in a subfolder of one."""
+        if not self.homes_for(client, skill):
+            return False
         near = (up for f in self.folders_of(skill) for up in (f, posixpath.dirname(f)))
-        is_near = any(h.client.id == client.id for up in near for h in self._homes.get(up, ()))
-        return not is_near and bool(self.homes_for(client, skill))
+        return not any(h.client.id == client.id for up in near for h in self._homes.get(up, ()))
 
     @cached_property
     def commands(self) -> list[Command]:
@@ -115,8 +122,8 @@ class Project:
         }
 
     def _clients_at(self, root: str) -> list[Client]:
-        exists = self._tree.exists
-        found = [c for c in CLIENTS.values() if any(exists(joined(root, m)) for m in c.marks)]
+        exists, above = self._tree.exists, root and f"{root}/"
+        found = [c for c in CLIENTS.values() if any(exists(above + mark) for mark in c.marks)]
         # Four clients read the shared folder, and Codex is the one that needs nothing else.
         if exists(joined(root, _SHARED_SKILLS)) and all(client is CLAUDE for client in found):
             found.append(CODEX)

@@ -14,6 +14,7 @@ from skillmerge.merge.proposal import Blocker, Proposal
 from skillmerge.merge.specs import AskedMerge
 from skillmerge.model import Entry, Skill
 from skillmerge.registry import Registry
+from skillmerge.registry.baseline import Dismissal
 from skillmerge.rewrite.questions import Question
 from skillmerge.text import one_line, plural, printable, read_text
 from skillmerge.yamlio import as_bool, as_list, known_keys, load_yaml, quote
@@ -41,14 +42,6 @@ _ANSWERS_HEADER = """\
 # One place can be answered apart from its group, as in `README.md:12: no`.
 answers:"""
 _PLACES_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Dismissal:
-    """Entries that a person has judged not to collide."""
-
-    members: Sequence[str]
-    reason: str
 
 
 @dataclass(frozen=True)

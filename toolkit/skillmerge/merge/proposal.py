@@ -1,7 +1,7 @@
 """What a merge is asked to be, what it would be, and what came of it. For skills and tools."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -92,7 +92,7 @@ class Proposal:
     owners: tuple[str, ...]
     tokens_before: int  # resident, estimated
     tokens_after: int
-    preview: str  # the merged SKILL.md or tool definition
+    render: Callable[[], str] = field(repr=False, compare=False)  # gives `preview`
     blockers: tuple[Blocker, ...] = ()  # those that `spec.allow` has not lifted
     notes: tuple[str, ...] = ()  # what a reviewer should know
     forwarders: tuple[str, ...] = ()  # the files that keep the old slash commands working
@@ -105,6 +105,11 @@ class Proposal:
     @property
     def name(self) -> str:
         return self.spec.name
+
+    @cached_property
+    def preview(self) -> str:
+        """The merged SKILL.md or tool definition."""
+        return self.render()
 
     @property
     def tokens_saved(self) -> int:

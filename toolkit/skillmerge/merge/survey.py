@@ -70,30 +70,26 @@ def asked_for(cluster: Cluster) -> AskedMerge:
 
 
 def take_survey(
-    registry: Registry, detection: Detection, opinions: Sequence["Opinion"] | None = None
+    registry: Registry,
+    detection: Detection,
+    opinions: Sequence["Opinion"] | None = None,
+    likely: int | None = None,
 ) -> Survey:
+    """Of skills' likely clusters, only the first `likely` have their merge worked out."""
     drafted = {cluster_id(o.spec.members): o.spec for o in opinions or () if o.spec and o.one_job}
     if opinions:
         detection = _advised(detection, opinions)
-    offered = [cluster for cluster in detection.clusters if cluster.verdict is not Verdict.RELATED]
-    offered.sort(
-        key=lambda cluster: not cluster.verdict.mergeable
-    )  # those have first pick of names
-    specs = [drafted.get(c.id) or resolve(registry, asked_for(c)) for c in offered]
-    merges = {proposal.id: proposal for proposal in propose(registry, specs)}
     clusters = list(detection.clusters)
     if registry.kind == "tool":
-        clusters = _tool_clusters(registry, clusters, merges)
-        added = [
-            resolve(registry, asked_for(c))
-            for c in clusters
-            if c.id not in merges and c.verdict is Verdict.LIKELY
-        ]
-        merges |= {proposal.id: proposal for proposal in propose(registry, added)}
+        clusters, likely = _with_resources(registry, weighed(registry, clusters)), None
+    offered = [cluster for cluster in clusters if cluster.verdict.mergeable]  # first pick of names
+    offered += [cluster for cluster in clusters if cluster.verdict is Verdict.LIKELY][:likely]
+    specs = [drafted.get(c.id) or resolve(registry, asked_for(c)) for c in offered]
+    merges = {proposal.id: proposal for proposal in propose(registry, specs)}
     parts = ready_parts(registry, [merges[c.id] for c in clusters if c.verdict.mergeable])
 
     def rank(cluster: Cluster) -> tuple[bool, bool, bool, bool]:
-        blocked = cluster.id in merges and bool(merges[cluster.id].blockers)
+        blocked = cluster.verdict.mergeable and bool(merges[cluster.id].blockers)
         related = cluster.verdict is Verdict.RELATED
         return related, not cluster.verdict.mergeable, blocked, blocked and cluster.id not in parts
 
@@ -102,7 +98,7 @@ def take_survey(
         registry,
         replace(detection, clusters=tuple(clusters)),
         proposals={c.id: merges[c.id] for c in clusters if c.verdict.mergeable},
-        likely={c.id: merges[c.id] for c in clusters if c.verdict is Verdict.LIKELY},
+        likely={c.id: merges[c.id] for c in offered if c.verdict is Verdict.LIKELY},
         parts=parts,
         advised=opinions is not None,
     )
@@ -151,21 +147,24 @@ def _cluster_of(
     )
 
 
-def _tool_clusters(
-    registry: Registry, found: Sequence[Cluster], merges: Mapping[str, Proposal]
-) -> list[Cluster]:
-    """Tools are merged to save tokens. So the proposals that do come first, then each resource's
-    readers and its writers, and then whatever other cluster has no tool of those."""
+def weighed(registry: Registry, clusters: Sequence[Cluster]) -> list[Cluster]:
+    """Tools are merged to save tokens, so a merge that would add some is only likely."""
+    proposed = [
+        c for c in clusters if c.verdict.mergeable and registry.by_id.keys() >= {*c.members}
+    ]
+    merges = propose(registry, [resolve(registry, asked_for(cluster)) for cluster in proposed])
+    costly = {merge.id for merge in merges if merge.tokens_saved < 0}
+    why = "The merged tool would be longer than its members, so it is not proposed."
+    return [
+        replace(c, verdict=Verdict.LIKELY, evidence=(*c.evidence, why)) if c.id in costly else c
+        for c in clusters
+    ]
+
+
+def _with_resources(registry: Registry, found: Sequence[Cluster]) -> list[Cluster]:
+    """Each resource's readers and its writers, in place of the unsure clusters that hold them."""
     from skillmerge.merge.tools import resource_groups
 
-    def costs(cluster: Cluster) -> bool:
-        return cluster.verdict.mergeable and merges[cluster.id].tokens_saved < 0
-
-    why = "The merged tool would be longer than its members, so it is not proposed."
-    found = [
-        replace(c, verdict=Verdict.LIKELY, evidence=(*c.evidence, why)) if costs(c) else c
-        for c in found
-    ]
     taken = {id for c in found if c.verdict.mergeable for id in c.members}
     by_resource = [
         Cluster(

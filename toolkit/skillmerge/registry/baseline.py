@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +32,14 @@ class Listed:
     index: int  # its place in the section
     keys: tuple[str, str]  # as written
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    """Entries that a person has judged not to collide."""
+
+    members: Sequence[str]
+    reason: str
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class Registry:
 
     def tree_path(self, path: str) -> str:
         """A path relative to the registry, such as a skill's id, as a path in the tree."""
-        joined = posixpath.normpath(posixpath.join(self.prefix, path))
+        joined = posixpath.normpath(f"{self.prefix}/{path}" if self.prefix else path)
         return "" if joined == "." else joined
 
     def registry_path(self, tree_path: str) -> str:

@@ -30,10 +30,13 @@ def survey_text(survey: Survey, limit: int) -> str:
     likely = [cluster for cluster in shown if cluster.verdict is Verdict.LIKELY]
     related = [cluster for cluster in shown if cluster.verdict is Verdict.RELATED]
     blocks = ["\n".join(_opening(survey, len(likely), len(related)))]
-    blocks += _merges(survey, proposed, limit, 1, "merge")
+    blocks += _merges(survey, proposed, limit)
     if likely:
         blocks.append(styled("Likely: probably one job. --all leaves these out", bold=True))
-        blocks += _merges(survey, likely, limit, len(proposed) + 1, "likely merge")
+        ranked = enumerate(likely[: limit or None], len(proposed) + 1)
+        blocks += [_merge(survey, cluster, rank) for rank, cluster in ranked]
+    if limit and likely[limit:]:
+        blocks.append(f"{plural(len(likely) - limit, 'more likely merge')}; --limit 0 shows all.")
     if related:
         blocks.append(styled("Related: different jobs that an agent may confuse", bold=True))
         blocks += [_related(survey, cluster) for cluster in related[: limit or None]]
@@ -100,13 +103,11 @@ def _left_out(registry: Registry) -> str:
     return f"Too many to list: clients leave skills out, {said}. See `skillmerge tokens`."
 
 
-def _merges(
-    survey: Survey, clusters: Sequence[Cluster], limit: int, first: int, noun: str
-) -> Iterator[str]:
-    ranked = list(enumerate(clusters, first))
+def _merges(survey: Survey, clusters: Sequence[Cluster], limit: int) -> Iterator[str]:
+    ranked = list(enumerate(clusters, 1))
     yield from (_merge(survey, cluster, rank) for rank, cluster in ranked[: limit or None])
     if limit and (rest := ranked[limit:]):
-        title = f"{plural(len(rest), f'more {noun}')}; --limit 0 shows each in full"
+        title = f"{plural(len(rest), 'more merge')}; --limit 0 shows each in full"
         lines = (_in_brief(survey, cluster, rank) for rank, cluster in rest)
         yield "\n".join([styled(title, bold=True), *lines])
 

@@ -49,7 +49,7 @@ _DESCRIPTIVE = (
     *("argument-hint", "license", "licence", "compatibility", "copyright", "credits", "version"),
     *("maintainers", "contributors", "contact", "keywords", "categories", "labels", "topics"),
     *("title", "display-name", "displayname", "summary", "short-description", "icon", "emoji"),
-    *("changelog", "homepage", "repository", "source", "url", "documentation"),
+    *("changelog", "homepage", "repository", "source", "origin", "url", "documentation"),
     *("args", "usage", "examples", "see-also", "difficulty", "complexity", "estimated-tokens"),
 )
 _DESCRIPTIVE_FAMILY = re.compile(

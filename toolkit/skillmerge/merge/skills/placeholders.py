@@ -20,7 +20,8 @@ _COMMAND = re.compile(
 _ARGUMENTS = re.compile(r"\$(?<!\\\$)ARGUMENTS\b")
 _VARIABLE = re.compile(r"\$\{CLAUDE_[A-Z_]+\}")
 _POSITIONAL = re.compile(r"\$(?<!\\\$)\d\b(?![.,]\d)")
-_OTHER = re.compile(r"\$\{user_config\.\w+\}|@(?<!\S@)(?:\.\.?/)?[\w/-]+\.(?:md|json|ya?ml|txt)\b")
+_USER_SETTING = re.compile(r"\$\{user_config\.\w+\}")
+_ATTACHMENT = re.compile(r"@(?<!\S@)(?:\.\.?/)?[\w/-]+\.(?:md|json|ya?ml|txt)\b")
 _LINK_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]+)\]:[ \t]*(\S+)", re.MULTILINE)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
@@ -55,6 +56,8 @@ def placeholders(skill: Skill) -> list[str]:
 
 def load_commands(skill: Skill) -> list[str]:
     """The commands that Claude Code runs as it loads the skill, even from inside a code sample."""
+    if not any(mark in skill.body for mark in ("!`", "`!", "~!")):  # far quicker than the pattern
+        return []
     return [(short or block).strip() for short, block in _COMMAND.findall(skill.body)]
 
 
@@ -115,7 +118,8 @@ def placeholder_notes(skill: Skill, inline: bool) -> Iterator[str]:
         )
     if explained := placeholders(skill):
         yield f"SKILL.md tells the agent what {', '.join(explained)} means in {skill.name}'s guide."
-    found = _OTHER.findall(skill.body) + ["ultrathink"] * thinks_harder
+    found = [*_USER_SETTING.findall(skill.body), *_ATTACHMENT.findall(skill.body)]
+    found += ["ultrathink"] * thinks_harder
     if _POSITIONAL.search(skill.body):
         takes_arguments = "argument-hint" in skill.frontmatter
         found += _POSITIONAL.findall(skill.body if takes_arguments else _CODE.sub("", skill.body))

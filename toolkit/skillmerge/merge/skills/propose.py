@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from skillmerge.merge.proposal import Blocker, MergeSpec, Proposal
@@ -98,8 +99,6 @@ def _path_blockers(around: Surroundings, draft: Draft) -> list[Blocker]:
 
 def _proposal(around: Surroundings, draft: Draft) -> Proposal:
     registry, spec = around.registry, draft.spec
-    documents = [document_of(registry.tree.read(r.old_file)) for r in draft.sites[0].renames]
-    preview = merged_skill_text(draft, documents, {"owners": ", ".join(owners_of(registry, draft))})
     merged = replace(draft.members[0], name=spec.name, description=spec.description)
     return Proposal(
         spec=spec,
@@ -110,21 +109,26 @@ def _proposal(around: Surroundings, draft: Draft) -> Proposal:
         tokens_after=estimate_tokens(
             (merged if spec.keep else replace(merged, when_to_use="")).resident
         ),
-        preview=preview,
-        notes=tuple(_notes(around, draft, preview)),
+        render=partial(_preview, registry, draft),
+        notes=tuple(_notes(around, draft)),
         forwarders=tuple(dict.fromkeys(p for s in draft.sites for p in s.relocation.forwarders)),
         draft=draft,
     )
 
 
-def _notes(around: Surroundings, draft: Draft, preview: str) -> Iterator[str]:
+def _preview(registry: Registry, draft: Draft) -> str:
+    documents = [document_of(registry.tree.read(r.old_file)) for r in draft.sites[0].renames]
+    return merged_skill_text(draft, documents, {"owners": ", ".join(owners_of(registry, draft))})
+
+
+def _notes(around: Surroundings, draft: Draft) -> Iterator[str]:
     """What a reviewer should know about a merge that may go ahead."""
     spec = draft.spec
     yield from key_notes(draft.members, keep=bool(spec.keep))
     if (size := len(spec.description.encode())) > _DESCRIPTION_BYTES:
         yield f"The description is {size:,} bytes, which a linter that counts bytes rejects."
     yield from around.plugins.notes(draft.sites[0].renames)
-    yield from _keep_notes(around, draft) if spec.keep else _layout_notes(draft, preview)
+    yield from _keep_notes(around, draft) if spec.keep else _layout_notes(around, draft)
     if spec.duplicate and not spec.keep:
         yield from _keep_suggestion(around, draft)
     yield from forwarder_notes(around.registry, [r for s in draft.sites for r in s.forwarded])
@@ -134,7 +138,7 @@ def _notes(around: Surroundings, draft: Draft, preview: str) -> Iterator[str]:
         yield f"The mirror gets the same merge, in {site.folder}."
 
 
-def _layout_notes(draft: Draft, preview: str) -> Iterator[str]:
+def _layout_notes(around: Surroundings, draft: Draft) -> Iterator[str]:
     if draft.in_place and draft.tie:
         yield f"The members' folders stay in place, and must ship with the skill: {draft.tie}."
     elif draft.tie:
@@ -142,7 +146,8 @@ def _layout_notes(draft: Draft, preview: str) -> Iterator[str]:
     for member in draft.members:
         if not member.cases:
             yield from placeholder_notes(member, draft.inline)
-    if draft.inline and (size := estimate_tokens(preview)) >= MAX_INLINE_TOKENS:
+    size = estimate_tokens(_preview(around.registry, draft)) if draft.inline else 0
+    if size >= MAX_INLINE_TOKENS:
         yield f"SKILL.md is {size:,} tokens; a client may keep only {MAX_INLINE_TOKENS:,}."
     if sizes := draft.attached_tokens:
         whole, mean = sum(sizes), sum(sizes) // len(sizes)

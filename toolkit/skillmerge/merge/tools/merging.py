@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from skillmerge.changes import Change, ChangeSet
 from skillmerge.errors import RefusedError, SkillmergeError
@@ -41,7 +42,7 @@ def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
             owners=tuple(dict.fromkeys([*owners, *merged.owners])),
             tokens_before=sum(estimate_tokens(member.resident) for member in draft.members),
             tokens_after=estimate_tokens(tool.resident),
-            preview=merged.preview,
+            render=partial(str, merged.preview),
             notes=(*merged.notes, *_hint_notes(draft)),
         )
         blockers = [*common_blockers(draft), *spec_blockers(draft, names), *merged.blockers]

@@ -1,0 +1,24 @@
+from helpers import skill_text, write
+from skillmerge import api
+
+
+def test_a_remembered_detection_is_the_one_that_was_made(sample, monkeypatch):
+    made = api.collisions(sample)
+    monkeypatch.delattr("skillmerge.detect.collisions.find_collisions")
+    assert api.collisions(sample) == made and made.clusters
+
+
+def test_an_edit_a_dismissal_or_a_setting_is_never_answered_from_memory(sample):
+    def with_loki():
+        clusters = api.collisions(sample).clusters
+        return next(c.members for c in clusters if "skills/loki-logs" in c.members)
+
+    assert "skills/splunk-search" in with_loki()
+    write(sample, {"skills/splunk-search/SKILL.md": skill_text("splunk-search", "Bake bread.")})
+    before = api.collisions(sample)
+    assert "skills/splunk-search" not in with_loki()
+    api.dismiss(sample, ["loki-logs", "kibana-log-search"], reason="Other teams")
+    assert "skills/kibana-log-search" not in with_loki()
+    write(sample, {"skillmerge.toml": "[detect]\nmax-cluster-size = 2"})
+    assert max(len(c.members) for c in before.clusters) > 2
+    assert max(len(c.members) for c in api.collisions(sample).clusters) == 2
