@@ -94,13 +94,12 @@ def _opening(survey: Survey, likely: int, related: int) -> Iterator[str]:
 
 def _left_out(registry: Registry) -> str:
     skills, window = registry.skills, registry.settings.tokens.context_window
-    counts = {
-        c: len(listing(c.with_window(window), skills, registry).left_out) for c in CLIENTS.values()
-    }
+    limited = (client.with_window(window) for client in CLIENTS.values() if client.room.named)
+    counts = {client: len(listing(client, skills, registry).left_out) for client in limited}
     if not any(counts.values()):
         return ""
-    said = " and ".join(f"{client.name} {n:,}" for client, n in counts.items() if n)
-    return f"Too many to list: clients leave skills out, {said}. See `skillmerge tokens`."
+    said = " and ".join(f"{client.name} leaves out {n:,}" for client, n in counts.items() if n)
+    return f"Too many skills to list: {said}. See `skillmerge tokens`."
 
 
 def _merges(survey: Survey, clusters: Sequence[Cluster], limit: int) -> Iterator[str]:

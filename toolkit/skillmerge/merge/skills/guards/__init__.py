@@ -88,14 +88,16 @@ class Guards:
     def _carried(self, files: RuleFiles, relocation: Relocation) -> Iterator[Carrier]:
         paths = relocation.places
         names = {name for path in paths for name in path.split("/")}
-        others = self._skill_folders - {
-            name for p in (*paths, *relocation.moves) for name in p.split("/")
-        }
+        own = {name for path in (*paths, *relocation.moves) for name in path.split("/")}
         for found in files.over(paths):
             rules = found.rules.near(paths)
             if found.kind.logic == "owners":
                 # GitLab's `skills/other/` matches at any depth, but it is about that other skill.
-                rules = [r for r in rules if r.pattern.fixed or others.isdisjoint(r.pattern.names)]
+                rules = [
+                    r
+                    for r in rules
+                    if r.pattern.fixed or self._skill_folders.intersection(r.pattern.names) <= own
+                ]
             if not all(_is_indifferent(rule, names) for rule in rules):
                 carrier = CARRIERS[found.kind.logic](found.kind, self._tree, relocation)
                 carrier.carry(rules, is_whole=len(rules) == len(found.rules.rules))
