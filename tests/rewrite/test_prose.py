@@ -176,3 +176,7 @@ def test_other_ways_to_call_it_a_skill(text):
 
 def test_another_thing_in_a_skills_own_entry_holds_the_line_back():
     assert asked("docs/a.md", "## Skills\n\n- `loki-logs`: reads the `loki-logs` bucket.\n")
+
+
+def test_an_archive_keeps_its_words():
+    assert asked("plans/archive/triage.md", "We kept the `loki-logs` skill.\n") == []

@@ -54,7 +54,7 @@ _LOCK_FILE = re.compile(
 _RECORD = re.compile(
     r"(?i)(?:^|/)(?:change-?log|changes|history|news|versions|release[-_]?notes|releases)"
     r"(?:[._-](?:v?\d[\d.x]*|[a-z]{2}|archive|old))?(?:\.(?:mdx?|markdown|rst|txt|adoc))?$"
-    r"|(?:^|/)(?:\.changeset|changelog(?:s|\.d)?|release[-_]?notes|_posts|adrs?)/"
+    r"|(?:^|/)(?:\.changeset|changelog(?:s|\.d)?|release[-_]?notes|_posts|adrs?|[._]?archived?)/"
     r"|(?:^|/)(?:_*(?:test[-_]?)?fixtures?_*|test[-_]?data|__snapshots__|golden|evals?/files)/"
     r"|20\d\d-\d\d-\d\d.*(?<!SKILL)\.(?:mdx?|json|txt|html)$|\.(?:snap|patch|diff|log|cff)$"
     r"|(?:^|[/_.-])(?:usage|logs?)(?:[_.-][^/]*)?\.(?:jsonl|ndjson|csv)$"
