@@ -17,11 +17,22 @@ from skillmerge.config import Settings
 
 README = PROJECT / "README.md"
 PAGES = [README, *sorted((PROJECT / "docs").glob("*.md"))]
+OTHERS = [PROJECT / name for name in ("CHANGELOG.md", "benchmarks/README.md", "training/README.md")]
 SET_UP = re.compile(r"python3? -m venv |\. \.venv/|pip ")  # this test's own environment
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    fenced = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [text for its_language, text in fenced if its_language == language]
+
+
+def assert_shows(printed, block):
+    """The parts of `block` between its dots were printed, in that order."""
+    # The model's last digit can differ from one processor to another.
+    rest, block = (re.sub(r"\d+%", "N%", text) for text in (printed, block))
+    for part in filter(None, map(str.strip, block.split("..."))):
+        assert part in rest
+        rest = rest.partition(part)[2]
 
 
 def in_a_checkout(tmp_path, command):
@@ -40,8 +51,10 @@ def test_the_commands_run_and_print_what_is_shown(tmp_path, page):
     script = "\n".join(line for line in lines if not SET_UP.match(line))
     assert "skillmerge apply" in script
     printed = in_a_checkout(tmp_path, ["bash", "-ec", script.replace("/tmp/", f"{tmp_path}/")])
-    shown = re.search(r"^```\n(\d\. .*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    assert shown[1] in printed
+    shown = blocks(page, "") + blocks(page, "markdown")
+    assert shown
+    for block in shown:
+        assert_shows(printed, block)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
@@ -51,7 +64,7 @@ def test_the_library_examples_run(tmp_path, page):
             assert in_a_checkout(tmp_path, [sys.executable, "-c", example])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + OTHERS, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|``.*?``|`[^`\n]*`", "", page.read_text())
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
