@@ -132,3 +132,11 @@ def test_a_plans_dismissals_join_the_patch_and_are_undone_with_it(tmp_path):
 def test_a_dismissal_needs_a_reason(tmp_path):
     plan = write(logs(tmp_path), {"p.yaml": "dismiss:\n- members: [kibana-logs, loki-logs]\n"})
     assert "No reason" in run("diff", tmp_path, "--plan", plan / "p.yaml", code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["log-query", "loki-logs"])
+def test_a_curated_skill_is_not_moved_among_the_experimental(tmp_path, name):
+    folders = (".experimental/loki-logs", ".experimental/kibana-logs", ".curated/splunk-logs")
+    write(tmp_path, {f"skills/{f}/SKILL.md": skill_text(f.split("/")[1]) for f in folders})
+    run("apply", tmp_path, "--merge", "loki-logs,kibana-logs,splunk-logs", "--into", name)
+    assert [skill.id for skill in api.load(tmp_path).skills] == [f"skills/.curated/{name}"]

@@ -33,7 +33,7 @@ _HEADER = f"""\
 #   layout       auto, guides (a file a case), in-place (no folder moves) or inline (one file)
 #   keep         a member's name retires the others in its favour, and drops their text
 #   allow        codes of blockers to accept
-#   forward      false lets the members' old slash commands go
+#   forward      false writes no forwarders, which keep old slash commands working in known clients
 #   written-for  checksums: a merge is refused if its members' files have changed since
 skillmerge-plan: {FORMAT}
 """

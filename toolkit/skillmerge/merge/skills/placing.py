@@ -1,6 +1,7 @@
 """What a merged skill is called, and where it goes."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import chain
@@ -9,6 +10,10 @@ from skillmerge.merge.naming import name_holds, skill_name
 from skillmerge.merge.proposal import MergeSpec
 from skillmerge.merge.skills.surroundings import Surroundings
 from skillmerge.model import Skill
+
+_PROVISIONAL = re.compile(
+    r"(?i)(?:^|/)[._]?(?:experimental|drafts?|wip|in[-_]progress|incubat\w+|beta|preview)(?:/|$)"
+)
 
 
 def choose_name(
@@ -58,9 +63,13 @@ def _cases(member: Skill) -> list[tuple[str, str]]:
 def choose_folder(
     members: Sequence[Skill], folders: Sequence[str], name: str, spec: MergeSpec
 ) -> str:
-    """Beside the member whose name it takes, or else where most members are."""
+    """Beside the member whose name it takes, or else where most members are.
+
+    A skill that people rely on is never moved among those that are still on trial.
+    """
     if spec.keep:
         return folders[0]
     parents = [posixpath.dirname(folder) for folder in folders]
     hosts = [p for m, p in zip(members, parents, strict=True) if m.cases or m.name == name]
-    return posixpath.join((hosts or [Counter(parents).most_common(1)[0][0]])[0], name)
+    candidates = [*hosts, *(parent for parent, _ in Counter(parents).most_common())]
+    return posixpath.join(min(candidates, key=lambda p: bool(_PROVISIONAL.search(p))), name)
