@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from skillmerge.language import words
 from skillmerge.model import Skill
@@ -42,8 +43,9 @@ def share_held(skill: Skill, other: Skill) -> float:
     return 1 - sum(map(len, own_lines(skill, other))) / max(whole, 1)
 
 
-def _plain_lines(body: str) -> list[str]:
-    return _MARKUP.sub("", body.casefold()).split("\n")
+@lru_cache(maxsize=32)
+def _plain_lines(body: str) -> tuple[str, ...]:
+    return tuple(_MARKUP.sub("", body.casefold()).split("\n"))
 
 
 def sections(body: str) -> Iterator[tuple[str, str]]:

@@ -97,13 +97,17 @@ class Scripts:
 
     @cached_property
     def code(self) -> dict[str, str]:
-        """Each file that might be run, without what is only for people to read."""
-        return {
-            path: _COMMENT_LINE.sub(
-                "", _without_help(text) if path.endswith(".py") else _WRITTEN_OUT.sub(r"\1", text)
-            )
-            for path, text in self._sources.items()
-        }
+        """Each file that might be run, without its comment lines."""
+        return {path: _COMMENT_LINE.sub("", text) for path, text in self._sources.items()}
+
+    def _first(self, matches: Callable[[str, str], object]) -> str:
+        """A script that matches by more than its help or templates. Only a suspect is parsed."""
+        for path in (path for path, text in self.code.items() if matches(path, text)):
+            text = self._sources[path]
+            run = _without_help(text) if path.endswith(".py") else _WRITTEN_OUT.sub(r"\1", text)
+            if matches(path, _COMMENT_LINE.sub("", run)):
+                return path
+        return ""
 
     @cached_property
     def path_parts(self) -> set[str]:
@@ -117,20 +121,22 @@ class Scripts:
         after_parent = rf"(?:\b{above}|\.\.|\.parent|\.parents\[\d+\]){_JOINT}{word}(?![\w.-])"
         # An ordinary word, such as "status", is in many paths that have nothing to do with it.
         anywhere = rf"|[/\\][\s\"']{{0,2}}{word}(?![\w.-])|[\"']{word}/" * (not name.isalpha())
-        for path, text in self.code.items():
-            is_quoted = re.search(rf"[\"']{word}[\"']", text)
-            if re.search(after_parent + anywhere, text) or (
-                is_quoted and re.search(rf"\b{above}[\"'/\\]", text)
-            ):
-                return path
-        return ""
+
+        def names_it(_: str, text: str) -> object:
+            return name in text and (
+                re.search(after_parent + anywhere, text)
+                or (
+                    re.search(rf"[\"']{word}[\"']", text) and re.search(rf"\b{above}[\"'/\\]", text)
+                )
+            )
+
+        return self._first(names_it)
 
     @cached_property
     def reaching_out(self) -> str:
         """A file that may use a path which starts in the skill and leaves it."""
-        for path, text in self.code.items():
-            if self._climbs_out(path, text):
-                return path
+        if script := self._first(self._climbs_out):
+            return script
         for path, text in self._texts(lambda path: path.endswith((*_PROSE, *_DATA))):
             variables = " ".join(_CLIMB_FROM_VARIABLE.findall(text) if ".." in text else ())
             # A code sample climbs from variables too, but not to what this repo holds.
@@ -143,12 +149,13 @@ class Scripts:
     def opening_skill_file(self) -> str:
         """A script that may open the SKILL.md beside or above it."""
         nearest = _NEAREST_SKILL_FILE.format(name=re.escape(posixpath.basename(self.folder)))
-        for path, text in self.code.items():
-            if "SKILL.md" in text and (
+
+        def opens_it(_: str, text: str) -> object:
+            return "SKILL.md" in text and (
                 re.search(nearest, text) or (_A_SKILL_FILE.search(text) and self._knows_its_place)
-            ):
-                return path
-        return ""
+            )
+
+        return self._first(opens_it)
 
     @cached_property
     def _knows_its_place(self) -> bool:
@@ -201,14 +208,17 @@ class Callers:
         parent, name = posixpath.split(folder)
         files = {p[len(folder) + 1 :] for p in self._tree.under(folder) if not is_skill_file(p)}
         held = {path.partition("/")[0] for path in files}
-        word = re.compile(rf"(?<![\w/-]){re.escape(name)}(?![\w-])")
+
+        def has_name(text: str) -> object:
+            return name in text and re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w-])", text)
+
         for path, followers in self._building_on(posixpath.basename(parent)) if held else ():
             text = self._texts[path]
-            if followers & held or (word.search(text) and held & set(_PIECE.findall(text))):
+            if followers & held or (has_name(text) and held & set(_PIECE.findall(text))):
                 return path
         # The parent folder may be a variable too.
         users = sorted({path for file in files for path in self._by_ending.get(file, ())})
-        return next((path for path in users if word.search(self._texts[path])), "")
+        return next((path for path in users if has_name(self._texts[path])), "")
 
     def wanting_skill_files(self, parent: str) -> str:
         """One that may go through the folders in `parent`, and report each that has no SKILL.md."""

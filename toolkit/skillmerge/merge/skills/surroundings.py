@@ -16,7 +16,7 @@ from skillmerge.merge.skills.plugins import Plugins
 from skillmerge.merge.skills.scripts import Callers, Scripts
 from skillmerge.merge.skills.sites import Outside
 from skillmerge.model import Skill
-from skillmerge.paths import ancestors
+from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import exclusion
 from skillmerge.registry.merged import case_folder
@@ -109,9 +109,13 @@ class Surroundings:
 
     def is_read_by_permission(self, folder: str) -> bool:
         """Whether Claude Code asks before it reads a file of this skill, as outside a project."""
-        personal = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "skills")
-        is_personal = (self.registry.tree.root / folder).is_relative_to(os.path.realpath(personal))
+        is_personal = is_within(f"{self.registry.tree.root.as_posix()}/{folder}", self._personal)
         return is_personal or self.plugins.in_claude_plugin(folder)
+
+    @cached_property
+    def _personal(self) -> str:
+        home = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+        return Path(home, "skills").resolve().as_posix()
 
     @cached_property
     def guards(self) -> Guards:
