@@ -53,6 +53,8 @@ def hook(matcher, event="UserPromptExpansion"):
         ),
         (".github/copilot/settings.json", '{"disabledSkills": ["loki-logs"]}'),
         ("roles.yaml", "intern:\n  allowed_skills: [loki-logs, other]\n"),
+        ("roles/contractor.yaml", "name: contractor\nskills: [loki-logs]\n"),
+        ("bot.json", '{"tenants": {"acme": {"skills": ["splunk-logs"]}}}'),
         ("roles.yaml", "blocked-skills:\n  intern: [splunk-*]\n"),
         ("roles.yaml", "intern:\n  deny: [loki-logs]\n"),
         ("roles.yaml", "blocked_skills: [./skills/loki-logs/]\n"),

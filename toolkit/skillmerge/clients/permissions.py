@@ -35,6 +35,9 @@ _GUARD_WORDS = (
 )
 _GUARD = re.compile(_GUARD_WORDS)
 _FILLERS = frozenset(("always", "auto", "default", "ids", "list", "mcp", "names", "require"))
+_GRANTEES = frozenset(
+    ("role", "roles", "tenant", "tenants", "policy", "policies", "permissions", "grants", "rbac")
+)
 _EXACT_KEYS = frozenset(("includeTools", "excludeTools", "enabled_tools", "disabled_tools"))
 _SWITCHES = ("enabled", "disabled", "allow", "allowed", "deny", "approval_mode", "permission")
 _SKILL_RULE = re.compile(
@@ -242,6 +245,7 @@ def _list(
     # The `tools` of a server's settings or of an agent are the only ones that it offers.
     is_offer = names[-1] == "toolName" or (names[-1] == "tools" and path.endswith(".md"))
     is_offer = kind == "tool" and (is_offer or (names[-1] == "tools" and len(keys) > 1))
+    is_offer = is_offer or (kind == "skill" and _is_grant(path, keys))
     nouns = [_nouns_if_guard(name, kind) for name in names[-2:]]
     if not (is_offer or any(found is not None for found in nouns)):
         return
@@ -256,6 +260,13 @@ def _list(
         is_plain = kind == "skill" and _is_data(path) and not re.search("[*!]", text)
         clauses = tuple(_item_clause(item, keys, kind) for item in items)
         yield Permission(path, keys, clauses, is_plain_list=is_plain)
+
+
+def _is_grant(path: str, keys: Keys) -> bool:
+    """The `skills` of a role or a tenant are all that it may use."""
+    if keys[-1:] != ("skills",) or not _is_data(path):
+        return False
+    return not _GRANTEES.isdisjoint(words_of_name(" ".join((path, *keys))))
 
 
 @lru_cache(maxsize=4096)

@@ -93,6 +93,8 @@ def _merge(evaluation: Evaluation, effect: MergeEffect, by_names: MergeEffect) -
         "cluster as right, with nothing merged. Past a few dozen skills, clients show most by "
         "name alone."
     )
+    if not evaluation.llm:
+        note += " The estimate favours long descriptions, so it overstates what a merge loses."
     yield f"{table(rows, '<>>>>')}\n{wrap(note)}"
     ranked = sorted(
         effect.by_merge.items(),

@@ -13,6 +13,7 @@ from skillmerge.clients.known import CLAUDE, CODEX, GEMINI
 from skillmerge.clients.project import FORWARDS_TO, Home, project_of
 from skillmerge.limits import MAX_SKILL_BYTES
 from skillmerge.merge.permissions import permissions_of
+from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import CODEX_FILE
 from skillmerge.merge.skills.keys import ALLOWED_TOOLS, BEHAVIOUR
 from skillmerge.model import Blob, Skill
@@ -25,6 +26,14 @@ from skillmerge.text import decode
 from skillmerge.yamlio import as_bool, word, written
 
 _EXPLICIT_ONLY = "policy:\n  allow_implicit_invocation: false\n"
+_OUR_LINE = re.compile(
+    r"\s*|'''|@\S+|Read it first\.|Arguments: (?:\$ARGUMENTS|\{\{args\}\}|the rest of the message)"
+    r"|(?:Use|Follow) (?:the `[^`]+` case of )?the `[^`]+` skill"
+    r"(?:, and pass it these arguments)?\."
+    r"|Its guide is `[^`]+`, and paths in it start from its folder\."
+    r"|CLAUDE_\w+ in it stands for (?:that folder|`[^`]+`)\."
+    r"|First run each command that it marks with an exclamation mark\."
+)
 _NAME = re.compile(r"\w[\w.-]*")
 _PLAIN_PATH = re.compile(r"[\w./-]+")
 # A guide that is attached brings no frontmatter, so its forwarder must set what the member set.
@@ -76,6 +85,20 @@ def find_forwarders(registry: Registry, skill: Skill) -> list[str]:
             if command.client is CODEX and _policy_path(command.path) in registry.tree.files:
                 files.append(_policy_path(command.path))
     return list(dict.fromkeys(files))
+
+
+def edit_blockers(registry: Registry, skill: Skill) -> Iterator[Blocker]:
+    """A split or another merge writes the forwarders anew, which would drop a person's words."""
+    for path in find_forwarders(registry, skill):
+        text = decode(registry.tree.read(path, MAX_SKILL_BYTES), path).replace("\r\n", "\n")
+        document = split_document(text)
+        body = document.body if document else text.partition("'''")[2]
+        if own := next((line for line in body.splitlines() if not _OUR_LINE.fullmatch(line)), ""):
+            yield Blocker(
+                "edited",
+                f"{path} would be deleted, and someone has written in it: {own[:60]}",
+                "Move those words into the case's guide, and take them out of that file.",
+            )
 
 
 def _wanted(registry: Registry, renames: Sequence[Rename]) -> Iterator[_Forwarder]:
