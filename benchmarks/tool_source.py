@@ -174,7 +174,11 @@ def main() -> None:
             ("Proposed", list(survey.proposals.values()), []),
             ("Proposed and likely", list(survey.merges.values()), parts),
         ):
-            free = [proposal for proposal in (*offered, *extra) if not proposal.blockers]
+            free, taken = [], set()
+            for proposal in (*offered, *extra):  # a likely cluster may overlap another
+                if not proposal.blockers and taken.isdisjoint(proposal.spec.members):
+                    free.append(proposal)
+                    taken.update(proposal.spec.members)
             good, calls, reached, listed = try_merges(registry, free, listing, asking)
             causes = Counter(code for p in offered for code in {b.code for b in p.blockers})
             cells = (len(offered) + len(extra), good, calls, reached, len(listed), tokens(listed))

@@ -46,4 +46,4 @@ def command(
     if output_format == "json":
         emit_json(outcome_data(outcome))
     else:
-        emit(applied_text(registry, outcome, save_questions(outcome)))
+        emit(applied_text(registry, outcome, save_questions(registry, outcome)))

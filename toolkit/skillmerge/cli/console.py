@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -64,14 +65,14 @@ def open_registry(source: str, model: str | None = None, *, quiet: bool = False)
     return registry
 
 
-def save_questions(outcome: "api.Outcome") -> Path | None:
+def save_questions(registry: "Registry", outcome: "api.Outcome") -> Path | None:
     """Keep the full list out of the repo: once applied, a merge cannot be asked for it again."""
     from skillmerge.embed.cache import cache_folder
     from skillmerge.text import printable
 
     if not outcome.mentions:
         return None
-    file = cache_folder() / f"questions-{outcome.hash}.txt"
+    file = cache_folder() / f"questions-{zlib.crc32(os.fsencode(registry.folder)):08x}.txt"
     lines = (printable(f"{m.path}:{m.line}: {m.name}: {m.reason}\n") for m in outcome.mentions)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
