@@ -5,7 +5,7 @@ import pytest
 
 from check_helpers import edit
 from helpers import commit, skill_text, snapshot, write
-from merging import LOKI, MERGED, SPLUNK, merge, merged, pair
+from merging import LOKI, MERGED, SPLUNK, merge, merged, pair, refusal
 from skillmerge import api
 
 BODY = "Run [it](scripts/q.sh) as in [the docs](../../README.md), or use the `splunk-logs` skill.\n"
@@ -131,3 +131,24 @@ def test_a_link_keeps_its_member_when_inline_skills_with_one_heading_merge(tmp_p
     assert "first/SKILL.md#case-six)" in (tmp_path / "README.md").read_text()
     api.split(tmp_path, "first")
     assert "(skills/b-six/SKILL.md)" in (tmp_path / "README.md").read_text()
+
+
+def test_a_forwarder_that_someone_wrote_in_is_not_lost(tmp_path):
+    names = ("loki-logs", "splunk-logs", "kibana-logs")
+    write(tmp_path, {f".claude/skills/{name}/SKILL.md": skill_text(name) for name in names})
+    forwarder = tmp_path / merge(tmp_path).merged[0].forwarders[0]
+    forwarder.write_text(forwarder.read_text() + "\nAlways mask secrets.\n")
+    assert "edited" in refusal(tmp_path, "log-query,kibana-logs")
+    with pytest.raises(api.RefusedError, match=forwarder.name):
+        api.split(tmp_path, "log-query")
+
+
+@pytest.mark.parametrize("home", ["${CLAUDE_PLUGIN_ROOT}/skills", "/opt/agent/skills", "skills"])
+def test_a_members_own_installed_path_follows_its_file_and_comes_back(tmp_path, home):
+    body = f"```sh\npython3 {home}/loki-logs/q.py\n```\n"
+    files = {"loki-logs/SKILL.md": skill_text("loki-logs", body=body), "loki-logs/q.py": ""}
+    before = snapshot(write(tmp_path, files | {"splunk-logs/SKILL.md": skill_text("splunk-logs")}))
+    merge(tmp_path)
+    assert f"{home}/log-query/loki/q.py" in merged(tmp_path).cases[0].member.body
+    api.split(tmp_path, "log-query")
+    assert snapshot(tmp_path) == before

@@ -228,7 +228,10 @@ def _by_name(source: Source, written: Written) -> Followed | None:
             _behind(before, shared, new, r.new_folder if r else root, r) for new, r in destinations
         ]
         paths = [path + "/" * (parts[-1] == "") for path in paths]
-        is_sure = _is_installed(source, written, before[: index - shared], exists)
+        # A member says where its own files are once installed, whatever lies above `skills`.
+        is_own = source.member and not source.is_code and before[-1] == "skills" and target != root
+        unknown = before[: index - shared]
+        is_sure = (is_own and exists) or _is_installed(source, written, unknown, exists)
         followed = _followed(written, paths, destinations)
         return followed if is_sure else replace(followed, doubt=Kind.PATH)
     return None

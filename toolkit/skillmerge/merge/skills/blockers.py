@@ -9,6 +9,7 @@ from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import codex_blockers
 from skillmerge.merge.skills.draft import Draft, hosts_a_case
+from skillmerge.merge.skills.forwarders import edit_blockers
 from skillmerge.merge.skills.keys import key_blockers
 from skillmerge.merge.skills.placeholders import command_blockers, link_label_blockers, variables
 from skillmerge.merge.skills.sites import clashes
@@ -120,6 +121,7 @@ def _merged_member_blockers(
         yield Blocker("layout", f"{label} was merged in another layout.", split)
     elif moves and (tie := around.tie_to_place(rename.old_folder, keeps_parent)):
         yield Blocker("layout", f"{label} cannot move: {tie}.", f"Keep its name. Or: {split}")
+    yield from edit_blockers(around.registry, member)
     for case in member.cases:
         if sum(other.name == case.name for other in draft.cases) > 1:
             cause = f"{label} has a case {case.name}, and so would another member."

@@ -11,7 +11,7 @@ from skillmerge.merge.permissions import permissions_of
 from skillmerge.merge.proposal import Blocker, Outcome
 from skillmerge.merge.skills.codex import CODEX_FILE, is_only_merged
 from skillmerge.merge.skills.edits import Edits
-from skillmerge.merge.skills.forwarders import find_forwarders
+from skillmerge.merge.skills.forwarders import edit_blockers, find_forwarders
 from skillmerge.merge.skills.frontmatter import handed_down_key_notes, handed_down_yaml
 from skillmerge.merge.skills.guards import Relocation
 from skillmerge.merge.skills.sites import Site, clashes, find_mirrors, relocated, unlisted
@@ -35,6 +35,7 @@ def build_split(registry: Registry, merged: Entry) -> Outcome:
     skill, tree = _splittable(merged), registry.tree
     folder = registry.tree_path(skill.id)
     around = Surroundings(registry)
+    _refuse(skill, edit_blockers(registry, skill))
     mirrors = find_mirrors(registry, [around.outside.with_mirrors(skill)], folder)
     roots, forwarders = (folder, *dict(mirrors.copies)), find_forwarders(registry, skill)
     sites = [_site(tree, skill, root, forwarders) for root in roots]

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -68,6 +68,28 @@ def _block_parser() -> "MarkdownIt":
     return MarkdownIt("commonmark").enable("table").disable(["inline", "html_block", "reference"])
 
 
+@lru_cache(maxsize=4096)  # rewriting and verifying read the same texts, and parsing is most of both
+def _blocks_of(text: str) -> dict[str, dict[Span, str]]:
+    """By kind, each block's span with its language, its title or its first row."""
+    document = split_document(text)
+    offset = len(document.head) if document else 0
+    body = text[offset:]
+    starts = [offset + start for start in (*line_starts(body), len(body))]
+    blocks: dict[str, dict[Span, str]] = defaultdict(dict)
+    for token in _block_parser().parse(body):
+        span = (starts[token.map[0]], starts[token.map[1]]) if token.map else (0, 0)
+        first_line = text[span[0] : starts[token.map[0] + 1]] if token.map else ""
+        if token.type in ("fence", "code_block"):
+            blocks["code"][span] = token.info.strip().partition(" ")[0].lower()
+        elif token.type == "table_open":
+            blocks["table"][span] = first_line
+        elif token.type == "heading_open" or (
+            token.type == "paragraph_open" and re.fullmatch(r"(?:\*\*[^*]+\*\*|.*:)\s*", first_line)
+        ):
+            blocks["title"][span] = first_line
+    return blocks
+
+
 class Markup:
     """Parsed on demand, since most files that hold a name need nothing of it."""
 
@@ -76,25 +98,7 @@ class Markup:
 
     @cached_property
     def _blocks(self) -> dict[str, dict[Span, str]]:
-        """By kind, each block's span with its language, its title or its first row."""
-        document = split_document(self.text)
-        offset = len(document.head) if document else 0
-        body = self.text[offset:]
-        starts = [offset + start for start in (*line_starts(body), len(body))]
-        blocks: dict[str, dict[Span, str]] = defaultdict(dict)
-        for token in _block_parser().parse(body):
-            span = (starts[token.map[0]], starts[token.map[1]]) if token.map else (0, 0)
-            first_line = self.text[span[0] : starts[token.map[0] + 1]] if token.map else ""
-            if token.type in ("fence", "code_block"):
-                blocks["code"][span] = token.info.strip().partition(" ")[0].lower()
-            elif token.type == "table_open":
-                blocks["table"][span] = first_line
-            elif token.type == "heading_open" or (
-                token.type == "paragraph_open"
-                and re.fullmatch(r"(?:\*\*[^*]+\*\*|.*:)\s*", first_line)
-            ):
-                blocks["title"][span] = first_line
-        return blocks
+        return _blocks_of(self.text)
 
     @cached_property
     def _spans(self) -> dict[str, list[Span]]:
