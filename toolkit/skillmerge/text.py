@@ -11,14 +11,6 @@ from skillmerge.errors import SkillmergeError
 
 CHARACTERS_PER_TOKEN = 4
 
-_SENTENCE_GAP = re.compile(
-    r"""(?:(?<=[.!?])|(?<=[.!?]["'”)]))"""
-    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bincl\.)(?<!\bcf\.)"
-    r"\s+(?![a-z]+\b(?![-:]))"  # a plain lower-case word continues the sentence
-    r"|(?<=[。！？])\s*"
-)
-_WORD = re.compile(r"[^\W_]+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PASTE_FAULTS = (
     (r"\A\s*```", "Remove the code fence around it."),
@@ -74,20 +66,6 @@ def paste_remedy(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_GAP.split(one_line(text)) if sentence]
-
-
-def words(text: str) -> list[str]:
-    """Lower-case runs of letters and digits."""
-    return _WORD.findall(text.casefold())
-
-
-def words_of_name(name: str) -> list[str]:
-    """`get_user` and `getUser` both give "get" and "user"."""
-    return words(_CAMEL_HUMP.sub(" ", name))
 
 
 def estimate_tokens(text: str) -> int:

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from skillmerge.errors import SkillmergeError
+from skillmerge.language import words
 from skillmerge.model import Case, Entry, Skill, Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import original_of
 from skillmerge.registry.merged import case_file, former_id, with_cases
 from skillmerge.registry.skill_file import parse_skill
 from skillmerge.rewrite import Rename, renames_in
-from skillmerge.text import words
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from skillmerge.clients.permissions import (
 from skillmerge.clients.project import project_of
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
 from skillmerge.registry.tree import Tree
@@ -190,4 +190,4 @@ def _blocker(
         remedy = f"Add the same rule for {names[-1]}."
     else:
         remedy = f"Make the rule the same for every member and {names[-1]}, or keep them apart."
-    yield Blocker("permission-rule", cause, remedy)
+    yield Blocker(BlockerCode.PERMISSION_RULE, cause, remedy)

@@ -10,7 +10,8 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
-from skillmerge.merge.proposal import Blocker, Proposal
+from skillmerge.merge.blockers import Blocker, BlockerCode
+from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.specs import AskedMerge
 from skillmerge.model import Entry, Skill
 from skillmerge.registry import Registry
@@ -102,7 +103,7 @@ def stale_blockers(registry: Registry, asked: AskedMerge) -> Iterator[Blocker]:
     for member, written in asked.checksums.items():
         if member in asked.members and checksum(registry, registry.find(member)) != written:
             yield Blocker(
-                "stale-plan",
+                BlockerCode.STALE_PLAN,
                 f"The files of {member} have changed since {asked.path} was written.",
                 "Review the change, then write the plan again or delete that member's checksum.",
             )

@@ -4,23 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from skillmerge.merge.blockers import Lift
 from skillmerge.merge.proposal import Form, MergeSpec, Outcome, Proposal
 from skillmerge.merge.specs import AskedMerge, resolve
 from skillmerge.registry import Registry
-
-# Under these there is nothing to write, so not even a simulation can go on.
-UNBUILDABLE = frozenset(
-    {
-        "name",
-        "server",
-        "name-taken",
-        "external",
-        "unreadable",
-        "file-clash",
-        "layout",
-        "missing-guide",
-    }
-)
 
 
 def propose(registry: Registry, specs: Sequence[MergeSpec]) -> list[Proposal]:
@@ -67,7 +54,7 @@ def build(registry: Registry, proposals: Sequence[Proposal], *, simulated: bool 
     """The change set for the proposals that nothing blocks; a simulation takes nearly all."""
 
     def can_go(proposal: Proposal) -> bool:
-        return not any(b.code in UNBUILDABLE or not simulated for b in proposal.blockers)
+        return not any(b.code.lift is Lift.NOTHING or not simulated for b in proposal.blockers)
 
     going = [proposal for proposal in proposals if can_go(proposal)]
     if not going:

@@ -8,26 +8,9 @@ from functools import cached_property
 
 from skillmerge.changes import ChangeSet, patch_hash, render_patch
 from skillmerge.errors import RefusedError
+from skillmerge.merge.blockers import Blocker
 from skillmerge.model import cluster_id
 from skillmerge.rewrite.questions import Mention, Question, mentions_in
-
-LIFTABLE = (
-    "unknown-key",
-    "signed",
-    "generated",
-    "plugins",
-    "surface",
-    "permission-rule",
-    "mirror",
-    "run-tokens",
-    "named-in-code",
-    "path-rule",
-    "symlink",
-    "file-mode",
-    "placeholder",
-    "client-folder",
-    "reads-skill-file",
-)
 
 
 class Layout(StrEnum):
@@ -67,21 +50,6 @@ class MergeSpec:
         return Form.DUPLICATE if self.duplicate else Form.VARIANT
 
 
-@dataclass(frozen=True)
-class Blocker:
-    code: str
-    cause: str
-    remedy: str
-
-    @property
-    def liftable(self) -> bool:
-        return self.code in LIFTABLE
-
-    @property
-    def advice(self) -> str:
-        return self.remedy + (f" Or accept it with --allow {self.code}." if self.liftable else "")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
     """A merge with every choice made."""
@@ -118,7 +86,7 @@ class Proposal:
     def blocked_by(self, blockers: Iterable[Blocker]) -> "Proposal":
         """This proposal with these blockers too, and a note on each that its spec lifts."""
         every = dict.fromkeys((*self.blockers, *blockers))
-        lifted = [b for b in every if b.liftable and b.code in self.spec.allow]
+        lifted = [b for b in every if b.is_lifted_by(self.spec.allow)]
         return replace(
             self,
             blockers=tuple(b for b in every if b not in lifted),

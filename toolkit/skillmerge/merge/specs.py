@@ -7,8 +7,9 @@ from os import PathLike
 
 from skillmerge.detect import are_duplicates
 from skillmerge.errors import SkillmergeError
+from skillmerge.merge.blockers import LIFTABLE
 from skillmerge.merge.naming import RESERVED_CASES, is_portable, name_fault
-from skillmerge.merge.proposal import LIFTABLE, Form, Layout, MergeSpec
+from skillmerge.merge.proposal import Form, Layout, MergeSpec
 from skillmerge.model import Entry, Skill
 from skillmerge.registry import Registry
 from skillmerge.registry.merged import former_id

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Collection, Iterator
 
 from skillmerge.limits import MAX_DATA_BYTES, MEGABYTE
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.permissions import permissions_of
-from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import codex_blockers
 from skillmerge.merge.skills.draft import Draft, hosts_a_case
 from skillmerge.merge.skills.forwarders import edit_blockers
@@ -33,12 +33,14 @@ def structure_blockers(
         holder = around.holder_of(name, site.folder, draft.members)
         if holder or name in taken:
             cause = f"The name {name} is taken by {holder or 'another merge'}."
-            yield Blocker("name-taken", cause, "Choose another with --into, or in the plan.")
+            yield Blocker(
+                BlockerCode.NAME_TAKEN, cause, "Choose another with --into, or in the plan."
+            )
         for member, rename in zip(draft.members, site.renames, strict=True):
             yield from _folder_blockers(around, draft, member, rename)
         if path := next(clashes(around.registry.tree, site.relocation.moves.items()), None):
             cause = f"Two files would have the path {path}."
-            yield Blocker("file-clash", cause, "Rename the member's file, or the case.")
+            yield Blocker(BlockerCode.FILE_CLASH, cause, "Rename the member's file, or the case.")
     for member, rename in zip(draft.members, draft.sites[0].renames, strict=True):
         if member.cases:
             yield from _merged_member_blockers(around, draft, member, rename)
@@ -62,7 +64,7 @@ def harm_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     yield from _script_blockers(around, draft)
     for place, names in draft.mirrors.partial.items():
         yield Blocker(
-            "mirror",
+            BlockerCode.MIRROR,
             f"{place} mirrors only {', '.join(names)}. A copy would go stale, and a link would "
             "gain the other cases.",
             "Mirror every member there, or none.",
@@ -79,13 +81,13 @@ def run_blockers(draft: Draft) -> Iterator[Blocker]:
             f"A guide has {largest:,} tokens, which Claude Code may not attach, and reading one "
             "here needs approval."
         )
-        yield Blocker("run-tokens", cause, remedy)
+        yield Blocker(BlockerCode.RUN_TOKENS, cause, remedy)
     elif sum(sizes) - largest > _MOST_ADDED_TOKENS:
         cause = (
             f"Every run in Claude Code would load all {len(sizes)} guides, since reading one here "
             f"needs approval: {sum(sizes):,} tokens, where the longest alone has {largest:,}."
         )
-        yield Blocker("run-tokens", cause, remedy)
+        yield Blocker(BlockerCode.RUN_TOKENS, cause, remedy)
 
 
 def _folder_blockers(
@@ -96,16 +98,16 @@ def _folder_blockers(
     moving = files if rename.new_folder != rename.old_folder else ()
     if member.external or any(stat.S_ISDIR(tree.mode(path)) for path in moving):
         cause = f"{member.id} is behind a symlink, or is or holds another git repo."
-        yield Blocker("external", cause, "Merge it where its files really are.")
+        yield Blocker(BlockerCode.EXTERNAL, cause, "Merge it where its files really are.")
     elif unread := next((path for path in moving if not tree.can_read(path)), None):
         cause = f"{unread} cannot be read, or is over {MAX_DATA_BYTES // MEGABYTE} MB."
-        yield Blocker("unreadable", cause, "Mend it, or pass --layout in-place.")
+        yield Blocker(BlockerCode.UNREADABLE, cause, "Mend it, or pass --layout in-place.")
     elif member.id != draft.spec.keep:
         nested = [path for path in files if is_skill_file(path) and path != rename.old_file]
         if nested or member.id == ".":
             child = posixpath.dirname(nested[0]) if nested else "the other members"
             cause = f"{around.registry.label(member)} is the parent of another skill, {child}."
-            yield Blocker("parent", cause, "Move that skill out, or leave this one out.")
+            yield Blocker(BlockerCode.PARENT, cause, "Move that skill out, or leave this one out.")
 
 
 def _merged_member_blockers(
@@ -116,19 +118,21 @@ def _merged_member_blockers(
     moves = rename.new_root != rename.old_folder and not all(c.in_place for c in member.cases)
     keeps_parent = posixpath.dirname(rename.new_root) == posixpath.dirname(rename.old_folder)
     if draft.spec.keep:
-        yield Blocker("layout", f"{label} has cases, so it is no plain duplicate.", split)
+        yield Blocker(BlockerCode.LAYOUT, f"{label} has cases, so it is no plain duplicate.", split)
     elif member.inline != draft.inline or (moves and hosts_a_case(member)):
-        yield Blocker("layout", f"{label} was merged in another layout.", split)
+        yield Blocker(BlockerCode.LAYOUT, f"{label} was merged in another layout.", split)
     elif moves and (tie := around.tie_to_place(rename.old_folder, keeps_parent)):
-        yield Blocker("layout", f"{label} cannot move: {tie}.", f"Keep its name. Or: {split}")
+        yield Blocker(
+            BlockerCode.LAYOUT, f"{label} cannot move: {tie}.", f"Keep its name. Or: {split}"
+        )
     yield from edit_blockers(around.registry, member)
     for case in member.cases:
         if sum(other.name == case.name for other in draft.cases) > 1:
             cause = f"{label} has a case {case.name}, and so would another member."
-            yield Blocker("layout", cause, split)
+            yield Blocker(BlockerCode.LAYOUT, cause, split)
         if case.member is None:
             cause = f"The case {case.name} of {label} is missing or cannot be read."
-            yield Blocker("missing-guide", cause, "Restore it from version control.")
+            yield Blocker(BlockerCode.MISSING_GUIDE, cause, "Restore it from version control.")
 
 
 def _in_place_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
@@ -139,7 +143,7 @@ def _in_place_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     needs = map(around.need_of_skill_file, emptied if draft.tie and not draft.spec.layout else ())
     if need := next(filter(None, needs), ""):
         yield Blocker(
-            "in-place",
+            BlockerCode.IN_PLACE,
             f"Neither layout is safe. If the folders move, {draft.tie} and fail. If they stay, "
             f"they have no SKILL.md, and {need}.",
             "Choose with --layout guides or --layout in-place, and run that code afterwards.",
@@ -150,7 +154,7 @@ def _in_place_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
             paths = {posixpath.relpath(f"/{own}", f"/{root}/..") for root, own in places}
             if len(paths) > 1 or (draft.mirrors.links and "/" in case.former_folder):
                 cause = f"{member.id} would stay in place, where a mirror could not find it."
-                yield Blocker("layout", cause, "Move the members into one folder first.")
+                yield Blocker(BlockerCode.LAYOUT, cause, "Move the members into one folder first.")
 
 
 def _text_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
@@ -163,7 +167,7 @@ def _text_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     if unsettled and (user := next(filter(variables, texts), None)):
         obstacle = f"the layout is {draft.spec.layout}" if draft.spec.layout else draft.obstacle
         yield Blocker(
-            "placeholder",
+            BlockerCode.PLACEHOLDER,
             f"{around.registry.label(user)} uses {variables(user)[0]}, which expands only in "
             f"SKILL.md, and {obstacle or 'the other cases are guides'}.",
             "Replace the placeholder with words or a relative path, or leave that member out.",
@@ -174,13 +178,13 @@ def _script_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
     for member, rename in zip(draft.members, draft.sites[0].renames, strict=True):
         if rename.case and (script := around.scripts[rename.old_folder].opening_skill_file):
             cause = f"{script} may open its own SKILL.md, which becomes a guide."
-            yield Blocker("reads-skill-file", cause, "Have it open GUIDE.md too.")
+            yield Blocker(BlockerCode.READS_SKILL_FILE, cause, "Have it open GUIDE.md too.")
         if draft.spec.keep not in ("", member.id):
             going = tuple(f"{r.old_folder}/" for r in draft.sites[0].renames[1:])
             for script in around.scripts_naming(rename.old_folder):
                 if not script.startswith(going):
                     cause = f"{script} names the folder of {member.name}, which would be deleted."
-                    yield Blocker("broken-link", cause, "Change the script first.")
+                    yield Blocker(BlockerCode.BROKEN_LINK, cause, "Change the script first.")
 
 
 def _client_folder_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
@@ -198,7 +202,7 @@ def _client_folder_blockers(around: Surroundings, draft: Draft) -> Iterator[Bloc
         cause = (
             f"Different clients load the members, so one would gain a case or lose one: {sides}."
         )
-        yield Blocker("client-folder", cause, "Move the members into one folder first.")
+        yield Blocker(BlockerCode.CLIENT_FOLDER, cause, "Move the members into one folder first.")
 
 
 def _plugin_root_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
@@ -206,7 +210,7 @@ def _plugin_root_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocke
         plugin = around.plugins.left_behind(rename.old_folder, rename.new_root)
         if plugin and "${CLAUDE_PLUGIN_" in member.content:
             yield Blocker(
-                "placeholder",
+                BlockerCode.PLACEHOLDER,
                 f"{member.name} uses its plugin's files through ${{CLAUDE_PLUGIN_ROOT}} or the "
                 f"like, and would leave {plugin}.",
                 "Move those files into the skill first, or leave that member out.",
@@ -219,10 +223,12 @@ def _provenance_blockers(around: Surroundings, member: Skill) -> Iterator[Blocke
     for folder in around.with_parent_skills(registry.tree_path(member.id)):
         if signature := signature_in(registry.tree, folder):
             cause = f"{member.name} is signed ({signature}), and moving it breaks the signature."
-            yield Blocker("signed", cause, "Merge it where it is signed, or sign the result again.")
+            yield Blocker(
+                BlockerCode.SIGNED, cause, "Merge it where it is signed, or sign the result again."
+            )
     if generator := metadata_of(member.frontmatter).get("generator"):
         cause = f"{member.name} is generated by {generator}, which would write it again."
-        yield Blocker("generated", cause, "Merge at the generator's source.")
+        yield Blocker(BlockerCode.GENERATED, cause, "Merge at the generator's source.")
 
 
 def _audience_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
@@ -235,18 +241,20 @@ def _audience_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:
         }
         sides = "; ".join(f"{plugin} has only {', '.join(names)}" for plugin, names in held.items())
         cause = f"Members ship in different plugins: {sides}."
-        yield Blocker("plugins", cause, "Ship them together first.")
+        yield Blocker(BlockerCode.PLUGINS, cause, "Ship them together first.")
     homes = [around.with_parent_skills(r.old_folder)[1:][-1:] for r in draft.sites[0].renames]
     if wholes := [home[0] for home in homes if home and homes.count(home) < len(homes)]:
         cause = f"Only some members are part of the skill {wholes[0]}, which is installed whole."
-        yield Blocker("plugins", cause, "Move the members into one skill's folder first.")
+        yield Blocker(BlockerCode.PLUGINS, cause, "Move the members into one skill's folder first.")
     tags = [tag for member in members for tag in member.tags]
     for surface in around.surfaces.values():
         shown = surface.shows(tags)
         if changed := [m.name for m in members if surface.shows(m.tags) != shown]:
             verb = "gain" if shown else "lose"
             cause = f"The surface {surface.name} would {verb} {', '.join(changed)}."
-            yield Blocker("surface", cause, "Tag the members so that each surface has all or none.")
+            yield Blocker(
+                BlockerCode.SURFACE, cause, "Tag the members so that each surface has all or none."
+            )
 
 
 def _rule_blockers(around: Surroundings, draft: Draft) -> Iterator[Blocker]:

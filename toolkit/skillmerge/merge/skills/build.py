@@ -9,7 +9,8 @@ from itertools import chain
 from typing import cast
 
 from skillmerge.changes import ChangeSet
-from skillmerge.merge.proposal import Blocker, Outcome, Proposal
+from skillmerge.merge.blockers import Blocker, BlockerCode
+from skillmerge.merge.proposal import Outcome, Proposal
 from skillmerge.merge.skills.codex import CODEX_FILE, merged_codex_file
 from skillmerge.merge.skills.draft import Draft
 from skillmerge.merge.skills.edits import Edits
@@ -76,12 +77,12 @@ def _left_broken(rewritten: Rewritten, draft: Draft) -> Iterator[Blocker]:
     names = retired_names(draft)
     for path in (path for name, path in rewritten.divided if name == draft.spec.name):
         cause = f"{path} ships the members in different groups, and each would gain a case."
-        yield Blocker("plugins", cause, "List them together first.")
+        yield Blocker(BlockerCode.PLUGINS, cause, "List them together first.")
     yield from unparsable_blockers(rewritten.unparsable, names)
     for name, spot in rewritten.breaking:
         if name in names:
             yield Blocker(
-                "named-in-code",
+                BlockerCode.NAMED_IN_CODE,
                 f"{spot.path}:{spot.line} builds a path to {name} that no edit keeps working.",
                 f"Change that code first, or answer `{name}/script` in a plan.",
             )

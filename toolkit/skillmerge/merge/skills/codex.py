@@ -6,7 +6,7 @@ from typing import Any
 
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_REFERRER_BYTES
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.skills.keys import differing_behaviour
 from skillmerge.registry.tree import Tree
 from skillmerge.rewrite.renames import Rename
@@ -23,7 +23,7 @@ def codex_blockers(tree: Tree, renames: Sequence[Rename]) -> Iterator[Blocker]:
             implicit = _is_implicit(_read(tree, rename.old_folder))
         except SkillmergeError as error:
             cause = f"{error.path}: {error.cause}, so its invocation policy is unknown."
-            yield Blocker("unparsable", cause, error.remedy)
+            yield Blocker(BlockerCode.UNPARSABLE, cause, error.remedy)
             return
         by_policy.setdefault(str(implicit).lower(), []).append(rename.old_names[0])
     if len(by_policy) > 1:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from skillmerge.clients.known import CLAUDE, CODEX, GEMINI
 from skillmerge.clients.project import FORWARDS_TO, Home, project_of
 from skillmerge.limits import MAX_SKILL_BYTES
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.permissions import permissions_of
-from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.codex import CODEX_FILE
 from skillmerge.merge.skills.keys import ALLOWED_TOOLS, BEHAVIOUR
 from skillmerge.model import Blob, Skill
@@ -95,7 +95,7 @@ def edit_blockers(registry: Registry, skill: Skill) -> Iterator[Blocker]:
         body = document.body if document else text.partition("'''")[2]
         if own := next((line for line in body.splitlines() if not _OUR_LINE.fullmatch(line)), ""):
             yield Blocker(
-                "edited",
+                BlockerCode.EDITED,
                 f"{path} would be deleted, and someone has written in it: {own[:60]}",
                 "Move those words into the case's guide, and take them out of that file.",
             )

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.model import Skill
 from skillmerge.registry.merged import BOOKKEEPING_KEYS
 from skillmerge.registry.skill_file import OWNER_KEYS, TAG_KEYS, metadata_of
@@ -246,13 +246,13 @@ def key_blockers(members: Sequence[Skill], also_descriptive: Iterable[str]) -> I
         yield differing_behaviour("metadata.internal", hidden)
     if unknown:
         yield Blocker(
-            "unknown-key",
+            BlockerCode.UNKNOWN_KEY,
             f"Members differ in {', '.join(unknown)}, and no client reads a guide's frontmatter.",
             "Make them agree, or list keys that only describe under descriptive-keys.",
         )
     if _OWN_FILE.search(json.dumps(members[0].frontmatter.get("hooks", ""))):
         yield Blocker(
-            "behaviour",
+            BlockerCode.BEHAVIOUR,
             f"The hooks of {members[0].name} run a file of its own, which would move.",
             "Move the hook's script out of the skill first.",
         )
@@ -269,7 +269,7 @@ def _gates(value: Any) -> dict[str, Any]:
 def differing_behaviour(key: str, values: Mapping[str, Sequence[str]]) -> Blocker:
     sides = "; ".join(f"{value[:40]} in {', '.join(names)}" for value, names in values.items())
     return Blocker(
-        "behaviour",
+        BlockerCode.BEHAVIOUR,
         f"Members differ in {key} ({sides}), and one skill can have only one value.",
         "Make them agree, or merge only those that do.",
     )

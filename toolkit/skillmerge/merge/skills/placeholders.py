@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.model import Skill
 from skillmerge.yamlio import as_list
 
@@ -68,7 +68,7 @@ def command_blockers(skill: Skill, inline: bool) -> Iterator[Blocker]:
                 "Inline it would run for every case" if inline else "In a guide it would never run"
             )
             yield Blocker(
-                "shell-injection",
+                BlockerCode.SHELL_INJECTION,
                 f"{skill.name} runs a command as it loads ({command[:50]}). {effect}.",
                 "Turn it into a step that tells the agent to run the command.",
             )
@@ -102,7 +102,9 @@ def link_label_blockers(inlined: Sequence[Skill]) -> Iterator[Blocker]:
             # The same relative path is another file in each case.
             if other is not skill and (its != target or "://" not in target):
                 cause = f"{other.name} and {skill.name} both define the link label [{label}]."
-                yield Blocker("layout", cause, "Rename one, since inline cases share a file.")
+                yield Blocker(
+                    BlockerCode.LAYOUT, cause, "Rename one, since inline cases share a file."
+                )
 
 
 def placeholder_notes(skill: Skill, inline: bool) -> Iterator[str]:

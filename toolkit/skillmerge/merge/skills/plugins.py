@@ -6,7 +6,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.paths import ancestors, is_within
 from skillmerge.registry import Registry
 from skillmerge.registry.discover import is_skill_file
@@ -57,7 +57,7 @@ class Plugins:
             manifest = self._roots.get(rename.old_folder)
             if manifest and rename.new_file != rename.old_file:
                 yield Blocker(
-                    "own-plugin",
+                    BlockerCode.OWN_PLUGIN,
                     f"{rename.old_names[0]} is a plugin of its own ({manifest}), and would no "
                     "longer have a skill and a manifest at its root.",
                     "Ship the members in one plugin first, or leave that member out.",

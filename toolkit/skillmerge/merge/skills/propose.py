@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from skillmerge.merge.proposal import Blocker, MergeSpec, Proposal
+from skillmerge.merge.blockers import Blocker, BlockerCode
+from skillmerge.merge.proposal import MergeSpec, Proposal
 from skillmerge.merge.skills.blockers import harm_blockers, run_blockers, structure_blockers
 from skillmerge.merge.skills.draft import MAX_INLINE_TOKENS, Draft, make_draft
 from skillmerge.merge.skills.forwarders import forwarder_notes
@@ -51,7 +52,7 @@ def fit_together(
     )
     draft = make_draft(around, spec, ())
     blockers = chain(harm_blockers(around, draft), structure_blockers(around, draft, ()))
-    return all(blocker.liftable and blocker.code in allow for blocker in blockers)
+    return all(blocker.is_lifted_by(allow) for blocker in blockers)
 
 
 def _has_cases(registry: Registry, id: str) -> bool:
@@ -62,7 +63,7 @@ def unparsable_blockers(files: Iterable[Unparsable], names: set[str]) -> Iterato
     for file in files:
         if named := sorted(names.intersection(file.names)):
             cause = f"{file.path} names {', '.join(named)} and cannot be parsed: {file.cause}"
-            yield Blocker("unparsable", f"{cause.rstrip('.')}.", "Mend that file first.")
+            yield Blocker(BlockerCode.UNPARSABLE, f"{cause.rstrip('.')}.", "Mend that file first.")
 
 
 def owners_of(registry: Registry, draft: Draft) -> tuple[str, ...]:
@@ -83,7 +84,7 @@ def _drafted(
     draft = make_draft(around, spec, reserved)
     structural = list(structure_blockers(around, draft, taken))
     on_paths = [] if structural else _path_blockers(around, draft)
-    is_refused = any(not (b.liftable and b.code in spec.allow) for b in on_paths)
+    is_refused = any(not (b.is_lifted_by(spec.allow)) for b in on_paths)
     # A skill that is installed alone would arrive without the cases beside it.
     travels = map(around.travels_with_its_neighbours, draft.sites[0].relocation.folders)
     if is_refused and not (spec.layout or spec.keep or draft.in_place) and all(travels):

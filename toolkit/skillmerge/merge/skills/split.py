@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from skillmerge.errors import RefusedError, SkillmergeError
+from skillmerge.merge.blockers import Blocker
 from skillmerge.merge.permissions import permissions_of
-from skillmerge.merge.proposal import Blocker, Outcome
+from skillmerge.merge.proposal import Outcome
 from skillmerge.merge.skills.codex import CODEX_FILE, is_only_merged
 from skillmerge.merge.skills.edits import Edits
 from skillmerge.merge.skills.forwarders import edit_blockers, find_forwarders

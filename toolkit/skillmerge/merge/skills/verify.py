@@ -8,8 +8,8 @@ from functools import cached_property
 
 from skillmerge.changes import ChangeSet
 from skillmerge.errors import SkillmergeError
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.permissions import permissions_of
-from skillmerge.merge.proposal import Blocker
 from skillmerge.merge.skills.draft import Draft
 from skillmerge.merge.skills.frontmatter import frontmatter_faults
 from skillmerge.merge.skills.sites import Site
@@ -58,12 +58,14 @@ class Verifier:
                 meant = self._rewritten.edited.get(old) or self._changes.before.get(old)
                 is_edited = new in site.relocation.created or _RULE_FILE.search(new)
                 if self._changes.after.get(new) != meant and not is_edited:
-                    yield Blocker("verification", f"{old} would not arrive at {new}.", _REPORT)
+                    yield Blocker(
+                        BlockerCode.VERIFICATION, f"{old} would not arrive at {new}.", _REPORT
+                    )
         folders = (folder for r in site.renames for folder in (r.old_folder, r.new_folder))
         for folder in dict.fromkeys((site.folder, *folders)):
             for link in self._newly_broken.get(folder, ())[:1]:
                 cause = f"The link to {link.destination} in {link.path} would lead nowhere."
-                yield Blocker("broken-link", cause, "Change or remove that link first.")
+                yield Blocker(BlockerCode.BROKEN_LINK, cause, "Change or remove that link first.")
 
     @cached_property
     def _guard_faults(self) -> dict[str, list[Blocker]]:
@@ -131,7 +133,7 @@ def _misread(path: str, differences: Iterable[str]) -> Iterator[Blocker]:
     except SkillmergeError as error:
         fault = error.cause
     if fault:
-        yield Blocker("verification", f"{path} would be misread: {fault}.", _REPORT)
+        yield Blocker(BlockerCode.VERIFICATION, f"{path} would be misread: {fault}.", _REPORT)
 
 
 def _skill(data: bytes, path: str) -> Skill:

@@ -9,9 +9,10 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from skillmerge.language import sentences
+from skillmerge.merge.blockers import Blocker
 from skillmerge.merge.description import Member, merged_description
 from skillmerge.merge.naming import case_names, numbered, tool_name, tool_name_holds
-from skillmerge.merge.proposal import Blocker, MergeSpec
+from skillmerge.merge.proposal import MergeSpec
 from skillmerge.merge.tools.resources import HUMP, name_words, product_words
 from skillmerge.model import Tool
 from skillmerge.registry import Registry

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.tools.blockers import differences, parameter_conflict, private_files, shown
 from skillmerge.merge.tools.draft import CASE, Draft, Merged, Use, describe
 from skillmerge.model import Tool
@@ -150,7 +150,7 @@ def _schema_blockers(draft: Draft) -> Iterator[Blocker]:
     for tool in tools:
         if other := sorted(tool.input_schema.keys() - _FLAT):
             cause = f"The schema of {tool.name} has {', '.join(other)} at its root."
-            yield Blocker("schema", cause, "Write it as plain properties first.")
+            yield Blocker(BlockerCode.SCHEMA, cause, "Write it as plain properties first.")
     extra = [(tool.name, tool.input_schema.get("additionalProperties") or None) for tool in tools]
     yield from differences([(name, {"additionalProperties": value}) for name, value in extra])
     typed = [

@@ -8,8 +8,9 @@ from functools import partial
 
 from skillmerge.changes import Change, ChangeSet
 from skillmerge.errors import RefusedError, SkillmergeError
+from skillmerge.merge.blockers import Blocker
 from skillmerge.merge.permissions import permissions_of
-from skillmerge.merge.proposal import Blocker, MergeSpec, Outcome, Proposal
+from skillmerge.merge.proposal import MergeSpec, Outcome, Proposal
 from skillmerge.merge.tools.blockers import common_blockers, spec_blockers
 from skillmerge.merge.tools.draft import CASE, Draft, Merged, Names, bare_draft, make_draft
 from skillmerge.merge.tools.json_edit import edit_json
@@ -56,7 +57,7 @@ def fit_together(
 ) -> bool:
     """Whether nothing about these members would block their merge. No words are chosen."""
     blockers = _member_blockers(bare_draft(registry, ids))
-    return all(blocker.liftable and blocker.code in allow for blocker in blockers)
+    return all(blocker.is_lifted_by(allow) for blocker in blockers)
 
 
 def _member_blockers(draft: Draft) -> Iterator[Blocker]:

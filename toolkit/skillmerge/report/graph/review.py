@@ -15,10 +15,11 @@ from typing import Any
 
 from skillmerge.clients.known import CLIENTS, CODEX, Client
 from skillmerge.clients.listing import listing, rows_of
+from skillmerge.merge.blockers import LIFTABLE, BlockerCode
 from skillmerge.merge.naming import MAX_NAME_LENGTH, RESERVED_CASES
 from skillmerge.merge.plan_file import FORMAT, checksum
 from skillmerge.merge.planner import fitting_groups, propose
-from skillmerge.merge.proposal import LIFTABLE, Proposal
+from skillmerge.merge.proposal import Proposal
 from skillmerge.merge.skills.overlap import sections, share_held
 from skillmerge.merge.specs import MAX_DESCRIPTION_LENGTH, MAX_MEMBERS, AskedMerge, resolve
 from skillmerge.merge.survey import Survey, asked_for
@@ -153,7 +154,9 @@ def _offers(survey: Survey) -> dict[str, list[Proposal]]:
         # Any two merges can be accepted together, so a suggested name must be new.
         names = {proposal.name: proposal.spec for every in offers.values() for proposal in every}
         for (id, _), spec, proposal in zip(asked, specs, made, strict=True):
-            if spec.keep and any(blocker.code == "name-taken" for blocker in proposal.blockers):
+            if spec.keep and any(
+                blocker.code == BlockerCode.NAME_TAKEN for blocker in proposal.blockers
+            ):
                 [proposal] = propose(registry, [spec])  # clusters that overlap offer one keeper
             elif not spec.keep and (rival := names.get(proposal.name)):
                 shared = set(rival.members) & set(spec.members)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from skillmerge.changes import ChangeSet
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.skills.edits import Edits
 from skillmerge.merge.skills.guards.asking_git import git_faults
 from skillmerge.merge.skills.guards.carrying import CARRIERS, Carrier, Fault
@@ -103,7 +103,7 @@ class Guards:
                 carrier.carry(rules, is_whole=len(rules) == len(found.rules.rules))
                 yield carrier
 
-    def _blocker(self, code: str, fault: Fault, relocation: Relocation) -> Blocker:
+    def _blocker(self, code: BlockerCode, fault: Fault, relocation: Relocation) -> Blocker:
         rule, tree = fault.rule, self._tree
         line = self._files.text(rule.file).count("\n", 0, rule.start) + 1
         shown = f" ({rule.written})" if self._files.is_shared(rule.file) else ""

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skillmerge.changes import ChangeSet
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.paths import ancestors
 from skillmerge.registry.git import join_paths, run_git, split_paths

@@ -14,6 +14,7 @@ from enum import Enum
 from itertools import groupby
 from typing import cast
 
+from skillmerge.merge.blockers import BlockerCode
 from skillmerge.merge.skills.guards.kinds import Kind
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.paths import ancestors, is_within
@@ -278,9 +279,9 @@ class Carrier:
         if self.kind.is_data:
             return ("/" * host.rule.written.startswith("/") + own + tail).replace("//", "/")
         own = escape(own)
-        if self.kind.code == "attributes":
+        if self.kind.code == BlockerCode.ATTRIBUTES:
             own = own.replace("\\ ", " " if '"' in host.rule.before else SPACE)
-        anchored = host.rule.written.startswith("/") or self.kind.code == "owners"
+        anchored = host.rule.written.startswith("/") or self.kind.code == BlockerCode.OWNERS
         written = (own + tail).lstrip("/")
         return "/" * (anchored or floats(host.rule.written) or floats(written)) + written
 
@@ -306,7 +307,9 @@ class IgnoreCarrier(Carrier):
         self._carry_file(root, sources, is_folder=True)
 
     def _carry_forwarder(self, new: str, source: str) -> None:
-        if self.kind.code == "ignored-file" and (hiding := self._hiding(_new, new, False)):
+        if self.kind.code == BlockerCode.IGNORED_FILE and (
+            hiding := self._hiding(_new, new, False)
+        ):
             self.faults.append(Fault(hiding.rule, Harm.SPREADS, new))
 
     def _carry_file(self, new: str, sources: Sequence[str], is_folder: bool = False) -> None:

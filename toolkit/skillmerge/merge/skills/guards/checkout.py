@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from skillmerge.errors import SkillmergeError
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.paths import ancestors
 from skillmerge.registry import Registry
@@ -30,12 +30,14 @@ class Checkout:
     def blockers(self, relocation: Relocation) -> Iterator[Blocker]:
         if conflicted := sorted(self._tree.index.conflicted):
             cause = f"Git has unresolved conflicts in {some(conflicted)}."
-            yield Blocker("conflict", cause, "Resolve them and `git add` the files first.")
+            yield Blocker(
+                BlockerCode.CONFLICT, cause, "Resolve them and `git add` the files first."
+            )
         elif absent := self._needed_but_absent(relocation):
             folders = sorted({posixpath.dirname(path) or path for path in absent})
             cause = f"The sparse checkout leaves out {some(absent)}, which this may affect."
             remedy = f"Add {some(folders)} with `git sparse-checkout add`, or disable it."
-            yield Blocker("sparse-checkout", cause, remedy)
+            yield Blocker(BlockerCode.SPARSE_CHECKOUT, cause, remedy)
         else:
             yield from self._private_files(relocation)
             yield from self._lost_in_moving(relocation)
@@ -50,14 +52,14 @@ class Checkout:
                 continue
             if tree.is_untracked(path):
                 cause = f"Git does not track {path}, and the patch would show its text."
-                yield Blocker("private-file", cause, "Run `git add` on it first.")
+                yield Blocker(BlockerCode.PRIVATE_FILE, cause, "Run `git add` on it first.")
             else:
                 cause = f"Git stores {path} through a filter, and the patch would show it in clear."
-                yield Blocker("private-file", cause, "Leave that member out.")
+                yield Blocker(BlockerCode.PRIVATE_FILE, cause, "Leave that member out.")
         leaving = {old for old, new in relocation.moves.items() if old != new}
         for path in sorted((leaving | read) & tree.index.unwatched):
             yield Blocker(
-                "private-file",
+                BlockerCode.PRIVATE_FILE,
                 f"Git is told to overlook changes to {path} (skip-worktree or assume-unchanged), "
                 "and would stage them at a new path.",
                 relocation.remedy("Undo those changes and clear the flag.", path not in read),
@@ -71,7 +73,9 @@ class Checkout:
             cause = f"An ignore rule matches {old}, so at a new path a commit would lose it."
             remedy = "Make an exception for it in .gitignore."
             yield Blocker(
-                "ignored-file", cause, relocation.remedy(remedy, old not in relocation.renamed)
+                BlockerCode.IGNORED_FILE,
+                cause,
+                relocation.remedy(remedy, old not in relocation.renamed),
             )
         scripts = [old for old in moving if tree.index.modes.get(old, 0) & stat.S_IXUSR]
         if scripts and tree.config.get("core.filemode") == "false":
@@ -80,7 +84,9 @@ class Checkout:
                 f"core.fileMode is off, so git would add {some(scripts)} as not executable "
                 f"unless you run `git add --chmod=+x {moved}`."
             )
-            yield Blocker("file-mode", cause, relocation.remedy("Merge it in another clone."))
+            yield Blocker(
+                BlockerCode.FILE_MODE, cause, relocation.remedy("Merge it in another clone.")
+            )
 
     def relinked(self, relocation: Relocation) -> dict[str, str | None]:
         """Ignored links that install every member: each with its target afterwards, if any."""
@@ -114,13 +120,15 @@ class Checkout:
             loses_skill = any(posixpath.dirname(old) == target for old in relocation.renamed)
             if self._tree.index.modes.get(link) and home != link:
                 cause = f"core.symlinks is off, so git would add the link {link} as a plain file."
-                yield Blocker("symlink", cause, relocation.remedy("Merge it in another clone."))
+                yield Blocker(
+                    BlockerCode.SYMLINK, cause, relocation.remedy("Merge it in another clone.")
+                )
             elif loses_skill or self._resolve(home, written) != goes_to:
                 what = "is a plain file here" if link in self._tree.index.modes else "is not in git"
                 cause = f"The symlink {link} {what}, and would no longer lead to {written}."
                 helps = not loses_skill and target not in relocation.renamed
                 remedy = "Remove it, and make it again afterwards."
-                yield Blocker("symlink", cause, relocation.remedy(remedy, helps))
+                yield Blocker(BlockerCode.SYMLINK, cause, relocation.remedy(remedy, helps))
 
     @cached_property
     def _links(self) -> dict[str, list[tuple[str, str]]]:

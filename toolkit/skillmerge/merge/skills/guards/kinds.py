@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from skillmerge.merge.blockers import BlockerCode
+
 
 def _never(effect: Any) -> bool:
     return False
@@ -13,7 +15,7 @@ def _never(effect: Any) -> bool:
 class Kind:
     """What a list's rules mean. Each test is given a rule's effect."""
 
-    code: str = "path-rule"  # of the blocker, when a rule cannot be carried over
+    code: BlockerCode = BlockerCode.PATH_RULE  # of the blocker, when a rule cannot be carried over
     logic: Literal["owners", "ignore", "plain"] = "plain"
     whole: str = "/**"  # after a folder, for all that is in it
     may_widen: Callable[[Any], bool] = _never  # no harm is done if it covers more than it did
@@ -25,12 +27,12 @@ class Kind:
     can_disown: bool = True  # a pattern with no owner means that there is none
 
 
-OWNERS = Kind(code="owners", logic="owners", whole="/")
-GIT_IGNORE = Kind(code="ignored-file", logic="ignore", protects=bool, withholds=bool)
+OWNERS = Kind(code=BlockerCode.OWNERS, logic="owners", whole="/")
+GIT_IGNORE = Kind(code=BlockerCode.IGNORED_FILE, logic="ignore", protects=bool, withholds=bool)
 KEEPING_OUT = Kind(logic="ignore", protects=bool, withholds=bool)
 LINT_IGNORE = Kind(logic="ignore", may_narrow=bool, may_widen=lambda ignores: not ignores)
 ATTRIBUTES = Kind(
-    code="attributes",
+    code=BlockerCode.ATTRIBUTES,
     protects=lambda words: any(w.startswith("filter=") and w != "filter=lfs" for w in words),
     withholds=lambda words: "export-ignore" in words,
 )

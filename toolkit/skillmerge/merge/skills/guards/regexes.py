@@ -11,7 +11,7 @@ from typing import Any
 from skillmerge.clients.permissions import RUNAWAY
 from skillmerge.errors import SkillmergeError
 from skillmerge.limits import MAX_SETTINGS_BYTES
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.registry.discover import is_skill_file
 from skillmerge.registry.tree import Tree
@@ -50,7 +50,7 @@ class Regexes:
                 harm = "no longer" if was else "newly"
                 cause = f"The pattern {one_line(was or now)} in {file} would {harm} match {path}."
                 remedy = "Make it match the new path as it does the old."
-                yield Blocker("path-rule", cause, relocation.remedy(remedy, not is_text))
+                yield Blocker(BlockerCode.PATH_RULE, cause, relocation.remedy(remedy, not is_text))
                 break
 
     @cached_property

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from skillmerge.merge.proposal import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.tools.blockers import APART, differences, parameter_conflict, private_files
 from skillmerge.merge.tools.draft import CASE, grouped
 from skillmerge.merge.tools.python.code import Imports, meaning
@@ -36,17 +36,21 @@ def member_blockers(function: Function) -> Iterator[Blocker]:
     yield from differences([(member.name, _settings(member)) for member in members], DESCRIPTIVE)
     wrappers = [(tool.name, _wrappers(tool)) for tool in tools]
     if len({own for _, own in wrappers}) > 1:
-        yield Blocker("decorator", f"Their other decorators differ: {grouped(wrappers)}.", APART)
+        yield Blocker(
+            BlockerCode.DECORATOR, f"Their other decorators differ: {grouped(wrappers)}.", APART
+        )
     for parameter in function.parameters:
         yield from _parameter_blockers(parameter, spelling)
     if not function.returns_agree and function.last.options.get("structured_output"):
         types = grouped((tool.name, returned(tool, spelling) or "undeclared") for tool in tools)
         cause = f"`structured_output` asks for one output schema, and they return {types}."
-        yield Blocker("return-type", cause, APART)
+        yield Blocker(BlockerCode.RETURN_TYPE, cause, APART)
     needs_new_sdk = function.converts_results and function.framework == "mcp1"
     if needs_new_sdk and (pin := function.server.old_sdk_pin(_PASSES_RESULTS_ON)):
         cause = f"Their return types differ, which the `mcp` that {pin} pins cannot serve."
-        yield Blocker("return-type", cause, f"Upgrade to mcp 1.{_PASSES_RESULTS_ON} or later.")
+        yield Blocker(
+            BlockerCode.RETURN_TYPE, cause, f"Upgrade to mcp 1.{_PASSES_RESULTS_ON} or later."
+        )
     yield from _scope_blockers(function)
     for member in members:
         if member.name != function.draft.spec.name:
@@ -54,7 +58,7 @@ def member_blockers(function: Function) -> Iterator[Blocker]:
         if member.former_names:
             yield from _edited(function, member)
         elif fault := _fault(member):
-            yield Blocker("signature", f"{member.name} {fault}.", _BY_HAND)
+            yield Blocker(BlockerCode.SIGNATURE, f"{member.name} {fault}.", _BY_HAND)
     # A function's signature and docstring are copied, so its file counts as well.
     paths = {path for tool in (*members, *tools) for path in (tool.path, tool.place.module.path)}
     yield from private_files(function.draft.registry, paths)
@@ -65,19 +69,21 @@ def code_blockers(function: Function) -> Iterator[Blocker]:
     imports, path = function.imports, function.last.path
     if function.code and imports.out_of_reach:
         cause = f"`{imports.out_of_reach[0]}` cannot be named in {path}, where the tool would go."
-        yield Blocker("scope", cause, "Define it at the top of a module that can be imported.")
+        yield Blocker(
+            BlockerCode.SCOPE, cause, "Define it at the top of a module that can be imported."
+        )
     for source in sorted(imports.sources):
         if function.server.would_loop(path, source):
             cause = f"{path} would have to import {source}, which imports it."
-            yield Blocker("scope", cause, "Move what they share to a module of its own.")
+            yield Blocker(BlockerCode.SCOPE, cause, "Move what they share to a module of its own.")
     if function.helpers and function.helpers_path == path and (own := clashes(imports.site.module)):
         cause = f"{path} has its own `{own[0]}`, a name that the merged function needs."
-        yield Blocker("signature", cause, "Rename it first.")
+        yield Blocker(BlockerCode.SIGNATURE, cause, "Rename it first.")
     outer = _outer_names("\n".join(function.body))
     for shared in function.parameters:
         if shared.name in outer:
             cause = f"`{shared.name}` is a parameter, and would hide what else has that name."
-            yield Blocker("signature", cause, _BY_HAND)
+            yield Blocker(BlockerCode.SIGNATURE, cause, _BY_HAND)
 
 
 def _outer_names(body: str) -> set[str]:
@@ -99,14 +105,14 @@ def _scope_blockers(function: Function) -> Iterator[Blocker]:
     if len({id(own.block) for own in registrations}) == 1:
         if len({own.register for own in registrations if not own.server.is_traced}) > 1:
             cause = f"They may be on different servers: {places}."
-            yield Blocker("scope", cause, "Register them in the same way.")
+            yield Blocker(BlockerCode.SCOPE, cause, "Register them in the same way.")
     elif not all(own.block is own.module.tree and own.server.is_traced for own in registrations):
         cause = f"They are registered in different functions or branches: {places}."
-        yield Blocker("scope", cause, "Register them side by side first.")
+        yield Blocker(BlockerCode.SCOPE, cause, "Register them side by side first.")
     elif not function.server.loads_together({member.path for member in members}):
         cause = f"The server may load one of their files without the others: {places}."
         remedy = "Import those files side by side, with no condition, where the server starts."
-        yield Blocker("scope", cause, remedy)
+        yield Blocker(BlockerCode.SCOPE, cause, remedy)
 
 
 def _own_rules(function: Function, tool: PythonTool) -> Iterator[Blocker]:
@@ -116,7 +122,9 @@ def _own_rules(function: Function, tool: PythonTool) -> Iterator[Blocker]:
         if naming.function != tool.function.name.value and (naming.is_rule or is_near):
             place = f"{naming.path}:{naming.line}"
             cause = f"{place} singles out {tool.name} by name, perhaps to guard or disable it."
-            yield Blocker("permission-rule", cause, "That would stop matching; see to it first.")
+            yield Blocker(
+                BlockerCode.PERMISSION_RULE, cause, "That would stop matching; see to it first."
+            )
             return
 
 
@@ -166,15 +174,17 @@ def _parameter_blockers(shared: Shared, spelling: Imports) -> Iterator[Blocker]:
         written = [(names[case], as_written(use, spelling)) for case, use in shared.uses.items()]
         if len(written) < len(shared.cases) or len({code for _, code in written}) > 1:
             cause = f"`{shared.name}` is injected, and not alike in all: {grouped(written)}."
-            yield Blocker("auth", cause, APART)
+            yield Blocker(BlockerCode.AUTH, cause, APART)
         elif "Resolve" in written[0][1]:
             cause = f"`{shared.name}` has a resolver, which would run before the case is known."
-            yield Blocker("signature", cause, _BY_HAND)
+            yield Blocker(BlockerCode.SIGNATURE, cause, _BY_HAND)
     elif shared.conflicts:
         types = [(names[case], str(own)) for case, own in shared.types.items()]
         yield parameter_conflict(shared.name, types)
     elif shared.may_be_omitted and "validate_default" in shared.options:
-        yield Blocker("signature", f"`{shared.name}` has its default validated.", _BY_HAND)
+        yield Blocker(
+            BlockerCode.SIGNATURE, f"`{shared.name}` has its default validated.", _BY_HAND
+        )
 
 
 def _edited(function: Function, merged: PythonTool) -> Iterator[Blocker]:
@@ -189,7 +199,7 @@ def _edited(function: Function, merged: PythonTool) -> Iterator[Blocker]:
         elif _structure(again.code) == _structure(code_of(merged.function)):
             return
     cause = f"{merged.name}, or a function that it calls, has been changed since the merge."
-    yield Blocker("edited", cause, "Add the case by hand, so that the change is kept.")
+    yield Blocker(BlockerCode.EDITED, cause, "Add the case by hand, so that the change is kept.")
 
 
 def _structure(code: str) -> list[str]:
