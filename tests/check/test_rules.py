@@ -5,7 +5,7 @@ import pytest
 
 from check_helpers import add_twin, edit, errors, notices
 from helpers import PROJECT, SAMPLE, commit, run, run_json, skill_text, write
-from skillmerge.check.rules import Rule
+from skillmerge.check.findings import Rule
 
 
 def two_skills(root, files=None, body=None):

@@ -4,8 +4,7 @@ import pytest
 
 from helpers import run, run_json, write
 from skillmerge import api
-from skillmerge.evaluate.requests import Want
-from skillmerge.evaluate.shipped import shipped_requests
+from skillmerge.evaluate.requests import Want, shipped_requests
 
 LOKI = Want("loki-logs")
 

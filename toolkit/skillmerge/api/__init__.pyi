@@ -12,8 +12,6 @@ from .evaluating import Shadow as Shadow
 from .evaluating import evaluate as evaluate
 from .evaluating import shadow as shadow
 from .graphing import graph as graph
-from .loading import Registry as Registry
-from .loading import load as load
 from .measuring import Block as Block
 from .measuring import Cost as Cost
 from .measuring import resident as resident
@@ -31,8 +29,10 @@ from .merging import undo as undo
 from .planning import Planned as Planned
 from .planning import draft_plan as draft_plan
 from .planning import plan as plan
+from .registry import Registry as Registry
+from .registry import load as load
 from .selection import Selection as Selection
-from .serving import serve as serve
-from .tiering import Tiering as Tiering
-from .tiering import deferred_definitions as deferred_definitions
-from .tiering import tier as tier
+from .tiers import Tiering as Tiering
+from .tiers import deferred_definitions as deferred_definitions
+from .tiers import serve as serve
+from .tiers import tier as tier

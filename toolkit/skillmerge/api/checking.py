@@ -4,14 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from skillmerge.api.guards import not_mistaken
-from skillmerge.api.loading import File, RegistryLike, load, optional_path
+from skillmerge.api.registry import File, RegistryLike, load, not_mistaken, optional_path
 from skillmerge.check.accepting import BaselineEdit, accept_collisions, dismiss_groups
 from skillmerge.check.base import find_base
 from skillmerge.check.budgets import settings_file
-from skillmerge.check.findings import Finding, Findings
+from skillmerge.check.findings import Finding, Findings, Rule, rules_named
 from skillmerge.check.gate import run_rules
-from skillmerge.check.rules import Rule, rules_named
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
 

@@ -3,7 +3,7 @@
 import logging
 from typing import TYPE_CHECKING
 
-from skillmerge.api.loading import RegistryLike, load
+from skillmerge.api.registry import RegistryLike, load
 from skillmerge.detect import detection_of
 from skillmerge.merge.survey import Survey, take_survey
 from skillmerge.model import Detection, Progress

@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillmerge import api
-from skillmerge.api.guards import not_empty
-from skillmerge.api.loading import File, RegistryLike, load, optional_path
+from skillmerge.api.registry import File, RegistryLike, load, not_empty, optional_path
 from skillmerge.api.simulating import simulate
 from skillmerge.clients.known import client_named
 from skillmerge.errors import SkillmergeError
-from skillmerge.evaluate.accuracy import selector_for
-from skillmerge.evaluate.evaluation import Bench, Evaluation, Setup, Shadow
+from skillmerge.evaluate.evaluation import Bench, Evaluation, Setup, Shadow, selector_for
 from skillmerge.evaluate.misses import confusions, gaps
-from skillmerge.evaluate.requests import read_requests
+from skillmerge.evaluate.requests import labelled_requests, read_requests
 from skillmerge.evaluate.scores import merge_effect
-from skillmerge.evaluate.shipped import labelled_requests
 from skillmerge.evaluate.strategies import shadows
 from skillmerge.llm.chat import Endpoint
 from skillmerge.model import Progress

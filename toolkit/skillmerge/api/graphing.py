@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from skillmerge.api.detecting import Survey, detect
-from skillmerge.api.loading import RegistryLike
+from skillmerge.api.registry import RegistryLike
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
 from skillmerge.report import graph as formats

@@ -4,8 +4,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from skillmerge import api
-from skillmerge.api.guards import not_mistaken
-from skillmerge.api.loading import File, RegistryLike, load, optional_path
+from skillmerge.api.registry import File, RegistryLike, load, not_mistaken, optional_path
 from skillmerge.api.simulating import simulate
 from skillmerge.clients.cost import (
     Cost,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skillmerge.api.loading import RegistryLike, load
+from skillmerge.api.registry import RegistryLike, load
 from skillmerge.api.selection import Selection, select
 from skillmerge.changes import Undone, commit
 from skillmerge.changes import undo as undo_last

@@ -1,7 +1,6 @@
 """Change sets: printed as a patch, committed whole or not at all, and taken back."""
 
-from skillmerge.changes.changeset import Change, ChangeSet
-from skillmerge.changes.patch import patch_hash, render_patch
+from skillmerge.changes.patch import Change, ChangeSet, patch_hash, render_patch
 from skillmerge.changes.transaction import Undone, commit, recover, undo, written_paths
 
 __all__ = [

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from skillmerge.changes.changeset import ChangeSet
+from skillmerge.changes.patch import ChangeSet
 from skillmerge.changes.store import mode_at, parents
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.limits import MAX_DATA_BYTES

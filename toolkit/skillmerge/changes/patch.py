@@ -1,4 +1,4 @@
-"""A change set as a patch that `git apply` takes."""
+"""A change set, and the patch that git would make of it."""
 
 import base64
 import hashlib
@@ -10,11 +10,11 @@ import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from skillmerge.changes.changeset import Change, ChangeSet
 from skillmerge.model import Blob
 
 _CONTEXT = 3
@@ -22,6 +22,41 @@ _BINARY_LINE_BYTES = 52
 _LENGTH_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
 _MOST_EDITS = 400  # between two anchors; past it, the stretch is shown as replaced whole
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file created (no `old_path`), removed (no `new_path`), edited or moved."""
+
+    old_path: str | None
+    new_path: str | None
+    before: Blob | None
+    after: Blob | None
+    untracked: bool = False  # no patch tells of it
+    crlf: bool = False  # git stores it with LF, and so a patch shows it
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    """Paths are relative to the tree's root. One change may vacate a path and another fill it."""
+
+    changes: tuple[Change, ...] = ()
+    # What git ignores moves with its folder, as (old, new), and is never read, stored or printed.
+    carried: tuple[tuple[str, str], ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.changes or self.carried)
+
+    @cached_property
+    def before(self) -> dict[str, Blob | None]:
+        """What each path that is touched must hold now; None where it must not exist."""
+        absent = {c.new_path: None for c in self.changes if c.new_path}
+        return {**absent, **{c.old_path: c.before for c in self.changes if c.old_path}}
+
+    @cached_property
+    def after(self) -> dict[str, Blob | None]:
+        absent = {c.old_path: None for c in self.changes if c.old_path}
+        return {**absent, **{c.new_path: c.after for c in self.changes if c.new_path}}
 
 
 class Edit(NamedTuple):

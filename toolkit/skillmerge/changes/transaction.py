@@ -23,7 +23,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
-from skillmerge.changes.changeset import ChangeSet
 from skillmerge.changes.journal import (
     JOURNAL,
     Journal,
@@ -34,6 +33,7 @@ from skillmerge.changes.journal import (
     read_journal,
     verify,
 )
+from skillmerge.changes.patch import ChangeSet
 from skillmerge.changes.store import Store, mode_at, parents, sync_folders, write_new
 from skillmerge.errors import RefusedError, SkillmergeError
 from skillmerge.model import Blob

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillmerge.check.findings import Finding, Place
-from skillmerge.check.rules import Rule
+from skillmerge.check.findings import Finding, Place, Rule
 from skillmerge.clients.cost import surface_costs
 from skillmerge.errors import SkillmergeError
 from skillmerge.model import Progress
@@ -63,7 +62,7 @@ def accuracy_floor(
     settings = registry.settings
     if not (floor := settings.check.accuracy_floor):
         return
-    from skillmerge.evaluate.accuracy import flat_accuracy
+    from skillmerge.evaluate.evaluation import flat_accuracy
 
     share = flat_accuracy(registry, requests, llm, progress)
     if share.value is None:

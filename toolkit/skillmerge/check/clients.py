@@ -4,8 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from skillmerge.check.findings import Finding, Place
-from skillmerge.check.rules import Rule
+from skillmerge.check.findings import Finding, Place, Rule
 from skillmerge.clients.listing import INSIDE_A_SKILL, listing
 from skillmerge.clients.project import project_of
 from skillmerge.model import Skill

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from skillmerge.check.base import Base
-from skillmerge.check.findings import Finding, Place
+from skillmerge.check.findings import Finding, Place, Rule
 from skillmerge.check.members import Member, members_of
-from skillmerge.check.rules import Rule
 from skillmerge.detect import detection_of
 from skillmerge.model import Cluster, Detection, Progress
 from skillmerge.registry import Registry

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillmerge.check import budgets, clients, health, references
+from skillmerge.check.accepting import lines_of
 from skillmerge.check.base import Base
-from skillmerge.check.baseline_text import lines_of
 from skillmerge.check.collisions import Clashes, find_clashes, new_clashes, stale_entries
-from skillmerge.check.findings import Finding, Findings, Place
-from skillmerge.check.rules import Rule
+from skillmerge.check.findings import Finding, Findings, Place, Rule
 from skillmerge.model import Progress
 from skillmerge.registry import Registry
 from skillmerge.registry.baseline import Baseline, load_baseline

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping, Set
 from urllib.parse import unquote
 
 from skillmerge.check.base import Base
-from skillmerge.check.findings import Finding, Place
+from skillmerge.check.findings import Finding, Place, Rule
 from skillmerge.check.members import Retired, retired_in
-from skillmerge.check.rules import Rule
 from skillmerge.model import Case, Entry, Skill, Tool
 from skillmerge.registry import Registry
 from skillmerge.registry.merged import case_file, find_section

@@ -4,9 +4,8 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator
 
-from skillmerge.check.findings import Finding, Place
+from skillmerge.check.findings import Finding, Place, Rule
 from skillmerge.check.members import Retired, retired_in
-from skillmerge.check.rules import Rule
 from skillmerge.model import Case, Skill
 from skillmerge.paths import is_within
 from skillmerge.registry import Registry

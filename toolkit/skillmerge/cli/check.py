@@ -91,7 +91,7 @@ def command(
             progress=progress,
         )
     if output_format == "sarif":
-        from skillmerge.report.sarif import sarif_log
+        from skillmerge.report.findings import sarif_log
 
         emit_json(sarif_log(findings))
     elif as_json:

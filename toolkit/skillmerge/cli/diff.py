@@ -31,8 +31,7 @@ def command(
     """
     from skillmerge.merge.proposal import reasons
     from skillmerge.report.data import outcome_data
-    from skillmerge.report.outcome import applied_text
-    from skillmerge.report.summary import summary_markdown
+    from skillmerge.report.outcome import applied_text, summary_markdown
 
     registry = open_registry(source, model)
     with progress_bar() as progress:

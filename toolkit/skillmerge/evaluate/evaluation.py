@@ -1,5 +1,6 @@
 """Every strategy asked for, on one registry, before and after some merges."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,13 +9,15 @@ from pathlib import Path
 from skillmerge.clients.cost import surface_costs
 from skillmerge.clients.known import Client
 from skillmerge.clients.listing import listing
+from skillmerge.embed import load_encoder
 from skillmerge.errors import SkillmergeError
 from skillmerge.evaluate.misses import Confusion, Gap
-from skillmerge.evaluate.requests import Request, Want
+from skillmerge.evaluate.requests import Request, Want, labelled_requests
 from skillmerge.evaluate.scores import MergeEffect, Score, score
-from skillmerge.evaluate.selector import Option, Selector
+from skillmerge.evaluate.selector import LlmSelector, Option, Selector
 from skillmerge.evaluate.strategies import Run, Strategies, SurfaceShadow
-from skillmerge.evaluate.trials import CaseChoices
+from skillmerge.evaluate.trials import CaseChoices, Share
+from skillmerge.llm.chat import Chat, Endpoint
 from skillmerge.model import Problem, Progress
 from skillmerge.registry import Registry
 from skillmerge.search.views import Views
@@ -22,6 +25,8 @@ from skillmerge.text import did_you_mean
 from skillmerge.tiers.file import default_tiers_path, load_tiers
 
 STRATEGIES = ("flat", "surfaces", "retrieve", "router", "tiers")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,3 +156,24 @@ class Bench:
             return self._given_core
         tiers = load_tiers(self.registry, self._setup.tiers)
         return frozenset(entry.id for entry in tiers.core_of(self.registry)) if tiers else None
+
+
+def selector_for(registry: Registry, llm: Endpoint | None, progress: Progress | None) -> Selector:
+    if llm:
+        return LlmSelector(Chat(llm, progress))
+    from skillmerge.evaluate.offline import OfflineSelector
+
+    return OfflineSelector(load_encoder(registry.settings.model or None), progress)
+
+
+def flat_accuracy(
+    registry: Registry, requests: Path | None, llm: Endpoint | None, progress: Progress | None
+) -> Share:
+    """The one figure for a gate: what `eval` reports for the same requests."""
+    labelled, problems = labelled_requests(registry, requests)
+    for problem in problems:
+        log.warning("%s: %s", problem.path, problem.message)
+    single = [request for request in labelled if len(request.wants) == 1]
+    setup = Setup(selector=selector_for(registry, llm, progress), progress=progress)
+    run = Bench(registry, single, setup).run("flat")
+    return Share.of(trial.right for trial in run.trials)

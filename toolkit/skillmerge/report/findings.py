@@ -1,14 +1,15 @@
-"""`check`'s findings as text, as JSON-ready data and as GitHub annotations."""
+"""`check`'s findings as text, as data, as GitHub annotations and as SARIF 2.1.0."""
 
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from importlib.metadata import version
 from itertools import groupby
 from typing import Any
+from urllib.parse import quote
 
 from skillmerge.check.accepting import BaselineEdit
-from skillmerge.check.findings import Finding, Findings, Place
-from skillmerge.check.rules import Rule
+from skillmerge.check.findings import Finding, Findings, Place, Rule
 from skillmerge.registry import Registry
 from skillmerge.registry.catalogue import is_server
 from skillmerge.report.terminal import command_line, styled, table, wrap
@@ -17,6 +18,10 @@ from skillmerge.text import plural, printable
 _NOTICES_SHOWN = 5  # of each rule
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+# SARIF reads brackets in a message as a link, and braces as a placeholder.
+_AS_TEXT = str.maketrans({"\\": "\\\\", "[": r"\[", "]": r"\]", "{": "{{", "}": "}}"})
 
 
 def findings_text(findings: Findings) -> str:
@@ -161,3 +166,61 @@ def _summary(findings: Findings) -> str:
     if findings.unchanged:
         text += f" Unchanged since the base: {plural(findings.unchanged, 'colliding pair')}."
     return wrap(text)
+
+
+def sarif_log(findings: Findings) -> dict[str, Any]:
+    rules = [
+        {
+            "id": rule,
+            "shortDescription": {"text": f"{rule.summary}."},
+            "defaultConfiguration": {"level": "error" if rule.fails else "note"},
+        }
+        for rule in Rule
+    ]
+    run = {
+        "tool": {
+            "driver": {"name": "skillmerge", "version": version("skillmerge"), "rules": rules}
+        },
+        "results": [_result(findings.registry, finding) for finding in findings.findings],
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _result(registry: Registry, finding: Finding) -> dict[str, Any]:
+    text = " ".join((finding.advice, *finding.evidence)).translate(_AS_TEXT)
+    # GitHub shows a related location only where the message links to it.
+    related = dict(enumerate(finding.related, 1))
+    text += "".join(
+        f" See [{place.name.translate(_AS_TEXT)}]({n})." for n, place in related.items()
+    )
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": list(Rule).index(finding.rule),
+        "level": "error" if finding.fails else "note",
+        "message": {"text": text},
+        "locations": [_location(registry, finding.place)],
+        "relatedLocations": [
+            {"id": n, "message": {"text": place.name.translate(_AS_TEXT)}}
+            | _location(registry, place)
+            for n, place in related.items()
+        ],
+        "partialFingerprints": {"skillmerge/v1": finding.fingerprint},
+    }
+
+
+def _location(registry: Registry, place: Place) -> dict[str, Any]:
+    path = repo_path(registry, place)
+    uri = quote(os.fsencode(path or _stand_in(registry)))
+    physical = {
+        "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": place.line if path else 1},
+    }
+    logical = {} if path else {"logicalLocations": [{"name": place.name or place.path}]}
+    return {"physicalLocation": physical} | logical
+
+
+def _stand_in(registry: Registry) -> str:
+    """A file for what has none, such as a live tool: GitHub rejects a whole log without one."""
+    near = (registry.tree_path(name) for name in ("skillmerge.toml", "pyproject.toml", "README.md"))
+    files = [path for path in near if path in registry.tree.files]
+    return [*files, *registry.tree.under(registry.prefix)[:1], "skillmerge.toml"][0]

@@ -63,7 +63,9 @@ def differences(
         values = [(name, own.get(key)) for name, own in settings]
         if any(value != values[0][1] for _, value in values):
             cause = f"They differ in `{key}`: {grouped((n, shown(v)) for n, v in values)}."
-            yield Blocker(BlockerCode.AUTH if key in _AUTH_KEYS else "behaviour", cause, APART)
+            yield Blocker(
+                BlockerCode.AUTH if key in _AUTH_KEYS else BlockerCode.BEHAVIOUR, cause, APART
+            )
 
 
 def parameter_conflict(parameter: str, types: Sequence[tuple[str, str]]) -> Blocker:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skillmerge.changes import ChangeSet
-from skillmerge.merge.blockers import Blocker
+from skillmerge.merge.blockers import Blocker, BlockerCode
 from skillmerge.merge.skills.guards.relocation import Relocation
 from skillmerge.paths import ancestors
 from skillmerge.registry.git import join_paths, run_git, split_paths
@@ -52,12 +52,15 @@ def git_faults(
             old for old, new in moves.items() if not holds(had[old].items(), has[new].items())
         ]
         found = [
-            *(("ignored-file", f"Git would ignore {p}, so a commit would lose it.") for p in lost),
             *(
-                ("ignored-file", f"Git ignores {p}, and would not at its new path.")
+                (BlockerCode.IGNORED_FILE, f"Git would ignore {p}, so a commit would lose it.")
+                for p in lost
+            ),
+            *(
+                (BlockerCode.IGNORED_FILE, f"Git ignores {p}, and would not at its new path.")
                 for p in exposed
             ),
-            *(("attributes", f"Git would give {p} other attributes.") for p in changed),
+            *((BlockerCode.ATTRIBUTES, f"Git would give {p} other attributes.") for p in changed),
         ]
         remedy = relocation.remedy("Write its rule so that it covers both paths.")
         return [Blocker(code, cause, remedy) for code, cause in found[:1]]

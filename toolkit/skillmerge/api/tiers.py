@@ -1,4 +1,4 @@
-"""Serving a registry's core, with the rest behind a search."""
+"""Splitting a registry into core and deferred, and serving it that way."""
 
 import logging
 import os
@@ -6,16 +6,37 @@ from pathlib import Path
 
 import anyio
 
-from skillmerge.api.guards import not_empty
-from skillmerge.api.loading import RegistryLike, load
+from skillmerge.api.detecting import collisions
+from skillmerge.api.registry import RegistryLike, load, not_empty
 from skillmerge.errors import SkillmergeError
+from skillmerge.model import Progress
+from skillmerge.registry.baseline import dismissed_pairs
 from skillmerge.registry.catalogue import is_server
 from skillmerge.registry.tools.live import LiveRegistry
+from skillmerge.report.tiers import deferred_definitions
 from skillmerge.serve.listing import Listing
 from skillmerge.serve.server import serve_stdio
+from skillmerge.tiers.deciding import Tiering, assign_tiers, closeness
 from skillmerge.tiers.file import default_tiers_path, load_tiers, pins_of, tier_findings
+from skillmerge.tiers.usage import read_usage
+
+__all__ = ["Tiering", "deferred_definitions", "tier"]
 
 _log = logging.getLogger("skillmerge")
+
+
+def tier(
+    registry: RegistryLike,
+    usage: str | os.PathLike[str],
+    *,
+    first_turn: int | None = None,
+    progress: Progress | None = None,
+) -> Tiering:
+    """Each entry's answers and tier, and the thrashing. `usage` is JSON Lines or CSV."""
+    registry = not_empty(load(registry))
+    log = read_usage(registry, usage, first_turn)
+    close = closeness(registry, collisions(registry, progress=progress), dismissed_pairs(registry))
+    return assign_tiers(registry, log, close)
 
 
 def serve(

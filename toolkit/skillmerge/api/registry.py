@@ -1,4 +1,4 @@
-"""Opening a registry."""
+"""Opening a registry, and what a command asks of it before it starts."""
 
 import logging
 import os
@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillmerge.changes import recover
+from skillmerge.errors import SkillmergeError
 from skillmerge.registry import Registry, load_registry
 
 __all__ = ["Registry", "RegistryLike", "load"]
@@ -37,3 +38,18 @@ def optional_path(file: File) -> Path | None:
 def _recover_and_say(root: Path, git_dir: Path | None) -> None:
     if restored := recover(root, git_dir):
         logging.getLogger("skillmerge").warning(restored)
+
+
+def not_empty(registry: Registry) -> Registry:
+    if registry.entries:
+        return registry
+    remedy = "Name the folder that has them, and check `exclude` in the settings."
+    raise SkillmergeError("No skills or tools were found", path=registry.source, remedy=remedy)
+
+
+def not_mistaken(registry: Registry) -> Registry:
+    """An empty folder is an empty catalogue. One that holds only other files is the wrong one."""
+    # Dotfiles, the settings and the baseline are there before the first skill is.
+    files = map(registry.registry_path, registry.tree.under(registry.prefix))
+    is_empty = all(path.startswith((".", "skillmerge")) for path in files)
+    return registry if is_empty or registry.problems else not_empty(registry)
