@@ -68,3 +68,14 @@ def run(*arguments, code=0, stdin=None):
 
 def run_json(*arguments, code=0):
     return json.loads(run(*arguments, "--format", "json", code=code).stdout)
+
+
+def server_with_twins():
+    """The sample's server, with two tools that `check` fails on, since merging them pays."""
+    job = "Track a pallet by its number, and return its carrier, its last scan and its due date. "
+    twins = "".join(
+        f'@mcp.tool()\ndef {name}(number: str) -> str:\n    """{job * 3}"""\n    return ""\n\n\n'
+        for name in ("trace_pallet", "track_pallet")
+    )
+    source = (SAMPLE / "mcp/server.py").read_text()
+    return source.replace("if __name__", f"{twins}if __name__")

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from check_helpers import add_twin, edit, errors, notices
-from helpers import commit, run, run_json, skill_text, snapshot, write
+from helpers import commit, run, run_json, server_with_twins, skill_text, snapshot, write
 from skillmerge import api
 from skillmerge.check.accepting import baseline_change
 from skillmerge.registry.baseline import dismissed_pairs
@@ -156,10 +156,10 @@ def test_a_baseline_at_the_root_holds_for_a_folder_below(accepted):
 
 
 def test_skills_and_tools_share_a_baseline_without_dropping_each_others_pairs(accepted):
-    commit(accepted)
+    commit(write(accepted, {"mcp/server.py": server_with_twins()}))
     run("check", accepted / "mcp", "--update-baseline")
     run("check", accepted, "--update-baseline")
-    assert "mcp/server.py:add_order_note" in (accepted / FILE).read_text()
+    assert "mcp/server.py:track_pallet" in (accepted / FILE).read_text()
     assert notices(accepted) == notices(accepted / "mcp/server.py") == []
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from helpers import SAMPLE, run, snapshot, write
+from helpers import SAMPLE, run, server_with_twins, snapshot, write
 from skillmerge import api
 from skillmerge.registry.tools import live
 from skillmerge.registry.tools.live import server_label
@@ -89,8 +89,7 @@ def test_a_label_stops_where_a_key_may_start(address, label):
 
 def test_a_key_reaches_the_server_and_no_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    sample = (SAMPLE / "mcp" / "server.py").read_text()
-    source = script(tmp_path, sample) + " --key s3cret"
+    source = script(tmp_path, server_with_twins()) + " --key s3cret"
     for command, code in [(("detect",), 0), (("check",), 1), (("plan", "-o", "plan.yaml"), 0)]:
         assert "s3cret" not in run(command[0], source, *command[1:], code=code).output
     assert "s3cret" not in (tmp_path / "plan.yaml").read_text()

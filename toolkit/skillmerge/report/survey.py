@@ -89,7 +89,7 @@ def _opening(survey: Survey, likely: int, related: int) -> Iterator[str]:
         yield wrap(f"Merging saves about {saved:,} of {resident:,} tokens on every request.")
     if kinds := Counter(aside.kind for aside in registry.aside).most_common():
         counts = (f"{n:,} {_ASIDE_NOUNS.get(k, (k, f'{k}s'))[n > 1]}" for k, n in kinds)
-        yield wrap(f"Set aside: {', '.join(counts)}. The setting `live` brings folders back.")
+        yield wrap(f"Set aside: {', '.join(counts)}. `live` in skillmerge.toml keeps them.")
 
 
 def _left_out(registry: Registry) -> str:
