@@ -43,5 +43,5 @@ $(VENV)/.dev: $(VENV)/.base
 
 $(VENV)/.st: $(VENV)/.dev
 	$(BIN)/pip install -q torch==2.13.0
-	$(BIN)/pip install -q -e ".[st]"
+	$(BIN)/pip install -q -e ".[st,train]"
 	touch $@
